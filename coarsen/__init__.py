@@ -1,0 +1,1 @@
+"""Turn dialogues into aligned words and coarse sequences, ready for training."""

@@ -1,0 +1,60 @@
+"""The command line: one thin module a command, imported only when it is asked for."""
+
+import errno
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from coarsen.errors import CoarsenError
+from coarsen.version import __version__
+
+COMMANDS = (
+    "tokenize",
+    "tag",
+    "extract",
+    "build",
+    "verify",
+    "show",
+    "stats",
+    "sql",
+    "export",
+    "evaluate",
+    "lexicon",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"coarsen.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CoarsenError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly on a closed pipe.
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="coarsen")
+def main() -> None:
+    """Turn dialogues into aligned words and coarse sequences, ready for training.
+
+    \b
+    Example:
+      coarsen extract --scheme activity-entity examples/ubuntu.txt
+    """
+    # The matrices are small and workers fill the cores, so BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,39 @@
+"""Lists of lists held as one flat array plus offsets."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Strings: TypeAlias = NDArray[np.object_]
+T = TypeVar("T")
+
+
+def offsets_of(lengths: ArrayLike) -> Ints:
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def rows_of(offsets: Ints) -> Ints:
+    """For each element, the number of the list that holds it."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Every `range(start, start + length)`, end to end."""
+    offsets = offsets_of(lengths)
+    positions: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return positions
+
+
+def split(flat: Sequence[T], offsets: Ints) -> list[list[T]]:
+    items = list(flat)
+    return [items[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def strings(items: Sequence[str]) -> Strings:
+    """An array that a list of ids can index, with no copy of the text."""
+    return np.array(items, dtype=object)
