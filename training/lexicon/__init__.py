@@ -1,0 +1,1 @@
+"""Regenerates the derived lists of the built-in lexicon."""
