@@ -1,0 +1,97 @@
+"""One open input: its numbered lines, and what happens to a bad record."""
+
+import codecs
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, TypeVar
+
+from coarsen.errors import CoarsenError
+from coarsen.readers.options import ReadOptions
+from coarsen.readers.report import BAD_RECORDS, Report
+from coarsen.readers.streams import READ_ERRORS
+
+MAX_RECORD = 16_000_000
+"""Characters. A page of 500 tweets, the largest real record, has a few million."""
+
+# Bad bytes become a lone surrogate, which no text holds, so that they spoil only their own line.
+_MARK_BAD_BYTES = "coarsen.mark"
+codecs.register_error(_MARK_BAD_BYTES, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+
+Record = TypeVar("Record")
+Parsed = TypeVar("Parsed")
+
+
+class BadRecord(Exception):
+    """What is wrong with one record. `Source.reject` adds the place."""
+
+    def __init__(self, cause: str, remedy: str = "Mend it") -> None:
+        self.cause, self.remedy = cause, remedy
+
+
+@dataclass
+class Source:
+    stream: BinaryIO
+    name: str
+    """The name that its dialogues carry."""
+    label: str
+    """The name that messages use."""
+    options: ReadOptions
+    report: Report
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number and its newline. An overlong one is cut past the limit."""
+        text = io.TextIOWrapper(self.stream, self.options.encoding, _MARK_BAD_BYTES, newline="\n")
+        number = 1
+        try:
+            while line := text.readline(MAX_RECORD + 1):
+                # Files that were joined with cat have a byte-order mark on later lines too.
+                yield number, line if len(line) > MAX_RECORD else line.removeprefix("\ufeff")
+                while line and not line.endswith("\n"):
+                    line = text.readline(1 << 16)
+                number += 1
+        except UnicodeError as error:
+            raise CoarsenError(
+                f"{self.label}, line {number}: not {self.options.encoding} text ({error}). "
+                "Name its encoding with --encoding, such as utf-8 or utf-16-le."
+            ) from error
+        except READ_ERRORS as error:
+            raise damaged(f"{self.label}, line {number}", error) from error
+
+    def checked(self, text: str) -> str:
+        """The text of a record, unless it is too long or was not decoded."""
+        if len(text) > MAX_RECORD:
+            raise BadRecord(
+                f"the record is over the limit of {MAX_RECORD:,} characters", "Split it"
+            )
+        # UTF-16 without its mark decodes as UTF-8, with a NUL for every other character.
+        if "\udcff" in text or ("\0" in text and 3 * text.count("\0") > len(text)):
+            raise BadRecord(
+                f"not {self.options.encoding} text",
+                "Name its encoding with --encoding, such as cp1252 or utf-16",
+            )
+        return text
+
+    def parsed(
+        self, records: Iterable[tuple[int, Record]], parse: Callable[[Record], Parsed]
+    ) -> Iterator[tuple[int, Parsed]]:
+        """The records that `parse` accepts."""
+        for number, record in records:
+            try:
+                yield number, parse(record)
+            except BadRecord as fault:
+                self.reject(f"line {number}", fault)
+
+    def reject(self, place: str, fault: BadRecord) -> None:
+        """Stop the run or, under --skip-bad, count the record."""
+        what = f"{self.label}, {place}: {fault.cause}."
+        if not self.options.skip_bad:
+            raise CoarsenError(f"{what} {fault.remedy}, or pass --skip-bad to leave it out.")
+        self.report.leave_out(BAD_RECORDS, f"{what} {fault.remedy}.")
+
+
+def damaged(place: str, error: Exception) -> CoarsenError:
+    reason = " ".join(str(error).split())
+    return CoarsenError(
+        f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
+    )
