@@ -1,0 +1,1 @@
+"""From the mapped arrays to a model: dialogues, batches and the order in which they come."""
