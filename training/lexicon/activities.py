@@ -1,14 +1,8 @@
-"""Conjugate verbs.txt into the built-in activities.txt: python -m training.lexicon.activities"""
+"""Conjugate the base verbs that stand for each activity."""
 
 import re
 
-from coarsen.lexicon import BUILTIN
-from training.lexicon.lists import HERE, format_entries, read_list, write_list
-
-HEADER = """\
-The 192 activities of I. V. Serban's thesis (Representation Learning for Dialogue Systems, 2019),
-each with its synonyms and their conjugations.
-Written by training/lexicon/activities.py from verbs.txt beside it: edit that file."""
+from training.lexicon.lists import HERE, read_list
 
 _DOUBLES_ITS_END = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 
@@ -36,7 +30,3 @@ def activities() -> dict[str, list[str]]:
         name: [form for phrase in phrases for form in conjugate(phrase, irregular)]
         for name, phrases in read_list(HERE / "verbs.txt").items()
     }
-
-
-if __name__ == "__main__":
-    write_list(BUILTIN / "activities.txt", HEADER, format_entries(activities()))
