@@ -1,39 +1,122 @@
 """All the inputs of one run, as one stream of dialogues."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO, TypeVar
 
-from coarsen.corpora import UBUNTU, corpus_named
+from coarsen.corpora import UBUNTU, Corpus, corpus_named
 from coarsen.dialogue import Dialogue
+from coarsen.errors import CoarsenError
 from coarsen.paths import StrPath
-from coarsen.readers import lines
-from coarsen.readers.files import InputFile, find_files
+from coarsen.readers.files import InputFile, label_of
+from coarsen.readers.folders import make_names_distinct
+from coarsen.readers.forms import TWEET_READERS, dialogue_readers
+from coarsen.readers.globs import expand
 from coarsen.readers.options import ReadOptions
-from coarsen.readers.report import Report
+from coarsen.readers.report import BAD_RECORDS, Report
 from coarsen.readers.source import Source
 from coarsen.readers.streams import decompressed
+from coarsen.readers.survey import Survey
+from coarsen.readers.tweets import Tweet
+
+Item = TypeVar("Item", Dialogue, Tweet)
 
 
 class Inputs:
+    """Files, folders, archives, globs and "-", to be iterated over once.
+
+    `files`, `corpus` and `size` are known at once, and `report` is whole after the last dialogue.
+    """
+
     def __init__(
         self, paths: StrPath | Iterable[StrPath], options: ReadOptions | None = None
     ) -> None:
         self.options = options or ReadOptions()
         self.report = Report()
-        self.files = find_files(paths)
-        heads = [
-            next((text for _, text in self._open(file).lines() if text.strip()), "")
-            for file in self.files
-        ]
-        found = lines.corpus_of(heads[0]) or UBUNTU
-        self.corpus = corpus_named(self.options.corpus or found.name)
-        sizes = [file.size for file in self.files]
-        self.size = None if None in sizes else sum(filter(None, sizes))
-        self.position = 0
+        self._paths = expand(paths)
+        survey = Survey(self.options, self.report)
+        self.files: list[InputFile] = []
+        self._contents: list[InputFile] = []
+        for path in self._paths:
+            files, contents = survey.files_at(path)
+            self.files += files
+            self._contents += contents
+        make_names_distinct(self._contents)
+        named = self.options.corpus
+        self.corpus = corpus_named(named) if named else _common_corpus(self._contents)
+        self.size = _total_size(self.files)
+        self._content_size = _total_size(self._contents)
+        self._finished = 0
+        self._current: BinaryIO | None = None
+        self._is_spent = False
 
-    def _open(self, file: InputFile) -> Source:
-        return Source(decompressed(file.open()), file.name, file.label, self.options, self.report)
+    @property
+    def position(self) -> int:
+        """How many of the `size` bytes have been read."""
+        stream = self._current
+        is_measurable = stream and not stream.closed and stream.seekable()
+        done = self._finished + (stream.tell() if stream and is_measurable else 0)
+        # An archive's members are larger than the archive.
+        return done * self.size // self._content_size if self.size and self._content_size else done
 
     def __iter__(self) -> Iterator[Dialogue]:
-        for file in self.files:
-            yield from lines.read(self._open(file), self.corpus)
-            self.position += file.size or 0
+        if self._is_spent:
+            raise CoarsenError("These inputs have been read. Make a new Inputs to read them again.")
+        self._is_spent = True
+        return self._dialogues()
+
+    def _dialogues(self) -> Iterator[Dialogue]:
+        found = False
+        for dialogue in chain(self._read(dialogue_readers(self.corpus)), self._threads()):
+            found = found or bool(dialogue.texts)
+            yield dialogue
+        if not found:
+            raise CoarsenError(self._why_none())
+
+    def _threads(self) -> Iterator[Dialogue]:
+        """A parent may be in any file, so all the tweets are threaded together."""
+        if any(file.format in TWEET_READERS for file in self._contents):
+            from coarsen.readers.threads import threaded
+
+            longest = self.options.chains == "longest"
+            yield from threaded(self._read(TWEET_READERS), self.report, longest=longest)
+
+    def _read(self, readers: dict[str, Callable[[Source], Iterator[Item]]]) -> Iterator[Item]:
+        for file in self._contents:
+            if read := readers.get(file.format):
+                with file.opened() as self._current:
+                    stream = decompressed(self._current)
+                    source = Source(stream, file.name, file.label, self.options, self.report)
+                    is_empty = True
+                    for item in read(source):
+                        is_empty = is_empty and isinstance(item, Dialogue) and not item.texts
+                        yield item
+                self._finished += file.size or 0
+                if is_empty and len(self._contents) > 1:
+                    self.report.leave_out("files with no dialogue", file.label)
+
+    def _why_none(self) -> str:
+        first = label_of(self._paths[0])
+        where = first if len(self._paths) == 1 else f"{first} or the other inputs"
+        counts = ", ".join(f"{why} ({count:,})" for why, count in self.report.left_out.items())
+        cause = f"all was left out, as {counts}" if counts else "it holds no message"
+        if bad := self.report.examples.get(BAD_RECORDS):
+            return f"No dialogue in {where}: {cause}. The first: {bad[0]}"
+        if any(file.format in TWEET_READERS for file in self._contents):
+            return (
+                f"No dialogue in {where}: {cause}. Give replies with the tweets that they answer."
+            )
+        return f"No dialogue in {where}: {cause}. Check that it is the right file."
+
+
+def _total_size(files: list[InputFile]) -> int | None:
+    sizes = [file.size for file in files if file.size is not None]
+    return sum(sizes) if len(sizes) == len(files) else None
+
+
+def _common_corpus(files: list[InputFile]) -> Corpus:
+    implied = {file.corpus: file for file in reversed(files) if file.corpus}
+    if len(implied) > 1:
+        both = " and ".join(f"{file.label} is {corpus.name}" for corpus, file in implied.items())
+        raise CoarsenError(f"The inputs are of two corpora: {both}. Read each in a run of its own.")
+    return next(iter(implied), UBUNTU)

@@ -16,6 +16,7 @@ from coarsen.corpora import (
     Corpus,
 )
 from coarsen.dialogue import Dialogue
+from coarsen.readers.conversations import speakers_and_turns
 from coarsen.readers.source import BadRecord, Source
 
 
@@ -78,9 +79,7 @@ def _marked_speakers(gaps: list[str]) -> tuple[list[int], list[int]]:
     for gap in gaps[:-1]:
         marker = next((word for word in reversed(gap.split()) if word in SPEAKER_MARKERS), marker)
         markers.append(marker)
-    numbers = {marker: number for number, marker in enumerate(dict.fromkeys(markers))}
-    changes = [index > 0 and marker != markers[index - 1] for index, marker in enumerate(markers)]
-    return [numbers[marker] for marker in markers], list(accumulate(map(int, changes)))
+    return speakers_and_turns(markers)
 
 
 def corpus_of(line: str) -> Corpus | None:

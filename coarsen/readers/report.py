@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 BAD_RECORDS = "bad records"
 EMPTY_MESSAGES = "empty messages"
+STRAY_FILES = "files that are not data"
 _EXAMPLES = 10
 
 
@@ -36,4 +37,10 @@ class Report:
 
 def shown(text: str) -> str:
     """A name or value from the input, made safe for one line of a terminal."""
-    return text if text.isprintable() else repr(text)
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def quoted(value: object) -> str:
+    """The start of a value from the input, for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -9,14 +9,14 @@ from typing import BinaryIO, TypeVar
 from coarsen.errors import CoarsenError
 from coarsen.readers.options import ReadOptions
 from coarsen.readers.report import BAD_RECORDS, Report
-from coarsen.readers.streams import READ_ERRORS
+from coarsen.readers.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
 """Characters. A page of 500 tweets, the largest real record, has a few million."""
 
 # Bad bytes become a lone surrogate, which no text holds, so that they spoil only their own line.
 _MARK_BAD_BYTES = "coarsen.mark"
-codecs.register_error(_MARK_BAD_BYTES, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_BAD_BYTES, lambda error: ("\udcff", error.end))
 
 Record = TypeVar("Record")
 Parsed = TypeVar("Parsed")
@@ -26,7 +26,13 @@ class BadRecord(Exception):
     """What is wrong with one record. `Source.reject` adds the place."""
 
     def __init__(self, cause: str, remedy: str = "Mend it") -> None:
+        super().__init__(f"{cause}. {remedy}")
         self.cause, self.remedy = cause, remedy
+
+
+def check_size(characters: int) -> None:
+    if characters > MAX_RECORD:
+        raise BadRecord(f"the record is over the limit of {MAX_RECORD:,} characters", "Split it")
 
 
 @dataclass
@@ -45,6 +51,11 @@ class Source:
         number = 1
         try:
             while line := text.readline(MAX_RECORD + 1):
+                if number == 1 and line.endswith("\r") and line.count("\r") > 1:
+                    raise CoarsenError(
+                        f"{self.label}, line 1: its lines end in carriage returns alone. "
+                        "Save it with newlines, or convert it with: tr '\\r' '\\n'"
+                    )
                 # Files that were joined with cat have a byte-order mark on later lines too.
                 yield number, line if len(line) > MAX_RECORD else line.removeprefix("\ufeff")
                 while line and not line.endswith("\n"):
@@ -56,14 +67,11 @@ class Source:
                 "Name its encoding with --encoding, such as utf-8 or utf-16-le."
             ) from error
         except READ_ERRORS as error:
-            raise damaged(f"{self.label}, line {number}", error) from error
+            raise unreadable(f"{self.label}, line {number}", error) from error
 
     def checked(self, text: str) -> str:
         """The text of a record, unless it is too long or was not decoded."""
-        if len(text) > MAX_RECORD:
-            raise BadRecord(
-                f"the record is over the limit of {MAX_RECORD:,} characters", "Split it"
-            )
+        check_size(len(text))
         # UTF-16 without its mark decodes as UTF-8, with a NUL for every other character.
         if "\udcff" in text or ("\0" in text and 3 * text.count("\0") > len(text)):
             raise BadRecord(
@@ -72,26 +80,30 @@ class Source:
             )
         return text
 
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        return ((number, line) for number, line in self.lines() if not is_blank(line))
+
     def parsed(
-        self, records: Iterable[tuple[int, Record]], parse: Callable[[Record], Parsed]
+        self,
+        records: Iterable[tuple[int, Record]],
+        parse: Callable[[Record], Parsed],
+        unit: str = "line",
     ) -> Iterator[tuple[int, Parsed]]:
-        """The records that `parse` accepts."""
+        """What `parse` makes of each record that it accepts."""
         for number, record in records:
             try:
                 yield number, parse(record)
             except BadRecord as fault:
-                self.reject(f"line {number}", fault)
+                self.reject(f"{unit} {number}", fault)
 
     def reject(self, place: str, fault: BadRecord) -> None:
         """Stop the run or, under --skip-bad, count the record."""
-        what = f"{self.label}, {place}: {fault.cause}."
+        message = f"{self.label}, {place}: {fault}"
         if not self.options.skip_bad:
-            raise CoarsenError(f"{what} {fault.remedy}, or pass --skip-bad to leave it out.")
-        self.report.leave_out(BAD_RECORDS, f"{what} {fault.remedy}.")
+            raise CoarsenError(f"{message}, or pass --skip-bad to leave it out.")
+        self.report.leave_out(BAD_RECORDS, f"{message}.")
 
 
-def damaged(place: str, error: Exception) -> CoarsenError:
-    reason = " ".join(str(error).split())
-    return CoarsenError(
-        f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
-    )
+def is_blank(line: str) -> bool:
+    # What was cut from an overlong line may have been more than white space.
+    return len(line) <= MAX_RECORD and not line.strip()

@@ -1,15 +1,35 @@
-"""The bytes of an input: counted, replayed from a pipe, and decompressed."""
+"""The bytes of an input: replayed from a pipe, looked into, and decompressed."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
 import re
+import shutil
+import tempfile
+import weakref
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
+from coarsen.errors import CoarsenError
+from coarsen.readers.report import shown
+
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+
+
+def unreadable(place: str, error: Exception) -> CoarsenError:
+    """The message for a fault that --skip-bad cannot pass, since the rest of the file is lost."""
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return CoarsenError(f"{place}: the temporary folder is full. Point TMPDIR at a larger one.")
+    if isinstance(error, OSError) and error.strerror:
+        return CoarsenError(f"{place}: {error.strerror}. Check the path and its permissions.")
+    reason = shown(" ".join(str(error).split()))
+    return CoarsenError(
+        f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
+    )
 
 
 class Pulled(io.RawIOBase):
@@ -32,29 +52,48 @@ class Pipe:
 
     def __init__(self, stream: BinaryIO) -> None:
         self._read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
-        self._seen: io.BytesIO | None = None
+        self._seen = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115
+        weakref.finalize(self, self._seen.close)
+        self._openings = 0
 
     def open(self) -> BinaryIO:
-        if self._seen is None:
-            self._seen = seen = io.BytesIO()
-            return io.BufferedReader(Pulled(lambda size: self._record(size, seen)))
-        seen = io.BytesIO(self._seen.getvalue())
-        return io.BufferedReader(Pulled(lambda size: seen.read(size) or self._read(size)))
+        self._openings += 1
+        self._seen.seek(0)
+        return io.BufferedReader(Pulled(self._pull))
 
-    def _record(self, size: int, seen: io.BytesIO) -> bytes:
+    def _pull(self, size: int) -> bytes:
+        if chunk := self._seen.read(size):
+            return chunk
         chunk = self._read(size)
-        seen.write(chunk)
+        if self._openings == 1:
+            self._seen.write(chunk)
         return chunk
 
 
 def peeked(stream: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
     """The first bytes of a stream, and a stream that still starts with them."""
     start = stream.read(size)
-    if isinstance(stream, io.BufferedReader) and stream.seekable():
+    if _can_seek(stream):
         stream.seek(0)
         return start, stream
     kept, read = io.BytesIO(start), getattr(stream, "read1", stream.read)
     return start, io.BufferedReader(Pulled(lambda size: kept.read(size) or read(size)), 1 << 16)
+
+
+@contextmanager
+def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
+    """For Parquet and zip, which keep their index at the end."""
+    if _can_seek(stream):
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        yield copy
+
+
+def _can_seek(stream: BinaryIO) -> bool:
+    # A decompressor says that it can, even over a pipe.
+    return isinstance(stream, io.BufferedReader) and stream.seekable()
 
 
 def _open_zstd(stream: BinaryIO) -> Any:
