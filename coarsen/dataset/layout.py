@@ -1,5 +1,6 @@
 """Format version 1: where each file lies within the folder, and what the ids mean."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +14,12 @@ WORK = ".coarsen-work"
 
 SPLITS = ("train", "validation", "test")
 WORDS, NOUN, ACTIVITY_ENTITY = STREAMS = ("words", "noun", "activity_entity")
+
+DATA_FILE = re.compile(
+    r"vocab/(words|noun|activity_entity)\.parquet"
+    r"|parquet/(train|validation|test)/part-\d+\.parquet"
+    r"|arrays/(train|validation|test)/part-\d+/[a-z_.]+\.npy"
+)
 
 PAD, UNK = "<pad>", "<unk>"
 PAD_ID, UNK_ID = 0, 1

@@ -34,6 +34,10 @@ class BuildSettings(Struct, frozen=True):
     vocab_from: str | None
     """The SHA-256 of the borrowed vocabularies."""
 
+    def cut_off(self, stream: str) -> int | None:
+        cut_offs = (self.max_words, self.max_nouns, self.max_activity_entities)
+        return cut_offs[layout.STREAMS.index(stream)]
+
 
 class Input(Struct, frozen=True):
     name: str
@@ -42,14 +46,20 @@ class Input(Struct, frozen=True):
     sha256: str
 
 
-class Recipe(Struct, frozen=True):
+class Tools(Struct, frozen=True):
+    """What every worker of a build must have in common."""
+
+    lexicon: str
+    """Its SHA-256."""
+    tagger: str
+    versions: dict[str, str]
+
+
+class Recipe(Tools, frozen=True):
     """All that decides a data set's bytes."""
 
     settings: BuildSettings
     inputs: list[Input]
-    lexicon: str
-    tagger: str
-    versions: dict[str, str]
 
 
 class Part(Struct, frozen=True):
