@@ -81,7 +81,8 @@ def _unread(folder: Path, files: dict[str, list[Path]]) -> Iterator[str]:
 
 def _overrides(entries: list[Entry], inherited: dict[str, str]) -> Iterator[str]:
     return (
-        f"{entry.place}: {form!r} gives {entry.name!r} instead of the built-in {inherited[form]!r}."
+        f"{entry.place}: note: {form!r} gives {entry.name!r}, "
+        f"and no longer the built-in {inherited[form]!r}."
         for entry in entries
         for form in entry.forms
         if inherited.get(form, entry.name) != entry.name
@@ -89,9 +90,10 @@ def _overrides(entries: list[Entry], inherited: dict[str, str]) -> Iterator[str]
 
 
 def _idle_removals(entries: list[Entry], inherited: set[str]) -> Iterator[str]:
+    inherited |= {word.replace("-", "") for word in inherited}
     # Not a fault, since a later release may have dropped the word itself.
     return (
-        f"{entry.place}: {word!r} is not inherited, so there is nothing to remove."
+        f"{entry.place}: note: {word!r} is not inherited, so there is nothing to remove."
         for entry in entries
         for word in entry.removals
         if word not in inherited and (entry.removes_name or word != entry.name)

@@ -30,6 +30,14 @@ class Lexicon:
         content = json.dumps(vars(self), sort_keys=True, default=sorted)
         return hashlib.sha256(content.encode()).hexdigest()
 
+    @property
+    def summary(self) -> str:
+        return (
+            f"{len(set(self.activities.values())):,} activities, "
+            f"{len(set(self.entities.values())):,} entities, "
+            f"{len(self.commands | self.ambiguous_commands):,} commands"
+        )
+
 
 EMPTY = Lexicon({}, {}, frozenset(), frozenset())
 
@@ -85,10 +93,13 @@ def _names(entries: Iterable[Entry]) -> dict[str, str]:
 
 
 def _without(inherited: dict[str, str], entries: list[Entry]) -> dict[str, str]:
-    names = {entry.name for entry in entries if entry.removes_name}
+    # Users know the activity log-in from the output, where it is login.
+    names = {entry.name.replace("-", "") for entry in entries if entry.removes_name}
     forms = {form for entry in entries for form in entry.removals}
     return {
-        form: name for form, name in inherited.items() if name not in names and form not in forms
+        form: name
+        for form, name in inherited.items()
+        if name.replace("-", "") not in names and form not in forms
     }
 
 

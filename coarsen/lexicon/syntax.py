@@ -13,10 +13,10 @@ _END_OF_NAME = re.compile(r":(?: |$)")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")
 
 # While a line is split, a control character stands in for each escaped sign. No line holds one.
-_SIGNS, _STAND_INS = "\\#,;:!", "\x01\x02\x03\x04\x05\x06"
+_SIGNS, _STAND_INS = '\\#,;:!"', "\x01\x02\x03\x04\x05\x06\x07"
 _ESCAPED = re.compile(rf"\\([{re.escape(_SIGNS)}])")
 _RESTORE = str.maketrans(_STAND_INS, _SIGNS)
-_NEEDS_ESCAPE = re.compile(r"[\\,;]|(?<!\S)[#!]|:(?!\S)")
+_NEEDS_ESCAPE = re.compile(r'[\\,;"]|(?<!\S)[#!]|:(?!\S)')
 
 
 class Entry(NamedTuple):

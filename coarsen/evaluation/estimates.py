@@ -1,0 +1,88 @@
+"""From each pair's scores to a mean with its interval, and to a paired comparison."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+_Z_95 = 1.96
+_ROUNDING_ERROR = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    """None where no pair counts."""
+    margin: float | None
+    """Half the width of the 95% interval. None with fewer than two pairs."""
+    pairs: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    difference: float
+    low: float
+    high: float
+    """With `low`, the bootstrap's 95% interval of the difference."""
+    p: float
+
+
+class Sample(NamedTuple):
+    """A metric's value is the sum of `totals` over the sum of `weights`, with one entry a pair.
+
+    A weight is 1, or 0 for a pair that does not count, or a word count for a figure per word.
+    """
+
+    totals: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, scores: ArrayLike, counted: ArrayLike = True) -> "Sample":
+        totals = np.asarray(scores, dtype=np.float64)
+        weights = np.ones_like(totals) * np.asarray(counted, dtype=bool)
+        return cls(totals * weights, weights)
+
+    def estimate(self) -> Estimate:
+        pairs, weight = int(np.count_nonzero(self.weights)), self.weights.sum()
+        if not pairs:
+            return Estimate(None, None, 0)
+        mean = self.totals.sum() / weight
+        error = np.sqrt(np.square(self.totals - mean * self.weights).sum()) / weight
+        return Estimate(float(mean), float(_Z_95 * error) if pairs > 1 else None, pairs)
+
+
+def paired_bootstrap(
+    systems: Sequence[dict[str, Sample]], *, seed: int, resamples: int
+) -> list[dict[str, Comparison]]:
+    """Compare each system after the first with the first, on the same resampled pairs."""
+    if len(systems) < 2:
+        return []
+    samples = np.array([list(system.values()) for system in systems])
+    size = samples.shape[-1]
+    # Unlike Generator, RandomState promises the same numbers in every release of NumPy.
+    random = np.random.RandomState(seed)
+    draws = (random.randint(size, size=size, dtype=np.int64) for _ in range(resamples))
+    resampled = [samples @ np.bincount(draw, minlength=size).astype(float) for draw in draws]
+    sums = np.array([samples.sum(axis=-1), *resampled])
+    with np.errstate(invalid="ignore"):
+        means = sums[..., 0] / sums[..., 1]
+    differences = (means[:, 1:] - means[:, :1]).transpose(1, 2, 0)
+    return [
+        {
+            metric: _comparison(row[0], row[1:])
+            for metric, row in zip(systems[0], rows, strict=True)
+            if np.isfinite(row[1:]).any()
+        }
+        for rows in differences
+    ]
+
+
+def _comparison(observed: float, resampled: Floats) -> Comparison:
+    resampled = resampled[np.isfinite(resampled)]  # A resample may hold no pair that counts.
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    # Centred on zero, the resampled differences show what chance alone would give.
+    as_large = int((np.abs(resampled - observed) >= abs(observed) - _ROUNDING_ERROR).sum())
+    return Comparison(float(observed), low, high, (as_large + 1) / (len(resampled) + 1))

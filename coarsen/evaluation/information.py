@@ -1,0 +1,92 @@
+"""Response length, and information content under a training corpus's unigram model."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from coarsen.annotator import Annotator, Settings, annotator_for
+from coarsen.dataset import layout
+from coarsen.dataset.manifest import read_manifest
+from coarsen.dialogue import batched
+from coarsen.errors import CoarsenError
+from coarsen.evaluation.estimates import Sample
+from coarsen.evaluation.responses import BATCH_CHARACTERS
+from coarsen.paths import StrPath
+from coarsen.readers import Inputs, ReadOptions
+
+
+def count_training(
+    path: StrPath, settings: Settings, encoding: str, notes: list[str]
+) -> Counter[str]:
+    """The word counts of a corpus, or of a data set's train split."""
+    if any(Path(path, name).exists() for name in (layout.MANIFEST, layout.WORK)):
+        counts = _count_dataset(Path(path), settings)
+    else:
+        inputs = Inputs(path, ReadOptions(corpus=settings.corpus, encoding=encoding))
+        counts = _count_corpus(inputs, annotator_for(settings))
+        notes += inputs.report.lines()
+    if not counts:
+        raise CoarsenError(f"{path} holds no training words. Give --train a corpus or a data set.")
+    return counts
+
+
+def _count_corpus(inputs: Inputs, annotator: Annotator) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for batch in batched(inputs, BATCH_CHARACTERS):
+        tokens = annotator.tokenize([text for dialogue in batch for text in dialogue.texts])
+        ids, totals = np.unique(tokens.ids, return_counts=True)
+        counts.update(dict(zip(tokens.table.words[ids], totals.tolist(), strict=True)))
+    return counts
+
+
+def _count_dataset(folder: Path, settings: Settings) -> Counter[str]:
+    """From the Parquet files, since the vocabulary lacks the words past its cut-off."""
+    import pyarrow.parquet
+
+    manifest = read_manifest(folder)
+    built = manifest.settings
+    if built.corpus != settings.corpus:
+        raise CoarsenError(
+            f"{folder} holds the {built.corpus} corpus. Pass --corpus {built.corpus}."
+        )
+    # A model that was trained on the data set writes its tokens, which "none" leaves alone.
+    if settings.tokenizer not in (built.tokenizer, "none"):
+        raise CoarsenError(
+            f"{folder} was built with another tokenizer. Pass --tokenizer {built.tokenizer}."
+        )
+    counts: Counter[str] = Counter()
+    for paths, _ in manifest.parts("train"):
+        table = pyarrow.parquet.read_table(folder / paths.parquet, columns=["tokens"])
+        for chunk in table["tokens"].chunks:
+            words, totals = (
+                field.to_pylist() for field in chunk.flatten().value_counts().flatten()
+            )
+            counts.update(dict(zip(words, totals, strict=True)))
+    return counts
+
+
+def digest_of(counts: Counter[str]) -> str:
+    return hashlib.sha256(json.dumps(counts, sort_keys=True).encode()).hexdigest()
+
+
+def information_scores(
+    responses: Sequence[Sequence[str]], counts: Counter[str] | None
+) -> dict[str, Sample]:
+    """A word that training lacks costs as much as one that it holds once."""
+    lengths = Sample.of(list(map(len, responses)))
+    if counts is None:
+        return {"length": lengths}
+    total = counts.total()
+    bits = Sample.of(
+        [sum(math.log2(total / counts.get(word, 1)) for word in words) for words in responses]
+    )
+    return {
+        "length": lengths,
+        "bits_per_word": Sample(bits.totals, weights=lengths.totals),
+        "bits_per_response": bits,
+    }

@@ -1,0 +1,133 @@
+"""Files of one response a line."""
+
+import io
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from coarsen.annotator import Annotator
+from coarsen.corpora import END_OF_TURN, Corpus
+from coarsen.dialogue import Dialogue, batched
+from coarsen.errors import CoarsenError
+from coarsen.evaluation.overlap import is_sequence
+from coarsen.paths import StrPath
+from coarsen.ragged import offsets_of, split
+from coarsen.readers import ReadOptions, Report
+from coarsen.readers import lines as text_form
+from coarsen.readers.files import find_files
+from coarsen.readers.source import BadRecord, Source
+from coarsen.readers.streams import decompressed
+
+BATCH_CHARACTERS = 1_000_000
+
+
+class Responses(NamedTuple):
+    """Each line's words and coarse tokens, without markers. An empty response has neither."""
+
+    label: str
+    words: list[list[str]]
+    coarse: list[list[str]]
+
+
+def scheme_of(annotator: Annotator) -> str:
+    """Twitter has no activities or entities without a lexicon, but the noun scheme has tenses."""
+    return "activity-entity" if "activity-entity" in annotator.schemes else "noun"
+
+
+@dataclass(frozen=True)
+class ResponseFile:
+    label: str
+    lines: list[str]
+
+    @classmethod
+    def read(cls, path: StrPath, encoding: str) -> "ResponseFile":
+        # Dialogues from `Inputs` would have lost the tabs between candidates.
+        file, *others = find_files(path)
+        if others:
+            raise CoarsenError(f"{path} is several files. Name each file of responses.")
+        with file.opened() as stream:
+            options = ReadOptions(encoding=encoding)
+            source = Source(decompressed(stream), file.name, file.label, options, Report())
+            lines = []
+            for number, line in source.lines():
+                try:
+                    lines.append(source.checked(line).rstrip("\r\n"))
+                except BadRecord as fault:
+                    raise CoarsenError(f"{file.label}, line {number}: {fault}.") from None
+        return cls(file.label, lines)
+
+    @property
+    def corpus(self) -> Corpus | None:
+        """The corpus whose markers the lines have, if they have any."""
+        return next(filter(None, map(text_form.corpus_of, self.lines)), None)
+
+    def as_references(self, annotator: Annotator, notes: list[str], *, coarse: bool) -> Responses:
+        dialogues = self._last_turns(self.lines, annotator.corpus, notes)
+        if not coarse:
+            return self._annotated(dialogues, annotator)
+        if scheme_of(annotator) == "noun":
+            raise CoarsenError(
+                "On Twitter, activities and entities need a lexicon. Pass --lexicon."
+            )
+        sequences = [" ".join(dialogue.texts).split() for dialogue in dialogues]
+        for number, tokens in enumerate(sequences, start=1):
+            if tokens and not is_sequence(tokens):
+                raise CoarsenError(
+                    f"{self.label}, line {number}: this is not an activity-entity sequence. "
+                    "For references in words, leave out --coarse-references."
+                )
+        return Responses(self.label, [], sequences)
+
+    def as_responses(self, annotator: Annotator, notes: list[str], *, paper: bool) -> Responses:
+        lines = self.lines
+        if paper:
+            lines = [line.partition("\t")[0].replace(END_OF_TURN, " ") for line in lines]
+        elif tabbed := sum("\t" in line.strip() for line in lines):
+            notes.append(
+                f"{self.label}: lines with a tab, each scored whole: {tabbed:,}. "
+                "To score the first candidates, use `cut -f1` or --protocol paper."
+            )
+        responses = self._annotated(self._last_turns(lines, annotator.corpus, notes), annotator)
+        if empty := responses.words.count([]):
+            notes.append(f"{self.label}: empty responses, which score zero: {empty:,}.")
+        return responses
+
+    def _last_turns(self, lines: list[str], corpus: Corpus, notes: list[str]) -> list[Dialogue]:
+        for number, line in enumerate(lines, start=1):
+            if text_form.corpus_of(line) not in (None, corpus):
+                raise CoarsenError(
+                    f"{self.label}, line {number}: these are not the markers of the {corpus.name} "
+                    "corpus. Give files of one corpus, and name it with --corpus."
+                )
+        text = io.BytesIO("".join(f"{line}\n" for line in lines).encode())
+        dialogues = list(
+            text_form.read(Source(text, "", self.label, ReadOptions(), Report()), corpus)
+        )
+        if longer := sum(any(dialogue.turns) for dialogue in dialogues):
+            notes.append(f"{self.label}: lines of several turns, scored by the last: {longer:,}.")
+        return [dialogue._replace(texts=_last_turn(dialogue)) for dialogue in dialogues]
+
+    def _annotated(self, dialogues: list[Dialogue], annotator: Annotator) -> Responses:
+        # Coarse tokens read as words would score about zero, and nobody would see why.
+        if is_sequence(next((each.texts[0].split() for each in dialogues if each.texts), [])):
+            raise CoarsenError(
+                f"{self.label} holds activity-entity sequences, not words. "
+                "Only the references may, given first and with --coarse-references."
+            )
+        scheme = scheme_of(annotator)
+        responses = Responses(self.label, [], [])
+        for batch in batched(dialogues, BATCH_CHARACTERS):
+            texts = [text for dialogue in batch for text in dialogue.texts]
+            annotation = annotator.annotate(texts, schemes=(scheme,))
+            offsets = offsets_of([len(dialogue.texts) for dialogue in batch])
+            utterances = zip(
+                annotation.tokens.lists(), annotation.coarse[scheme].lists(), strict=True
+            )
+            for turn in split(list(utterances), offsets):
+                responses.words.append([word for words, _ in turn for word in words])
+                responses.coarse.append([token for words, own in turn if words for token in own])
+        return responses
+
+
+def _last_turn(dialogue: Dialogue) -> list[str]:
+    utterances = zip(dialogue.texts, dialogue.turns, strict=True)
+    return [text for text, turn in utterances if text and turn == dialogue.turns[-1]]

@@ -1,0 +1,114 @@
+"""Read word vectors: word2vec's text or binary form, or GloVe's, compressed or not."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeAlias
+
+import numpy as np
+
+from coarsen.errors import CoarsenError
+from coarsen.evaluation.estimates import Floats
+from coarsen.paths import StrPath
+from coarsen.readers.streams import READ_ERRORS, decompressed
+
+_MAX_DIMENSIONS = 20_000
+_MAX_LINE = 50 * _MAX_DIMENSIONS
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
+_TEXT_RECORD = re.compile(rb"\s*+\S++(?:\s++[-+]?(?:\.?\d[-+.,\deE]*+|nan|inf))++\s*+")
+_FRACTION = re.compile(rb"\s-?\d\.\d+$")
+
+_Record: TypeAlias = tuple[bytes, bytes | list[bytes]]
+"""A word, and its numbers as packed floats or as text."""
+
+
+class WordVectors(NamedTuple):
+    vectors: dict[str, Floats]
+    digest: str
+    """The SHA-256 of the file."""
+
+
+def read_vectors(path: StrPath, words: Iterable[str]) -> WordVectors:
+    """The vectors of these words. The rest of the file is not kept, so it can be of any size."""
+    if not Path(path).is_file():
+        raise CoarsenError(f"{path}: there is no such file of word vectors. Check the path.")
+    wanted = {word.encode(): word for word in words}
+    with Path(path).open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(0)
+        try:
+            vectors = {
+                wanted.pop(word): _vector(word, numbers)
+                for word, numbers in _records(decompressed(file))
+                if word in wanted
+            }
+        except (ValueError, *READ_ERRORS) as error:
+            raise CoarsenError(
+                f"{path}: {error}. Give a whole file of word2vec or GloVe vectors."
+            ) from error
+    return WordVectors(vectors, digest)
+
+
+def _records(stream: BinaryIO) -> Iterator[_Record]:
+    lines = iter(partial(stream.readline, _MAX_LINE), b"")
+    first = next(lines, b"").removeprefix(codecs.BOM_UTF8)
+    if not (header := _HEADER.fullmatch(first)):
+        if not _TEXT_RECORD.fullmatch(first):
+            raise ValueError("line 1 is neither a header nor a word with its numbers")
+        return _text_records(chain([first], lines), len(first.split()) - 1, start=1)
+    count, size = int(header[1]), int(header[2])
+    if not 0 < size <= _MAX_DIMENSIONS:
+        raise ValueError(f"the header gives {size:,} dimensions, not 1 to {_MAX_DIMENSIONS:,}")
+    second = next(lines, b"")
+    # Packed floats can spell a digit and a line end, but not this many numbers.
+    if _TEXT_RECORD.fullmatch(second) and len(second.split()) > min(size, 2):
+        return _exactly(count, _text_records(chain([second], lines), size, start=2))
+    chunks = chain([second], iter(partial(stream.read, 1 << 16), b""))
+    return _exactly(count, _binary_records(chunks, size))
+
+
+def _text_records(lines: Iterable[bytes], size: int, start: int) -> Iterator[_Record]:
+    for number, line in enumerate(lines, start):
+        # Splitting from the right keeps the few GloVe words that hold a space.
+        word, *numbers = line.rsplit(maxsplit=size) or [b""]
+        if word and (len(numbers) < size or _FRACTION.search(word)):
+            found = len(line.split()) - 1
+            raise ValueError(f"line {number} has {found} numbers instead of {size}")
+        if word:
+            yield word.lstrip(), numbers
+
+
+def _binary_records(chunks: Iterable[bytes], size: int) -> Iterator[_Record]:
+    record = re.compile(rb"\n?+([^ ]*+) (.{%d})" % (4 * size), re.DOTALL)
+    rest = b""
+    for chunk in chunks:
+        rest, position = rest + chunk, 0
+        while match := record.match(rest, position):
+            yield match[1], match[2]
+            position = match.end()
+        if len(rest := rest[position:]) > _MAX_LINE:
+            break
+    if rest.strip():
+        raise ValueError("a vector is cut short")
+
+
+def _exactly(count: int, records: Iterator[_Record]) -> Iterator[_Record]:
+    found = 0
+    for record in records:
+        found += 1
+        yield record
+    if found != count:
+        raise ValueError(f"the header promises {count:,} vectors, and there are {found:,}")
+
+
+def _vector(word: bytes, numbers: bytes | list[bytes]) -> Floats:
+    with suppress(ValueError):
+        values = np.frombuffer(numbers, "<f4") if isinstance(numbers, bytes) else numbers
+        if np.isfinite(vector := np.array(values, dtype=np.float64)).all():
+            return vector
+    raise ValueError(f"the vector of {word.decode()!r} holds something that is not a number")
