@@ -11,6 +11,8 @@ from coarsen.readers.report import EMPTY_MESSAGES, Report
 
 MAX_REPETITION = 1_000
 """A deep thread with a branch at every tweet has chains that grow with the square of its size."""
+MAX_DEPTH = 1_000_000
+"""Tweets in one chain, which must fit in memory."""
 
 Numbers: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -42,6 +44,11 @@ class Forest:
 
     def chains(self, leaves: Numbers) -> Iterator[list[int]]:
         """Each leaf's tweets from the root down. Only the root can be empty."""
+        if (depth := self._depths[leaves].max(initial=0)) > MAX_DEPTH:
+            raise CoarsenError(
+                f"A reply chain has {depth:,} tweets, over the limit of {MAX_DEPTH:,}. "
+                "Check that the parent ids are right."
+            )
         for leaf in map(int, leaves):
             chain = [leaf]
             while (parent := self._parents.item(chain[-1])) != chain[-1]:

@@ -1,37 +1,33 @@
 """Ids as APIs, pandas and spreadsheets write them."""
 
 import re
+from decimal import Decimal
+from unicodedata import normalize
 
 from coarsen.readers.report import quoted
 from coarsen.readers.source import BadRecord
 
 _ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})
-_WHOLE_FLOAT = re.compile(r"([0-9]+)[.,]00?")
-_SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+e\+?|e\+)[0-9]+", re.IGNORECASE)
-_FORMATTED_NUMBER = re.compile(r"[0-9]+(?:[.,'’\s][0-9]+)+")
+_FLOAT = re.compile(r"[0-9]+[.,]00?|[0-9](?:[.,][0-9]+e\+?|e\+)[0-9]{1,3}", re.IGNORECASE)
+# Digits in groups, or a formula's error such as #REF!
+_SPOILED = re.compile(r"[0-9]+(?:[.,'’ ][0-9]+)+|#.*|-?inf")
 _EXACT_FLOATS = 2**53
 _LONGEST = 200
 
 
 def optional_id(value: object, name: str) -> str | None:
     """One spelling for an id, so that `3`, `"3"` and `3.0` are the same. None if it is absent."""
-    text = str(value).strip()
+    text = normalize("NFKC", str(value)).strip()
     if isinstance(value, bool | list | dict) or len(text) > _LONGEST or not text.isprintable():
         raise BadRecord(f"{name} {quoted(value)} is not an id")
     if text.isdigit():
         return text
     if text.lower() in _ABSENT:
         return None
-    whole = _WHOLE_FLOAT.fullmatch(text)
-    if whole and int(whole[1]) < _EXACT_FLOATS:
-        return whole[1]
-    if whole or _SCIENTIFIC.fullmatch(text):
-        raise BadRecord(
-            f"{name} {text} has been rounded, as a spreadsheet or pandas does to a long number",
-            "Export the original again with its ids as text",
-        )
-    if _FORMATTED_NUMBER.fullmatch(text):
-        raise BadRecord(f"{name} {text} has been formatted as a number", "Write its digits alone")
+    if _FLOAT.fullmatch(text):
+        return _digits(text, name)
+    if _SPOILED.fullmatch(text):
+        raise BadRecord(f"{name} {quoted(text)} is not an id", "Write its digits alone")
     return text
 
 
@@ -39,3 +35,19 @@ def required_id(value: object, name: str) -> str:
     if (text := optional_id(value, name)) is None:
         raise BadRecord(f"it has no {name}")
     return text
+
+
+def _digits(text: str, name: str) -> str:
+    """The whole number that a float spells, if none of its digits can have been lost."""
+    number = Decimal(text.replace(",", "."))
+    if int(number.as_tuple().exponent) > 0 or number >= _EXACT_FLOATS or number != int(number):
+        raise BadRecord(
+            f"{name} {text} has been rounded, as a spreadsheet or pandas does to a long number",
+            "Export the original again with its ids as text",
+        )
+    return str(int(number))
+
+
+def nick(text: str) -> str:
+    """IRC does not tell upper from lower case in a speaker's name."""
+    return normalize("NFKC", text).strip().casefold()

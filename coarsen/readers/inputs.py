@@ -46,16 +46,16 @@ class Inputs:
         self.corpus = corpus_named(named) if named else _common_corpus(self._contents)
         self.size = _total_size(self.files)
         self._content_size = _total_size(self._contents)
-        self._finished = 0
+        self._opened_bytes = self._current_size = 0
         self._current: BinaryIO | None = None
         self._is_spent = False
 
     @property
     def position(self) -> int:
         """How many of the `size` bytes have been read."""
-        stream = self._current
-        is_measurable = stream and not stream.closed and stream.seekable()
-        done = self._finished + (stream.tell() if stream and is_measurable else 0)
+        done, stream = self._opened_bytes, self._current
+        if stream and not stream.closed and stream.seekable():
+            done -= self._current_size - stream.tell()
         # An archive's members are larger than the archive.
         return done * self.size // self._content_size if self.size and self._content_size else done
 
@@ -83,17 +83,22 @@ class Inputs:
 
     def _read(self, readers: dict[str, Callable[[Source], Iterator[Item]]]) -> Iterator[Item]:
         for file in self._contents:
-            if read := readers.get(file.format):
-                with file.opened() as self._current:
-                    stream = decompressed(self._current)
-                    source = Source(stream, file.name, file.label, self.options, self.report)
-                    is_empty = True
-                    for item in read(source):
-                        is_empty = is_empty and isinstance(item, Dialogue) and not item.texts
-                        yield item
-                self._finished += file.size or 0
-                if is_empty and len(self._contents) > 1:
-                    self.report.leave_out("files with no dialogue", file.label)
+            if file.format in readers:
+                yield from self._read_file(file, readers[file.format])
+
+    def _read_file(
+        self, file: InputFile, read: Callable[[Source], Iterator[Item]]
+    ) -> Iterator[Item]:
+        is_empty = True
+        with file.opened() as self._current:
+            self._current_size = file.size or 0
+            self._opened_bytes += self._current_size
+            stream = decompressed(self._current)
+            for item in read(Source(stream, file.name, file.label, self.options, self.report)):
+                is_empty = is_empty and isinstance(item, Dialogue) and not item.texts
+                yield item
+        if is_empty and len(self._contents) > 1:
+            self.report.leave_out("files with no dialogue", file.label)
 
     def _why_none(self) -> str:
         first = label_of(self._paths[0])

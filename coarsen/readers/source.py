@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from coarsen.errors import CoarsenError
 from coarsen.readers.options import ReadOptions
@@ -14,9 +14,10 @@ from coarsen.readers.streams import READ_ERRORS, unreadable
 MAX_RECORD = 16_000_000
 """Characters. A page of 500 tweets, the largest real record, has a few million."""
 
-# Bad bytes become a lone surrogate, which no text holds, so that they spoil only their own line.
-_MARK_BAD_BYTES = "coarsen.mark"
-codecs.register_error(_MARK_BAD_BYTES, lambda error: ("\udcff", error.end))
+_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
+# Files that were joined with cat have a byte-order mark on later lines too. It is dropped only
+# where it would hide a marker, an object or a blank line, since real messages also start with one.
+_LATER_MARKS = tuple(f"\ufeff{start}" for start in "<{\r\n")
 
 Record = TypeVar("Record")
 Parsed = TypeVar("Parsed")
@@ -28,6 +29,23 @@ class BadRecord(Exception):
     def __init__(self, cause: str, remedy: str = "Mend it") -> None:
         super().__init__(f"{cause}. {remedy}")
         self.cause, self.remedy = cause, remedy
+
+
+def _mark_bad_bytes(error: Any) -> tuple[str, int]:
+    """Like `surrogateescape`, for any encoding, so that bad bytes spoil only their own line."""
+    return chr(0xDC00 + error.object[error.start]), error.end
+
+
+codecs.register_error("coarsen.mark", _mark_bad_bytes)
+
+
+def _is_text(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    # UTF-16 without its mark decodes as UTF-8, with a NUL for every other character.
+    return "\0" not in text or 3 * text.count("\0") <= len(text)
 
 
 def check_size(characters: int) -> None:
@@ -47,17 +65,16 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its newline. An overlong one is cut past the limit."""
-        text = io.TextIOWrapper(self.stream, self.options.encoding, _MARK_BAD_BYTES, newline="\n")
+        text = io.TextIOWrapper(self.stream, self.options.encoding, "coarsen.mark", newline="\n")
         number = 1
         try:
             while line := text.readline(MAX_RECORD + 1):
-                if number == 1 and line.endswith("\r") and line.count("\r") > 1:
-                    raise CoarsenError(
-                        f"{self.label}, line 1: its lines end in carriage returns alone. "
-                        "Save it with newlines, or convert it with: tr '\\r' '\\n'"
-                    )
-                # Files that were joined with cat have a byte-order mark on later lines too.
-                yield number, line if len(line) > MAX_RECORD else line.removeprefix("\ufeff")
+                if number == 1:
+                    self._check_start(line)
+                is_marked = len(line) <= MAX_RECORD and (
+                    number == 1 or line.startswith(_LATER_MARKS)
+                )
+                yield number, line.removeprefix("\ufeff") if is_marked else line
                 while line and not line.endswith("\n"):
                     line = text.readline(1 << 16)
                 number += 1
@@ -68,12 +85,26 @@ class Source:
             ) from error
         except READ_ERRORS as error:
             raise unreadable(f"{self.label}, line {number}", error) from error
+        finally:
+            text.close()
+
+    def _check_start(self, line: str) -> None:
+        """Refuse what spoils every line, which --skip-bad could only half pass."""
+        if line.startswith(_UTF16_MARKS):
+            raise CoarsenError(
+                f"{self.label}, line 1: not {self.options.encoding} text. "
+                "Name its encoding with --encoding, most likely utf-16."
+            )
+        if line.endswith("\r") and line.count("\r") > 1:
+            raise CoarsenError(
+                f"{self.label}, line 1: its lines end in carriage returns alone. "
+                "Save it with newlines, or convert it with: tr '\\r' '\\n'"
+            )
 
     def checked(self, text: str) -> str:
         """The text of a record, unless it is too long or was not decoded."""
         check_size(len(text))
-        # UTF-16 without its mark decodes as UTF-8, with a NUL for every other character.
-        if "\udcff" in text or ("\0" in text and 3 * text.count("\0") > len(text)):
+        if not _is_text(text):
             raise BadRecord(
                 f"not {self.options.encoding} text",
                 "Name its encoding with --encoding, such as cp1252 or utf-16",

@@ -51,7 +51,7 @@ def _read_header(
 def _wanted(cells: list[str], header: Header) -> list[str]:
     if len(cells) < header.width or any(map(str.strip, cells[header.width :])):
         raise BadRecord(
-            f"the row has {len(cells)} cells where the header has {header.width}",
+            f"the header has {header.width} cells but the row has {len(cells)}",
             "Complete it, with quotes around any cell that holds a separator",
         )
     return [cells[place].replace(_HIDDEN_RETURN, "\r") for place in header.places]

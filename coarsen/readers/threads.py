@@ -21,6 +21,7 @@ from coarsen.readers.report import Report
 from coarsen.readers.tweets import Tweet
 
 _BATCH = 20_000
+_LIMITS = {"memory_limit": "512MB", "threads": "2"}
 _LINKS = pyarrow.schema(
     {"copy": "int64", "id": "string", "parent": "string", "anonymous": "bool", "length": "int64"}
 )
@@ -83,8 +84,7 @@ def _link(tweets: Iterator[Tweet], shelf: _Shelf) -> tuple[Numbers, Numbers, Mas
         with pyarrow.parquet.ParquetWriter(links, _LINKS) as writer:
             while batch := _shelve(islice(tweets, _BATCH), shelf):
                 writer.write(pyarrow.table(list(zip(*batch, strict=True)), schema=_LINKS))
-        limits = {"memory_limit": "512MB", "threads": "2", "temp_directory": folder}
-        with duckdb.connect(config={**limits}) as database:
+        with duckdb.connect(config={**_LIMITS, "temp_directory": folder}) as database:
             database.execute("SET enable_progress_bar = false")
             joined = database.execute(_JOIN, {"links": str(links)}).fetchnumpy()
     return np.asarray(joined["copy"]), np.asarray(joined["parent"]), np.asarray(joined["has_text"])

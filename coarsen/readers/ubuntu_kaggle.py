@@ -9,7 +9,7 @@ from coarsen.dialogue import Dialogue
 from coarsen.errors import CoarsenError
 from coarsen.readers import tables
 from coarsen.readers.conversations import dialogues
-from coarsen.readers.ids import required_id
+from coarsen.readers.ids import nick, required_id
 from coarsen.readers.source import Source
 
 COLUMNS = ("folder", "dialogueID", "from", "text")
@@ -41,4 +41,4 @@ def read(source: Source) -> Iterator[Dialogue]:
 
 def _message(row: list[str]) -> tuple[str, str, str, str]:
     folder, dialogue, author, text = row
-    return required_id(folder, "folder"), required_id(dialogue, "dialogueID"), author.strip(), text
+    return required_id(folder, "folder"), required_id(dialogue, "dialogueID"), nick(author), text

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from coarsen.dialogue import Dialogue
 from coarsen.readers.conversations import Message, dialogues
+from coarsen.readers.ids import nick
 from coarsen.readers.source import BadRecord, Source
 
 _DATED_ROW = re.compile(r" *\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}[^\t]*(?:\t[^\t]*){3}")
@@ -28,4 +29,4 @@ def _message(line: str) -> Message:
         raise BadRecord(
             f"the row has {len(cells)} of the 4 tab-separated cells time, from, to, text"
         )
-    return cells[1].strip(), cells[3]
+    return nick(cells[1]), cells[3]

@@ -11,7 +11,7 @@ from coarsen.readers.report import Report, quoted
 from coarsen.readers.source import BadRecord, Source
 
 SHAPES = (("Context", "Utterance", "Label"), ("Context", "Ground Truth Utterance"))
-_LABEL = re.compile(r"([01])(?:[.,]0+)?")
+_LABEL = re.compile(r"([01])(?:[.,]0+)?(?:[eE]\+?0+)?")
 
 
 def read(source: Source) -> Iterator[Dialogue]:
