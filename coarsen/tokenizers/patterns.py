@@ -1,0 +1,40 @@
+"""What chat holds that must not be split. The patterns are in verbose syntax.
+
+Time must stay linear, so a repeat that can run far and then fail is bounded or possessive.
+"""
+
+_URL_TAIL = r"""(?: (?: [^\s<>"()] | \( [^\s()]{0,100}+ \) )* (?<= [\w/=\#~&%+)-] ) )"""
+URL = rf"(?: (?i: [a-z][a-z0-9+]{{1,15}}+:// | www\. ) {_URL_TAIL} )"
+BARE_URL = rf"(?: (?: [\w-]{{1,63}}+\. ){{1,6}} [a-z]{{2,4}}+ / {_URL_TAIL} )"
+EMAIL = r"(?: \w[\w.+-]{0,63}+ @ \w[\w-]*+ (?: \.[\w-]++ )*+ )"
+
+# A run of dots ends a path, unless it is the parent folder.
+_PATH_TAIL = r"(?: (?: [\w/*$~+@%=-] | \.(?=[\w/*]) | (?<=/)\.\.(?!\.) | :(?=\w) )*+ )"
+PATH = rf"""(?:
+    (?<![\w/]) (?: ~\w{{0,32}}+ | \.\.? | \$\w{{1,32}}+ ) / {_PATH_TAIL}
+  | (?<![\w/)]) / (?=\.?[\w*]) {_PATH_TAIL}
+  | (?: etc | usr | var | dev | proc | mnt | opt | tmp | s?bin ) / (?=\w) {_PATH_TAIL}
+  | (?: \.?[\w-]{{1,40}}+ / ){{1,8}}+ [\w-]{{1,60}}+ \.[a-z] {_PATH_TAIL}
+  | \.[a-z][\w-]{{1,40}}+ / {_PATH_TAIL}
+  | [A-Za-z]:\\ (?: [\w\\$~-] | \.(?=\w) )*+
+)"""
+
+FLAG = rf"(?: (?<![\w-]) --?[A-Za-z][\w-]{{0,40}}+ = {_PATH_TAIL} | (?<!\S) [ugoa]{{0,3}}\+[rwxst]{{1,5}}\b )"
+VERSION = r"(?: (?: \d{1,2}: )? \d{1,8}+ \.\d [\w-]*+ (?: [.+~] \w[\w-]*+ )*+ )"
+PACKAGE = rf"""(?:
+    [A-Za-z][\w-]{{0,40}}+ \+\+ [\w-]*+ (?: \.\w[\w-]*+ )*+    # c++, libstdc++6
+  | (?i: [cf]\# | gtk\+ ) (?!\w)
+  | ppa: \w {_PATH_TAIL}
+  | \*\.\w++
+)"""
+
+EMOTICON = r"""(?:
+    >? [:;=] [-'^]? (?: \)++ | \(++ ) (?!\w)
+  | (?<!\w) (?: >? [:;=] [-'^o]? (?: [DPpd]++ | [)(OoSsXx3/\\|*\]\[$@] ) | [8B]-\) ) (?![\w/])
+  | (?<!\w) (?: \^[_.-]{0,9}\^ | >[_.]< | \\o/ | o/ | </?3++ ) (?![\w^])
+  | (?<!\S) \(-?[:;] (?!\S)
+)"""
+
+_PICTURE = r"\S [\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*+"
+SYMBOL = rf"(?: \p{{Regional_Indicator}}{{2}} | {_PICTURE} (?: \u200d {_PICTURE} )*+ )"
+"""One sign or one emoji, with its skin tone, joined pictures or second flag letter."""
