@@ -1,0 +1,72 @@
+"""The small model in PyTorch, and its conversion to the whole numbers that coarsen ships."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from coarsen.tagging import TAGS
+from coarsen.tagging.builtin import LARGEST_ACTIVATION, SHARE_DIVISOR, WINDOW
+from coarsen.tagging.features import BUCKET_BITS
+
+VECTOR_SIZE, HIDDEN_SIZE = 64, 128
+# Steps per unit. A weight is at most 127 steps, which keeps every sum below 2^24.
+VECTOR_SCALE, HIDDEN_WEIGHT_SCALE, TAG_WEIGHT_SCALE = 32, 128, 64
+ACTIVATION_SCALE = VECTOR_SCALE * HIDDEN_WEIGHT_SCALE // SHARE_DIVISOR
+
+
+class Student(nn.Module):
+    """A word's vector is part its own and part a projection of a pretrained one.
+
+    The projection carries over to words that the training text lacks. The last row of
+    `pretrained` stands for the unknown word.
+    """
+
+    def __init__(self, pretrained: Tensor) -> None:
+        super().__init__()
+        self.pretrained = pretrained
+        self.project = nn.Linear(pretrained.shape[1], VECTOR_SIZE, bias=False)
+        self.own = nn.Embedding(len(pretrained), VECTOR_SIZE)
+        self.features = nn.EmbeddingBag(1 << BUCKET_BITS, VECTOR_SIZE, mode="sum")
+        self.hidden = nn.Linear(WINDOW * VECTOR_SIZE, HIDDEN_SIZE)
+        self.tags = nn.Linear(HIDDEN_SIZE, len(TAGS))
+        nn.init.zeros_(self.own.weight)
+        nn.init.normal_(self.features.weight, std=0.01)
+
+    def vectors(self, rows: Tensor, buckets: Tensor, keeps_own: Tensor) -> Tensor:
+        own = self.own(rows) * keeps_own[:, None]
+        vectors: Tensor = own + self.project(self.pretrained[rows]) + self.features(buckets)
+        return vectors
+
+    def forward(self, stream: Tensor) -> Tensor:
+        """Tag scores for every full window of a stream of word vectors."""
+        stream = nn.functional.dropout(stream, 0.15, self.training)
+        windows = stream.flatten().unfold(0, WINDOW * VECTOR_SIZE, VECTOR_SIZE)
+        hidden = self.hidden(windows).clamp(0, LARGEST_ACTIVATION / ACTIVATION_SCALE)
+        scores: Tensor = self.tags(hidden)
+        return scores
+
+    @torch.no_grad()
+    def keep_in_range(self) -> None:
+        self.hidden.weight.clamp_(-127 / HIDDEN_WEIGHT_SCALE, 127 / HIDDEN_WEIGHT_SCALE)
+        self.tags.weight.clamp_(-127 / TAG_WEIGHT_SCALE, 127 / TAG_WEIGHT_SCALE)
+
+    @torch.no_grad()
+    def whole_numbers(self) -> dict[str, Any]:
+        by_slot = self.hidden.weight.view(HIDDEN_SIZE, WINDOW, VECTOR_SIZE).permute(2, 1, 0)
+        word_vectors = self.own.weight + self.project(self.pretrained)
+        return {
+            "word_vectors": _steps(word_vectors, VECTOR_SCALE, np.int8),
+            "feature_vectors": _steps(self.features.weight, VECTOR_SCALE, np.int8),
+            "hidden_weights": _steps(by_slot.flatten(1), HIDDEN_WEIGHT_SCALE, np.float32),
+            "hidden_bias": _steps(self.hidden.bias, ACTIVATION_SCALE, np.int16, 4095),
+            "tag_weights": _steps(self.tags.weight.T, TAG_WEIGHT_SCALE, np.float32),
+            "tag_bias": _steps(
+                self.tags.bias, ACTIVATION_SCALE * TAG_WEIGHT_SCALE, np.float32, 1 << 20
+            ),
+        }
+
+
+def _steps(weights: Tensor, scale: int, dtype: Any, most: int = 127) -> Any:
+    return (weights * scale).round().clamp(-most, most).contiguous().numpy().astype(dtype)
