@@ -1,0 +1,35 @@
+"""Tell URLs and paths from other words."""
+
+import re
+
+import numpy as np
+
+from coarsen.ragged import Ints
+
+ADDRESSES = ("", "<url>", "<path>")
+NO_ADDRESS, URL, PATH = range(3)
+
+_ADDRESS = re.compile(
+    r"""
+    ( [a-z][a-z0-9+]{1,15}://. | www\.\w | <url>$
+    | (?:[\w-]{1,63}\.){1,6} (?: (?:com|org|net|edu|gov|io)(?:/|$) | (?:ly|be|co|uk|de|us)/ )
+    )
+  | ( (?: ~\w{0,32} | \.\.? | \$\w{1,32} ) /
+    | /[\w.*-]++/
+    | /(?: bin|boot|dev|etc|home|lib|media|mnt|opt|proc|root|sbin|srv|sys|tmp|usr|var )$
+    | (?: etc|usr|var|dev|proc|mnt )/\w
+    | [a-z]:\\\w | <path>$
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def address_kind(word: str) -> int:
+    """The word's position in `ADDRESSES`. A lone `/join` is a chat command, not a path."""
+    match = _ADDRESS.match(word)
+    return match.lastindex or NO_ADDRESS if match else NO_ADDRESS
+
+
+def address_kinds(words: list[str]) -> Ints:
+    return np.array([NO_ADDRESS if w.isalnum() else address_kind(w) for w in words], np.uint8)
