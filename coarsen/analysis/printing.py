@@ -1,0 +1,102 @@
+"""Rows as a table, CSV or JSON. Corpus text never acts on a terminal or a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Generator, Iterable, Sequence
+from decimal import Decimal
+from itertools import chain, count, islice
+from typing import Any, TypeAlias
+
+import msgspec
+from wcwidth import wcswidth
+
+Lines: TypeAlias = Generator[str, None, None]
+Rows: TypeAlias = Iterable[Sequence[Any]]
+
+GAP = "  "
+# A table's columns are sized by this many rows, so that the rest can stream.
+_MEASURED_ROWS = 1000
+# Control characters, line separators, and the marks that reorder the text around them.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+
+
+def visible(text: str) -> str:
+    r"""The text on one line, with control characters spelt out as `\n` or `\x1b`."""
+    return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def width(text: str) -> int:
+    """The terminal cells that visible text takes: two for an emoji, none for an accent."""
+    return len(text) if text.isascii() else wcswidth(text)
+
+
+def padded(text: str, cells: int, *, right: bool = False) -> str:
+    space = " " * (cells - width(text))
+    return space + text if right else text + space
+
+
+def to_json(value: object) -> str:
+    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(value).decode())
+
+
+def table_lines(columns: Sequence[str], rows: Rows, *, figures: bool = False) -> Lines:
+    """Numbers stand to the right, and with `figures` so does every column but the first."""
+    rest = iter(rows)
+    first = list(islice(rest, _MEASURED_ROWS))
+    measured = zip(*map(_table_cells, [columns, *first]), strict=True)
+    widths = [max(map(width, column)) for column in measured]
+    numeric = [
+        index > 0 if figures else any(_is_number(row[index]) for row in first)
+        for index in range(len(columns))
+    ]
+    for row in chain([columns, ["-" * cells for cells in widths]], first, rest):
+        placed = zip(_table_cells(row), widths, numeric, strict=True)
+        yield GAP.join(padded(text, cells, right=right) for text, cells, right in placed).rstrip()
+
+
+def csv_lines(columns: Sequence[str], rows: Rows, *, terminal: bool = False) -> Lines:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    for row in chain([columns], rows):
+        cells = [_csv_cell(value) for value in row]
+        line = io.StringIO()
+        csv.writer(line).writerow(map(visible, cells) if terminal else cells)
+        yield line.getvalue().removesuffix("\r\n")
+
+
+def json_lines(columns: Sequence[str], rows: Rows) -> Lines:
+    """One array, with an object a line."""
+    keys = _distinct(columns)
+    objects = (to_json(dict(zip(keys, row, strict=True))) for row in rows)
+    line = "[" + next(objects, "")
+    for text in objects:
+        yield line + ","
+        line = " " + text
+    yield line + "]"
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    distinct: list[str] = []
+    for name in names:
+        choices = chain([name], (f"{name}_{number}" for number in count(1)))
+        distinct.append(next(choice for choice in choices if choice not in distinct))
+    return distinct
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _text(value: object) -> str:
+    return to_json(value) if isinstance(value, bool | list | tuple | dict) else str(value)
+
+
+def _table_cells(row: Sequence[Any]) -> list[str]:
+    return ["NULL" if value is None else visible(_text(value)) for value in row]
+
+
+def _csv_cell(value: object) -> str:
+    text = "" if value is None else _text(value)
+    return "'" + text if _FORMULA.match(text) and not _is_number(value) else text

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from coarsen.choices import SCHEMES
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--to",
+    type=click.Choice(["text", "jsonl", "megatron"]),
+    required=True,
+    help="One dialogue a line, chat messages, or Megatron-LM's .bin and .idx.",
+)
+@click.option("-o", "--output", metavar="OUT", required=True, help="A new or empty folder.")
+@click.option(
+    "--plan",
+    type=click.Choice(SCHEMES),
+    help="For jsonl: put these coarse sequences before each reply.",
+)
+@click.option(
+    "--end-on-reply", is_flag=True, help="For jsonl: drop a user's message that nobody answers."
+)
+@click.option("--force", is_flag=True, help="Replace an earlier export of the same kind.")
+def command(folder: str, output: str, **options: Any) -> None:
+    """Write a data set in a form that other tools read.
+
+    \b
+    Example:
+      coarsen export out/ubuntu --to jsonl --plan activity-entity -o out/chat
+    """
+    from coarsen.exporters.export import export
+
+    for split, (dialogues, notes) in export(folder, output, **options).items():
+        remarks = [f"{count:,} {note}" for note, count in notes.items() if count]
+        size = f"{dialogues:,} dialogue{'s' * (dialogues > 1)}" if dialogues else "empty, no files"
+        click.echo("; ".join([f"{split}: {size}", *remarks]), err=True)

@@ -1,0 +1,1 @@
+"""Writing a built data set in the forms that other tools read."""

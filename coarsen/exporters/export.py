@@ -1,0 +1,57 @@
+"""Exporting every split of a data set, whole or not at all."""
+
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from coarsen.dataset import layout
+from coarsen.dataset.manifest import Manifest, read_manifest
+from coarsen.errors import CoarsenError
+from coarsen.exporters import jsonl, megatron, text
+from coarsen.exporters.destination import destination
+from coarsen.paths import StrPath
+
+_FORMATS = {"text": text, "jsonl": jsonl, "megatron": megatron}
+
+
+class Exported(NamedTuple):
+    dialogues: int
+    notes: dict[str, int]
+    """The numbers of dialogues that were left out, shortened or are otherwise of note."""
+
+
+def export(
+    folder: StrPath,
+    output: StrPath,
+    *,
+    to: str,
+    plan: str | None = None,
+    end_on_reply: bool = False,
+    force: bool = False,
+) -> dict[str, Exported]:
+    """Write a data set as `text`, `jsonl` or `megatron`, and say what became of each split."""
+    if to not in _FORMATS:
+        raise CoarsenError(f"There is no export {to!r}. Choose from: {', '.join(_FORMATS)}.")
+    manifest = read_manifest(folder)
+    write = _FORMATS[to].write
+    if to == "jsonl":
+        write = partial(write, plan=_plan_stream(plan, manifest), end_on_reply=end_on_reply)
+    elif plan or end_on_reply:
+        raise CoarsenError("--plan and --end-on-reply shape chat messages. Use --to jsonl.")
+    names = (_FORMATS[to].file_names(*of) for of in product(layout.SPLITS, layout.STREAMS))
+    with destination(Path(output), set().union(*names), force=force) as create:
+        return {
+            split: Exported(size, write(Path(folder), manifest, split, create) if size else {})
+            for split in layout.SPLITS
+            for size in [manifest.total(split).dialogues]
+        }
+
+
+def _plan_stream(scheme: str | None, manifest: Manifest) -> str | None:
+    schemes = [layout.scheme_of(stream) for stream in manifest.streams[1:]]
+    if scheme and layout.scheme_of(scheme) not in schemes:
+        raise CoarsenError(
+            f"The data set has no {scheme} sequences for --plan. Choose from: {', '.join(schemes)}."
+        )
+    return scheme and layout.stream_of(scheme)

@@ -1,0 +1,53 @@
+from coarsen.analysis.alignment import show
+
+
+def test_coarse_tokens_stand_below_their_words(run, small):
+    assert run("show", small, 1).stdout == (
+        "Dialogue 1 (train; train.txt, record 2)\n"
+        "\n"
+        "Turn 0, speaker 0: deleted grub firefox\n"
+        "  words            deleted          grub         firefox\n"
+        "  tags             VBD              NN           NN\n"
+        "  noun                              grub         firefox\n"
+        "  activity_entity  delete_activity  grub_entity  firefox_entity\n"
+        "  = past_tenses grub firefox\n"
+        "  = past_tenses delete_activity grub_entity firefox_entity no_cmd\n"
+        "\n"
+        "Turn 1, speaker 1: will install firefox horse\n"
+        "  words            will  install           firefox         horse\n"
+        "  tags             MD    VB                NN              NN\n"
+        "  noun                                     firefox         horse\n"
+        "  activity_entity        install_activity  firefox_entity\n"
+        "  = future_tenses firefox horse\n"
+        "  = future_tenses install_activity firefox_entity no_cmd\n"
+    )
+
+
+def test_a_narrow_terminal_wraps_all_rows_together(small):
+    assert list(show(small, 2, columns=30))[3:10] == [
+        "  words            install",
+        "  tags             VB",
+        "  activity_entity  install_activity",
+        "",
+        "  words            zebra",
+        "  tags             NN",
+        "  noun             zebra",
+    ]
+
+
+def test_a_token_from_two_words_stands_below_both(build_lines):
+    assert "login_activity  login_activity" in "".join(show(build_lines(train=["log in"]), 0))
+
+
+def test_control_characters_are_spelt_out(run, build_lines):
+    output = run("show", build_lines(train=["\x1b[31mred\x07"]), 0).stdout
+    assert output.count(r"\x1b[31mred\x07") == 2
+
+
+def test_an_empty_utterance_keeps_its_sequences(build_lines):
+    folder = build_lines(train=["<first_speaker> </s> <second_speaker> hi </s> </d>"])
+    assert list(show(folder, 0))[2:4] == ["Turn 0, speaker 0: ", "  = no_tenses no_nouns"]
+
+
+def test_a_missing_dialogue(run, small):
+    assert "Ids run from 0 to 2" in run("show", small, 3, exit_code=1).stderr

@@ -1,0 +1,68 @@
+import io
+import struct
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from coarsen.exporters.export import export
+from coarsen.exporters.megatron import write_index
+from coarsen.loaders.dataset import Dataset
+from coarsen.loaders.parts import MappedPart
+
+
+def read_index(content):
+    """A reader written from the format's description, sharing nothing with the writer."""
+    index = io.BytesIO(content)
+
+    def take(form):
+        return struct.unpack("<" + form, index.read(struct.calcsize("<" + form)))
+
+    assert index.read(9) == b"MMIDIDX\x00\x00"
+    version, code, sequences, boundaries = take("QBQQ")
+    arrays = take(f"{sequences}i"), take(f"{sequences}q"), take(f"{boundaries}q")
+    assert (version, index.read()) == (1, b"")
+    return code, *arrays
+
+
+def read_documents(prefix):
+    code, lengths, pointers, boundaries = read_index(Path(f"{prefix}.idx").read_bytes())
+    data = Path(f"{prefix}.bin").read_bytes()
+    letter = {8: "H", 4: "i"}[code]
+    assert len(data) == sum(lengths) * struct.calcsize(letter)
+    places = zip(lengths, pointers, strict=True)
+    sequences = [list(struct.unpack_from(f"<{n}{letter}", data, at)) for n, at in places]
+    return code, [sequences[first:end] for first, end in pairwise(boundaries)]
+
+
+def test_documents_are_dialogues_and_sequences_are_utterances(example, out):
+    export(example, out, to="megatron")
+    for split in ("train", "validation", "test"):
+        dataset = Dataset(example, split)
+        for stream in dataset.streams:
+            cut = (np.split(d[stream], np.cumsum(d[f"{stream}_lengths"])[:-1]) for d in dataset)
+            expected = [[ids.tolist() for ids in dialogue] for dialogue in cut]
+            assert read_documents(out / f"{split}.{stream}") == (8, expected)
+
+
+@pytest.mark.parametrize(("ids", "code"), [(65_536, 8), (65_537, 4)])
+def test_the_type_follows_the_vocabulary(build_text, out, ids, code):
+    words = " ".join(f"{number:05}" for number in range(ids - 4))
+    folder = build_text(f"{words} __eou__ 00000 __eou__\n", tokenizer="none", max_words=None)
+    export(folder, out, to="megatron")
+    assert read_documents(out / "train.words") == (code, [[[*range(4, ids), 2], [4, 2, 3]]])
+    assert {path.name.split(".")[0] for path in out.iterdir()} == {"train"}
+
+
+def test_byte_offsets_pass_four_gigabytes():
+    tokens, offsets = np.zeros(0, np.int32), np.array([0, 2**30, 2**31])
+    part = MappedPart(np.array([0, 2]), np.zeros(2), {"words": tokens}, {"words": offsets})
+    index = io.BytesIO()
+    write_index(index, [part, part], "words")
+    assert read_index(index.getvalue()) == (
+        4,
+        (2**30,) * 4,
+        (0, 2**32, 2**33, 3 * 2**32),
+        (0, 2, 4),
+    )
