@@ -8,7 +8,7 @@ from training.lexicon.logs import Usage
 
 # Nearly every shorter name is also an abbreviation or a slip of the fingers.
 _SHORTEST = 4
-_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]")
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9.-]*[a-z0-9]")
 # Debian splits one piece of software into packages that differ only by such endings.
 _PACKAGING = re.compile(
     r"(-(dev|devel|doc|docs|dbg|common|data|bin|core|base|utils|tools|server|client|daemon|plugins?"
