@@ -20,8 +20,9 @@ class Header(NamedTuple):
     """The wanted ones."""
     places: list[int]
     width: int
+    """Up to the last named column. Unnamed ones may follow, such as the index of pandas."""
     delimiter: str
-    cells: frozenset[str]
+    cells: list[str]
     """As they are spelt."""
 
 
@@ -36,7 +37,7 @@ def find_header(line: str, shapes: Iterable[Columns]) -> Header | None:
         if fitting:
             width = max(place for place, key in enumerate(keys, 1) if key)
             places = [_place(name, keys) for name in fitting[0]]
-            return Header(fitting[0], places, width, delimiter, frozenset(cells))
+            return Header(fitting[0], places, width, delimiter, cells)
     return None
 
 

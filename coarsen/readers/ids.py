@@ -48,6 +48,13 @@ def _digits(text: str, name: str) -> str:
     return str(int(number))
 
 
+def author_id(value: object, name: str) -> str | None:
+    """An account's number, or its handle."""
+    if isinstance(value, str) and not value.lstrip()[:1].isdigit():
+        return nick(value) or None
+    return optional_id(value, name)
+
+
 def nick(text: str) -> str:
-    """IRC does not tell upper from lower case in a speaker's name."""
+    """Neither IRC nor Twitter tells upper from lower case in a name."""
     return normalize("NFKC", text).strip().casefold()

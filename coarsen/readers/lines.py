@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from coarsen.corpora import (
     END_OF_DIALOGUE,
@@ -41,7 +41,7 @@ def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
             line = ""
         texts, gaps = split(line, corpus)
         speakers, turns = alternating(gaps) if corpus is UBUNTU else _marked_speakers(gaps)
-        yield Dialogue(texts, speakers, turns, source.name, number, gaps=gaps)
+        yield Dialogue(texts, speakers, turns, source.name, number, None, gaps)
 
 
 def split(line: str, corpus: Corpus) -> tuple[list[str], list[str]]:
@@ -57,7 +57,7 @@ def split(line: str, corpus: Corpus) -> tuple[list[str], list[str]]:
         gaps.append(end)
     else:
         texts.pop()
-    return texts, [opening, *[_closing(gap, end) for gap in gaps]]
+    return texts, [opening, *map(_closing, gaps, repeat(end))]
 
 
 @lru_cache(maxsize=32)
@@ -84,9 +84,9 @@ def _marked_speakers(gaps: list[str]) -> tuple[list[int], list[int]]:
 
 def corpus_of(line: str) -> Corpus | None:
     """The corpus whose text form this line has. A marker within a message does not count."""
-    if not (line := line.strip()):
+    if not (words := line.split(maxsplit=1)):
         return None
-    first, last = line.split(maxsplit=1)[0], line.rsplit(maxsplit=1)[-1]
+    first, last = words[0], line.rsplit(maxsplit=1)[-1]
     if last in UBUNTU.markers:
         return None if first in SPEAKER_MARKERS else UBUNTU
     if first in SPEAKER_MARKERS or last == END_OF_DIALOGUE:

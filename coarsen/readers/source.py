@@ -12,12 +12,9 @@ from coarsen.readers.report import BAD_RECORDS, Report
 from coarsen.readers.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
-"""Characters. A page of 500 tweets, the largest real record, has a few million."""
+"""Characters. The largest real record is a page of 500 tweets, at about 5,000 each."""
 
 _UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
-# Files that were joined with cat have a byte-order mark on later lines too. It is dropped only
-# where it would hide a marker, an object or a blank line, since real messages also start with one.
-_LATER_MARKS = tuple(f"\ufeff{start}" for start in "<{\r\n")
 
 Record = TypeVar("Record")
 Parsed = TypeVar("Parsed")
@@ -37,6 +34,15 @@ def _mark_bad_bytes(error: Any) -> tuple[str, int]:
 
 
 codecs.register_error("coarsen.mark", _mark_bad_bytes)
+
+
+def _without_mark(line: str, number: int) -> str:
+    """Files that were joined with cat have a byte-order mark on later lines too.
+
+    Real messages also start with one, so there it goes only if it hides a marker, object or blank.
+    """
+    is_mark = number == 1 or line[1:2] in "<{\r\n"
+    return line[1:] if is_mark and len(line) <= MAX_RECORD else line
 
 
 def _is_text(text: str) -> bool:
@@ -71,10 +77,7 @@ class Source:
             while line := text.readline(MAX_RECORD + 1):
                 if number == 1:
                     self._check_start(line)
-                is_marked = len(line) <= MAX_RECORD and (
-                    number == 1 or line.startswith(_LATER_MARKS)
-                )
-                yield number, line.removeprefix("\ufeff") if is_marked else line
+                yield number, _without_mark(line, number) if line[0] == "\ufeff" else line
                 while line and not line.endswith("\n"):
                     line = text.readline(1 << 16)
                 number += 1

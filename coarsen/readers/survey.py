@@ -82,6 +82,7 @@ class Survey:
             file.format = self._options.format or _detect(file, source, first[1], head)
         except BadRecord as fault:
             source.reject(f"line {first[0]}", fault)
+            self._report.leave_out("whole files of no known format", file.label)
             return False
         is_text = file.format == "lines"
         file.corpus = lines.corpus_of(first[1]) if is_text else CORPUS_OF_FORMAT.get(file.format)

@@ -49,9 +49,9 @@ def _read_header(
 
 
 def _wanted(cells: list[str], header: Header) -> list[str]:
-    if len(cells) < header.width or any(map(str.strip, cells[header.width :])):
+    if len(cells) < header.width or any(map(str.strip, cells[len(header.cells) :])):
         raise BadRecord(
-            f"the header has {header.width} cells but the row has {len(cells)}",
+            f"the header has {len(header.cells)} cells but the row has {len(cells)}",
             "Complete it, with quotes around any cell that holds a separator",
         )
     return [cells[place].replace(_HIDDEN_RETURN, "\r") for place in header.places]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from coarsen.readers import tables
-from coarsen.readers.ids import optional_id, required_id
+from coarsen.readers.ids import author_id, optional_id, required_id
 from coarsen.readers.source import Source
 from coarsen.readers.tweets import Tweet, placed
 
@@ -18,6 +18,6 @@ def _tweet(tweet_id: str, parent: str, author: str, text: str) -> Tweet:
     return Tweet(
         required_id(tweet_id, "tweet_id"),
         optional_id(parent, "in_response_to_tweet_id"),
-        optional_id(author, "author_id"),
+        author_id(author, "author_id"),
         text,
     )

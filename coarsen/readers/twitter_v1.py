@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from coarsen.readers.ids import optional_id, required_id
+from coarsen.readers.ids import author_id, optional_id, required_id
 from coarsen.readers.json_lines import Object, field, object_list, objects, text_field
 from coarsen.readers.report import Report
 from coarsen.readers.source import BadRecord, Source
@@ -39,7 +39,7 @@ def _tweet(status: Object) -> Tweet:
     return Tweet(
         required_id(_exact(status, "id"), "id"),
         optional_id(_exact(status, "in_reply_to_status_id"), "in_reply_to_status_id"),
-        optional_id(_exact(user, "id") or user.get("screen_name"), "user id"),
+        author_id(_exact(user, "id") or user.get("screen_name"), "user id"),
         _whole_text(status),
     )
 

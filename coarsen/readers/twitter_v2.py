@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from coarsen.readers.ids import optional_id, required_id
+from coarsen.readers.ids import author_id, optional_id, required_id
 from coarsen.readers.json_lines import Object, field, object_list, objects, text_field
 from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.tweets import Tweet, placed
@@ -40,7 +40,7 @@ def _with_embedded(item: Object) -> Iterator[Tweet]:
     parent = next((to.get("id") for to in references if to.get("type") == "replied_to"), None)
     author = item.get("author_id") or field(item, "author", dict).get("id")
     text = text_field(field(item, "note_tweet", dict), "text") or text_field(item, "text")
-    yield Tweet(tweet_id, optional_id(parent, "id"), optional_id(author, "author_id"), text)
+    yield Tweet(tweet_id, optional_id(parent, "id"), author_id(author, "author_id"), text)
     for reference in references:
         if "text" in reference:
             yield from _with_embedded(reference)

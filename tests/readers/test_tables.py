@@ -44,6 +44,11 @@ def test_joined_files_may_repeat_the_header(write):
     assert texts(path) == [["a", "b"], ["c", "d"]]
 
 
+def test_the_last_column_may_have_no_name(write):
+    path = write("a.csv", "Context,Ground Truth Utterance,\na,b,0\nc,d\n")
+    assert texts(path) == [["a", "b"], ["c", "d"]]
+
+
 def test_a_title_is_reported(write):
     _, report = read(write("a.csv", f"My export\n{HEADER}a,b\n"))
     assert report.left_out == {"lines above a header": 1}

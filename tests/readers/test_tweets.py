@@ -133,3 +133,9 @@ def test_chains_that_would_grow_without_bound_are_refused(write):
     path = write("a.csv", as_twcs(*spine, *[(f"r{at}", at, "b", "y") for at in range(5_000)]))
     assert "over the limit of 1,000. Pass --chains longest" in refusal(path)
     assert [len(chain) for chain in texts(path, chains="longest")] == [5_001]
+
+
+def test_an_author_is_the_same_in_any_spelling(write):
+    authors = ["Shop 👩\u200d🎨", 7, "shop 👩\u200d🎨", "7.0"]
+    path = write("a.csv", as_twcs(*[(at + 1, at, who, "hi") for at, who in enumerate(authors)]))
+    assert read(path)[0][0].speakers == [0, 1, 0, 1]
