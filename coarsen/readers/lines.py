@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, repeat
+from itertools import accumulate
 
 from coarsen.corpora import (
     END_OF_DIALOGUE,
@@ -28,6 +28,7 @@ def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
     return re.compile(rf"((?:{first})(?!\S)(?:\s++(?:{later})(?!\S))*+)")
 
 
+_SHORT_DIALOGUE = 16
 _ENDS = {UBUNTU.name: END_OF_UTTERANCE, TWITTER.name: END_OF_TWEET}
 _GAPS = {corpus.name: _gap_pattern(corpus, _ENDS[corpus.name]) for corpus in (UBUNTU, TWITTER)}
 
@@ -39,33 +40,38 @@ def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
         except BadRecord as fault:
             source.reject(f"line {number}", fault)
             line = ""
-        texts, gaps = split(line, corpus)
-        speakers, turns = alternating(gaps) if corpus is UBUNTU else _marked_speakers(gaps)
-        yield Dialogue(texts, speakers, turns, source.name, number, None, gaps)
+        yield parse(line, corpus, source.name, number)
 
 
-def split(line: str, corpus: Corpus) -> tuple[list[str], list[str]]:
-    """A line's utterances, and the markers before, between and after them."""
-    end = _ENDS[corpus.name]
+def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogue:
     parts = _GAPS[corpus.name].split(line)
-    texts, gaps = list(map(str.strip, parts[::2])), parts[1::2]
-    opening = ""
-    if gaps and not texts[0] and not gaps[0].startswith(end):
-        opening = " ".join(gaps.pop(0).split())
-        del texts[0]
+    texts, runs = list(map(str.strip, parts[::2])), parts[1::2]
+    end = _ENDS[corpus.name]
     if texts[-1]:
-        gaps.append(end)
+        runs.append(end)
     else:
         texts.pop()
-    return texts, [opening, *map(_closing, gaps, repeat(end))]
+    if runs and not texts[0] and not runs[0].startswith(end):
+        del texts[0]
+    else:
+        runs.insert(0, "")
+    layout = _cached_layout if len(runs) <= _SHORT_DIALOGUE else _layout
+    gaps, speakers, turns = layout(end, *runs)
+    return Dialogue(texts, speakers.copy(), turns.copy(), name, record, None, gaps.copy())
 
 
-@lru_cache(maxsize=32)
-def _closing(gap: str, end: str) -> str:
-    return " ".join([end, *gap.removeprefix(end).split()])
+def _layout(end: str, opening: str, *runs: str) -> tuple[list[str], list[int], list[int]]:
+    """The gaps, speakers and turns of a line with these runs of markers."""
+    closings = {run: " ".join([end, *run.removeprefix(end).split()]) for run in set(runs)}
+    gaps = [" ".join(opening.split()), *map(closings.__getitem__, runs)]
+    return gaps, *(_alternating(gaps) if end == END_OF_UTTERANCE else _marked_speakers(gaps))
 
 
-def alternating(gaps: list[str]) -> tuple[list[int], list[int]]:
+# Short dialogues have few patterns of markers between them.
+_cached_layout = lru_cache(maxsize=2048)(_layout)
+
+
+def _alternating(gaps: list[str]) -> tuple[list[int], list[int]]:
     """Ubuntu's speakers and turns."""
     if len(gaps) == 1:
         return [], []

@@ -30,8 +30,7 @@ def _messages(row: list[str], report: Report) -> list[Message]:
 
 def _turns(cell: str, first_speaker: int) -> list[tuple[int, str]]:
     """An empty cell is one empty message, so that it is counted."""
-    texts, gaps = lines.split(cell, UBUNTU)
-    speakers, _ = lines.alternating(gaps)
+    texts, speakers, *_ = lines.parse(cell, UBUNTU)
     messages = [(first_speaker ^ at, text) for at, text in zip(speakers, texts, strict=True)]
     return messages or [(first_speaker, "")]
 

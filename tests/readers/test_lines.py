@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.corpora import TWITTER, UBUNTU
-from coarsen.dialogue import Dialogue
 from coarsen.readers import Inputs, lines
 from coarsen.readers.source import MAX_RECORD
 from tests.readers.helpers import read, refusal, text_form, texts
@@ -59,10 +58,10 @@ def test_any_line_comes_back_with_only_missing_end_markers_added(corpus, end, da
     for word, following in zip(words, [*words[1:], corpus.markers[-1]], strict=False):
         lacks_end = word not in corpus.markers and following in set(corpus.markers) - {end}
         expected += [word, end] if lacks_end else [word]
-    utterances, gaps = lines.split(space.join(words) + "\n", corpus)
-    dialogue = Dialogue(utterances, [], [], "", 1, gaps=gaps)
-    assert dialogue.as_line(utterances, corpus).split() == expected
-    assert len(utterances) == expected.count(end)
+    dialogue = lines.parse(space.join(words) + "\n", corpus)
+    assert dialogue.as_line(dialogue.texts, corpus).split() == expected
+    assert len(dialogue.texts) == len(dialogue.speakers) == len(dialogue.turns)
+    assert len(dialogue.texts) == expected.count(end)
 
 
 def test_only_a_newline_ends_a_line(write):
