@@ -60,9 +60,10 @@ def _pairs(folder: Path, manifest: Manifest, stream: str, special: Ints) -> Iter
     """Each content token with the one before it."""
     for paths, counts in manifest.parts("train"):
         part = map_part(folder, paths, counts, [stream])
+        offsets = np.take(part.offsets[stream], np.asarray(part.dialogues))
         for first in range(0, counts.dialogues, _DIALOGUES_AT_ONCE):
-            bounds = part.offsets[stream][part.dialogues[first : first + _DIALOGUES_AT_ONCE + 1]]
-            ids = part.tokens[stream][bounds[0] : bounds[-1]]
+            bounds = offsets[first : first + _DIALOGUES_AT_ONCE + 1]
+            ids = np.asarray(part.tokens[stream])[bounds[0] : bounds[-1]]
             is_content = ~np.isin(ids, special)
             tokens, dialogues = ids[is_content], rows_of(bounds)[is_content]
             before = np.where(np.diff(dialogues, prepend=-1), _START, np.roll(tokens, 1))

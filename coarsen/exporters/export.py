@@ -40,12 +40,14 @@ def export(
     elif plan or end_on_reply:
         raise CoarsenError("--plan and --end-on-reply shape chat messages. Use --to jsonl.")
     names = (_FORMATS[to].file_names(*of) for of in product(layout.SPLITS, layout.STREAMS))
+    done = {}
     with destination(Path(output), set().union(*names), force=force) as create:
-        return {
-            split: Exported(size, write(Path(folder), manifest, split, create) if size else {})
-            for split in layout.SPLITS
-            for size in [manifest.total(split).dialogues]
-        }
+        for split in layout.SPLITS:
+            size = manifest.total(split).dialogues
+            done[split] = Exported(
+                size, write(Path(folder), manifest, split, create) if size else {}
+            )
+    return done
 
 
 def _plan_stream(scheme: str | None, manifest: Manifest) -> str | None:

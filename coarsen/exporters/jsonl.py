@@ -37,7 +37,7 @@ def write(
         if len(messages) > 1 or not end_on_reply:
             # In ASCII, since some readers end a line at U+2028 and its like.
             file.write(json.dumps({"messages": messages}).encode() + b"\n")
-    return notes
+    return dict(notes)
 
 
 def _messages(dialogue: Columns) -> list[dict[str, str]]:

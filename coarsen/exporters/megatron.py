@@ -25,16 +25,15 @@ def write(folder: Path, manifest: Manifest, split: str, create: Create) -> dict[
     for stream in manifest.streams:
         ids, index = map(create, file_names(split, stream))
         parts = [map_part(folder, *part, [stream]) for part in manifest.parts(split)]
-        for part in parts:
-            ids.write(part.tokens[stream].data)
+        ids.writelines(part.tokens[stream] for part in parts)
         write_index(index, parts, stream)
     return {}
 
 
 def write_index(file: BinaryIO, parts: list[MappedPart], stream: str) -> None:
-    dtype = parts[0].tokens[stream].dtype
-    offsets = [part.offsets[stream] for part in parts]
-    dialogues = [part.dialogues for part in parts]
+    dtype = np.asarray(parts[0].tokens[stream]).dtype
+    offsets = [np.asarray(part.offsets[stream]) for part in parts]
+    dialogues = [np.asarray(part.dialogues) for part in parts]
     sequences, documents = (sum(len(b) - 1 for b in bounds) for bounds in (offsets, dialogues))
     file.write(_HEADER.pack(_MAGIC, _VERSION, _TYPE_CODES[dtype.name], sequences, documents + 1))
     file.writelines(np.diff(bounds).astype("<i4").data for bounds in offsets)

@@ -34,7 +34,7 @@ def write(folder: Path, manifest: Manifest, split: str, create: Create) -> dict[
 def _marked(
     bodies: Sequence[str], speakers: Sequence[int], turns: Sequence[int], corpus: Corpus
 ) -> Iterator[str]:
-    """Each utterance with its markers. The last ends as the authors' responses do, with one."""
+    """Utterances with markers. Like the authors' responses, the last lacks the final one."""
     following = [*turns[1:], turns[-1]]
     for body, speaker, turn, next_turn in zip(bodies, speakers, turns, following, strict=True):
         closing = corpus.closing(ends_turn=next_turn != turn, ends_dialogue=False)
