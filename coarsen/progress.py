@@ -15,7 +15,7 @@ def reporting(inputs: Inputs, *, progress: bool) -> Iterator[Iterator[Dialogue]]
     if progress and sys.stderr.isatty():
         from tqdm import tqdm
 
-        with tqdm(total=inputs.size, unit="B", unit_scale=True, leave=False, delay=0.2) as bar:
+        with tqdm(total=inputs.size, unit="B", unit_scale=True, leave=False) as bar:
 
             def dialogues() -> Iterator[Dialogue]:
                 for count, dialogue in enumerate(inputs):

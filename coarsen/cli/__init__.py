@@ -1,7 +1,7 @@
 """The command line: one thin module a command, imported only when it is asked for."""
 
-import errno
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -40,9 +40,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CoarsenError as error:
             raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            # The reader has all that it wants. What is still buffered must go nowhere, quietly.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
         except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # click ends quietly on a closed pipe.
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
 

@@ -1,20 +1,21 @@
 """The `chat` tokenizer: Moses's rules, except that technical words and emoticons stay whole."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import regex
 
 from coarsen.corpora import Corpus
 from coarsen.tokenizers import patterns
 
-_INVISIBLE = regex.compile(r"[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+INVISIBLE = regex.compile(r"[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 _ABBREVIATION = (
     r"(?: (?: \p{L}\. ){2,9} | (?: [Mm]rs? | Ms | [Dd]r | Prof | St | vs )\. ) (?![\w.])"
 )
 _CLITIC = r"""
     (?<=\p{L}) ['’`´] \p{L}[\w-]*+                             # doesn 't
-  | (?<=\d) ['’] s\b
+  | (?<=[\d*>]) ['’] s\b
   | (?<!\S) (?i: n['’]t | ['’] (?: [stmd] | re | ve | ll ) ) (?![\w'’])    # already split
 """
 # Moses leaves a full stop on its word before a lower-case word. Chat is seldom capitalized, and
@@ -22,26 +23,32 @@ _CLITIC = r"""
 _WORD = r"\.? [\w-]++ (?: (?: \. | (?<=\d),(?=\d) ) [\w-]++ )*+"
 
 
+@cache
+def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
+    """Matches one token. The first kind that fits wins."""
+    kinds = (
+        *map(regex.escape, corpus.placeholders),
+        *(r"\\?" + regex.escape(marker) + r"(?!\w)" for marker in corpus.markers),
+        patterns.URL,
+        patterns.BARE_URL,
+        patterns.EMAIL,
+        patterns.EMOTICON,
+        patterns.PATH,
+        patterns.FLAG,
+        patterns.PACKAGE,
+        patterns.VERSION,
+        _ABBREVIATION,
+        _CLITIC,
+        r"\.\.++",
+        _WORD,
+        patterns.SYMBOL,
+    )
+    return regex.compile("\n|".join(kinds), regex.VERBOSE)
+
+
 class ChatRules:
     def __init__(self, corpus: Corpus) -> None:
-        kinds = (
-            *map(regex.escape, corpus.placeholders),
-            *(r"\\?" + regex.escape(marker) + r"(?!\w)" for marker in corpus.markers),
-            patterns.URL,
-            patterns.BARE_URL,
-            patterns.EMAIL,
-            patterns.EMOTICON,
-            patterns.PATH,
-            patterns.FLAG,
-            patterns.PACKAGE,
-            patterns.VERSION,
-            _ABBREVIATION,
-            _CLITIC,
-            r"\.\.++",
-            _WORD,
-            patterns.SYMBOL,
-        )
-        self._token = regex.compile("\n|".join(kinds), regex.VERBOSE)
+        self._token = token_pattern(corpus)
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         return texts
@@ -52,4 +59,4 @@ class ChatRules:
     def _split(self, chunk: str) -> list[str]:
         if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
             return [chunk[:-1], chunk[-1]]  # Most chunks end here, without the patterns.
-        return self._token.findall(chunk if chunk.isprintable() else _INVISIBLE.sub("", chunk))
+        return self._token.findall(chunk if chunk.isprintable() else INVISIBLE.sub("", chunk))

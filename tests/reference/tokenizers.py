@@ -1,0 +1,16 @@
+"""The tokenizers as plain functions of one utterance, with no cache and no short cut."""
+
+from sacremoses import MosesTokenizer
+
+from coarsen.tokenizers.chat import INVISIBLE, token_pattern
+
+_MOSES = MosesTokenizer(lang="en")
+
+
+def moses(text):
+    return _MOSES.tokenize(text, escape=False)
+
+
+def chat(text, corpus):
+    pattern = token_pattern(corpus)
+    return [token for chunk in text.split() for token in pattern.findall(INVISIBLE.sub("", chunk))]
