@@ -1,6 +1,7 @@
 """Fit the small model to tagged sentences."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from coarsen.ragged import Ints
+from coarsen.ragged import Ints, Strings, strings
 from coarsen.tagging import TAG_IDS, tags_starting
 from coarsen.tagging.builtin import REACH, BuiltinModel, with_gaps, word_rows
 from coarsen.tagging.contractions import in_treebank_spelling
@@ -28,13 +29,14 @@ class Stream:
 
     ids: Tensor
     tags: Tensor
+    words: Strings
+    """This and the rest are indexed by id."""
     rows: Tensor
-    """This and the next two are indexed by id."""
     buckets: Tensor
     counts: Tensor
 
 
-def fit(passes: list[list[Sentence]], counts: Counter[str]) -> BuiltinModel:
+def fit(passes: Iterable[list[Sentence]], counts: Counter[str]) -> BuiltinModel:
     """`counts` are of lower-case words in the sources, before any sentence is repeated."""
     torch.manual_seed(0)
     keys, pretrained = known_words(counts)
@@ -55,11 +57,11 @@ def fit(passes: list[list[Sentence]], counts: Counter[str]) -> BuiltinModel:
         schedule.step()
         optimizer.zero_grad()
         student.keep_in_range()
-    settled = dict(sorted(settled_words(passes[0]).items()))
+    settled = settled_words(streams[0].words[streams[0].ids.numpy()], streams[0].tags.numpy())
     return BuiltinModel(
         word_keys=keys,
         settled_words=np.array(list(settled)),
-        settled_tags=np.array([TAG_IDS[tag] for tag in settled.values()], np.uint8),
+        settled_tags=np.array(list(settled.values()), np.uint8),
         **student.whole_numbers(),
     )
 
@@ -84,8 +86,8 @@ def _as_stream(sentences: list[Sentence], keys: Hashes, counts: Counter[str]) ->
     words = tokens.table.words.tolist()
     word_keys, buckets = featurize(words)
     word_counts = np.array([counts[word.lower()] if word else 1e9 for word in words], np.float32)
-    columns = ids, padded_tags, word_rows(keys, word_keys), buckets, word_counts
-    return Stream(*map(torch.from_numpy, columns))
+    by_word = map(torch.from_numpy, (word_rows(keys, word_keys), buckets, word_counts))
+    return Stream(torch.from_numpy(ids), torch.from_numpy(padded_tags), strings(words), *by_word)
 
 
 def _as_seen(sentences: list[Sentence]) -> tuple[Tokens, Ints]:

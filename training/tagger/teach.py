@@ -16,7 +16,6 @@ def teach(data: Path, work: Path) -> None:
     gold = list(map(with_emoticons_as_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
     teacher = Teacher()
     teacher.fine_tune([respell(sentence, random) for sentence in gold], rate=1e-4, random=random)
-    teacher.model.save_pretrained(work / "teacher")
 
     second_pass = random.sample(gold, len(gold) // 3) + 3 * model_labelled_examples()
     second_pass = [respell(sentence, random) for sentence in second_pass]

@@ -1,7 +1,6 @@
 """The words that the small model knows by name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -9,8 +8,8 @@ from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from coarsen.ragged import Ints, Strings
 from coarsen.tagging.features import Hashes, featurize
-from training.tagger.sentences import Sentence
 
 ENCODER = "google-bert/bert-base-uncased"
 PRETRAINED_SIZE = 256
@@ -38,14 +37,13 @@ def _piece_vectors() -> torch.Tensor:
     return reduced / reduced.std() / 2
 
 
-def settled_words(sentences: Iterable[Sentence]) -> dict[str, str]:
-    """Frequent words that practically always have one tag."""
-    tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for sentence in sentences:
-        for word, tag in sentence:
-            tallies[word.lower()][tag] += 1
+def settled_words(words: Strings, tags: Ints) -> dict[str, int]:
+    """Frequent words that practically always have one tag. A negative tag is unknown."""
+    tallies: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for word, tag in zip(words[tags >= 0], tags[tags >= 0].tolist(), strict=True):
+        tallies[word.lower()][tag] += 1
     return {
         word: tally.most_common(1)[0][0]
-        for word, tally in tallies.items()
+        for word, tally in sorted(tallies.items())
         if tally.total() >= 300 and max(tally.values()) >= 0.995 * tally.total()
     }

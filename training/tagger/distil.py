@@ -1,0 +1,51 @@
+"""Step 3: train the small model on the gold data, the examples and the teacher's labels."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from coarsen.paths import replacing
+from training.tagger.chat_habits import corrected, nicknames_in, with_chat_words, with_placeholders
+from training.tagger.fitting import fit
+from training.tagger.respelling import respell, with_emoticons_as_interjections
+from training.tagger.sentences import (
+    Sentence,
+    model_labelled_examples,
+    read_columns,
+    read_slashed,
+)
+
+PASSES = 8
+GOLD_REPEATS, EXAMPLE_REPEATS = 2, 4
+
+
+def distil(data: Path, work: Path, output: Path, passes: int = PASSES) -> None:
+    random = Random(0)
+    gold = list(map(with_emoticons_as_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
+    examples = model_labelled_examples()
+    irc, masc = _teacher_labels(work, "irc"), _teacher_labels(work, "masc")
+    nicknames = nicknames_in(irc)
+    counts = Counter(word.lower() for each in gold + examples + irc + masc for word, _ in each)
+    sources = GOLD_REPEATS * gold + EXAMPLE_REPEATS * examples + irc + masc
+    orders = (random.sample(sources, len(sources)) for _ in range(passes))
+    model = fit(([_varied(each, nicknames, random) for each in order] for order in orders), counts)
+    with replacing(output) as draft, draft.open("wb") as file:
+        np.savez(file, **asdict(model))
+
+
+def _teacher_labels(work: Path, source: str) -> list[Sentence]:
+    shards = sorted(work.glob(f"{source}-*.txt"))
+    return [corrected(sentence) for shard in shards for sentence in read_slashed(shard)]
+
+
+def _varied(sentence: Sentence, nicknames: list[str], random: Random) -> Sentence:
+    if random.random() < 0.65:
+        sentence = respell(sentence, random)
+    if random.random() < 0.08:
+        sentence = with_chat_words(sentence, nicknames, random)
+    if random.random() < 0.06:
+        sentence = with_placeholders(sentence, random)
+    return sentence
