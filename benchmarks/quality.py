@@ -1,0 +1,30 @@
+"""Every figure of docs/quality.md: python -m benchmarks.quality DATA"""
+
+import os
+from pathlib import Path
+
+import click
+
+from benchmarks.agreement import agreement
+from benchmarks.labelled import labelled_scores
+from benchmarks.tagging import measuring_sets, scores, spacy_alone, through_coarsen
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    """Score the three taggers and the built-in lexicon on the corpora in DATA."""
+    os.environ.setdefault("NLTK_DATA", str(data.resolve() / "nltk_data"))
+    taggers = {name: through_coarsen(name) for name in ("builtin", "spacy", "nltk")}
+    print("| set | tagger | accuracy | noun F1 | verb F1 | tense |\n|---|---|--:|--:|--:|--:|")
+    for name, gold in measuring_sets(data).items():
+        for tagger, tagging in (taggers | {"spaCy alone": spacy_alone}).items():
+            figures = " | ".join(f"{figure:.1f}" for figure in scores(tagging, gold).values())
+            print(f"| {name} | {tagger} | {figures} |")
+    print()
+    for measure, figure in (agreement(data) | labelled_scores(data)).items():
+        print(f"{measure.replace('_', ' '):<20}{figure:6.2f}")
+
+
+if __name__ == "__main__":
+    main()
