@@ -1,0 +1,58 @@
+# Each target makes the environment that it needs. For real data: make twitter-shards TWITTER=path
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= out
+UBUNTU ?= examples/ubuntu.txt
+TWITTER ?= examples/twitter.txt
+# More options for `coarsen build`, such as --force or --skip-bad.
+OPTIONS ?=
+
+BIN := $(VENV)/bin
+# A path may hold spaces or quotes, and start with ~.
+quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(subst ~/,$(HOME)/,$1),$1))'
+
+.PHONY: demo test lint dev ubuntu-shards twitter-shards experiment check-examples pin-examples
+
+demo: $(VENV)/.has-test
+	$(BIN)/coarsen extract --scheme activity-entity $(call quoted,$(UBUNTU))
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+dev: $(VENV)/.has-dev
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+ubuntu-shards: $(VENV)/.has-test
+	$(BIN)/coarsen build $(call quoted,$(UBUNTU)) --corpus ubuntu -o $(call quoted,$(OUT)/ubuntu) $(OPTIONS)
+	$(BIN)/coarsen verify $(call quoted,$(OUT)/ubuntu)
+
+twitter-shards: $(VENV)/.has-test
+	$(BIN)/coarsen build $(call quoted,$(TWITTER)) --corpus twitter -o $(call quoted,$(OUT)/twitter) $(OPTIONS)
+	$(BIN)/coarsen verify $(call quoted,$(OUT)/twitter)
+
+experiment: $(VENV)/.has-torch
+	$(BIN)/python -m examples.trainers.experiment $(call quoted,$(UBUNTU)) -o $(call quoted,$(OUT)/experiment)
+
+# A change that is meant to alter the output needs `make pin-examples`.
+check-examples: $(VENV)/.has-test
+	for corpus in ubuntu twitter; do \
+	  $(BIN)/coarsen build examples/$$corpus.txt -o $(OUT)/pinned/$$corpus --force && \
+	  $(BIN)/coarsen verify $(OUT)/pinned/$$corpus --expect .ci/$$corpus.manifest.json || exit; \
+	done
+
+pin-examples: $(VENV)/.has-test
+	for corpus in ubuntu twitter; do \
+	  $(BIN)/coarsen build examples/$$corpus.txt -o $(OUT)/pinned/$$corpus --force && \
+	  cp $(OUT)/pinned/$$corpus/manifest.json .ci/$$corpus.manifest.json || exit; \
+	done
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]' >&2
+	@touch $@
