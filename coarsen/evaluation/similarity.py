@@ -57,7 +57,8 @@ def _extrema(first: _Bag, second: _Bag) -> float:
 
 def _extremes(vectors: Floats) -> Floats:
     highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
-    return np.where(highest >= -lowest, highest, lowest)
+    extremes: Floats = np.where(highest >= -lowest, highest, lowest)
+    return extremes
 
 
 def _cosine(first: Floats, second: Floats) -> float:

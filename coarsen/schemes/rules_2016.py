@@ -25,9 +25,18 @@ _STAND_IN = "something"
 _STAND_INS = {UNKNOWN_WORD: _STAND_IN, "<url>": "somewhere", "<path>": "somewhere"}
 _URL_SIGNS = re.compile(r"http|www\.|\.com|\.net|\.org|\.edu")
 _ON_PRONOUN = re.compile(
-    r"(i|you|he|she|it|we|they|that|there|here|what|who|where|how)?['’](m|s|re|ll|ve|d)",
+    r"(i|you|he|she|it|we|they|that|there|here|what|who|where|how)?['’](m|s|re|ll|ve|d)"
+    r"|i(m|ve|ll|d)|you(re|ve|ll|d)|they(re|ve|ll|d)|(it|he|she|that|there|here|what|who)s",
     re.IGNORECASE,
 )
+# The authors' script took some words for misspellings of listed forms, going by word vectors that
+# are not among their files. These are the ones that recur in their published output.
+_TAKEN_FOR = {
+    **{"doing": "going", "gave": "give", "lose": "loose", "chose": "choose", "broke": "broken"},
+    **{"cleared": "cleaned", "tryed": "tried", "tring": "trying", "sayin": "saying"},
+    **{"runing": "running", "recomend": "recommend", "suported": "supported"},
+    **{"formated": "formatted", "formating": "formatting"},
+}
 _IN_ENTITY, _IN_COMMAND = "entity", "command"
 
 
@@ -47,6 +56,9 @@ class Rules2016:
             _squeezed(form): f"{name.replace('-', '')}_activity"
             for form, name in lexicon.activities.items()
         }
+        for slip, form in _TAKEN_FOR.items():
+            if form in self._activities:
+                self._activities.setdefault(slip, self._activities[form])
         self._sure_commands = lexicon.commands - lexicon.ambiguous_commands
         self._listed_commands = lexicon.commands | lexicon.ambiguous_commands
         self._cached_entity = lru_cache(maxsize=1 << 17)(self._entity)
@@ -62,10 +74,10 @@ class Rules2016:
             seen.append([word for word, is_seen in zip(shown, opens, strict=True) if is_seen])
             is_new += opens
         tags = tagger.tag(Tokens.from_lists(seen))[np.cumsum(is_new, dtype=np.int64) - 1]
-        # The authors' tagger saw no verb in i'm or 's, and so no tense.
-        tags[tags_starting("VB", "MD")[tags] & tokens.table.column(_on_pronoun)[tokens.ids]] = (
-            TAG_IDS["PRP"]
-        )
+        # The authors' tagger saw no verb in i'm or 's, so no tense; and no activity in "thanks".
+        on_pronoun = tokens.table.column(_are_on_pronouns)[tokens.ids]
+        tags[on_pronoun & tags_starting("VB", "MD")[tags]] = TAG_IDS["PRP"]
+        tags[tokens.table.column(_are_thanks)[tokens.ids]] = TAG_IDS["UH"]
         return tags
 
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse:
@@ -177,5 +189,9 @@ def _stand_ins(words: list[str], roles: list[str | None]) -> list[str]:
     ]
 
 
-def _on_pronoun(words: list[str]) -> Bools:
+def _are_on_pronouns(words: list[str]) -> Bools:
     return np.array([_ON_PRONOUN.fullmatch(word) is not None for word in words], dtype=bool)
+
+
+def _are_thanks(words: list[str]) -> Bools:
+    return np.array([word.lower() == "thanks" for word in words], dtype=bool)

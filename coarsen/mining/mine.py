@@ -1,0 +1,80 @@
+"""From dialogues to a folder of proposals that is ready to prune."""
+
+from collections.abc import Iterable
+
+from coarsen.annotator import Annotator, Settings
+from coarsen.errors import CoarsenError
+from coarsen.lexicon.folder import FolderSettings, require_unused, write_folder
+from coarsen.lexicon.loading import EMPTY, Lexicon, load_lexicon
+from coarsen.mining.activities import propose_activities
+from coarsen.mining.choosing import choose
+from coarsen.mining.english import English
+from coarsen.mining.entities import Entities
+from coarsen.mining.proposals import Proposal
+from coarsen.mining.usage import Usage
+from coarsen.paths import StrPath
+from coarsen.progress import reporting
+from coarsen.readers import Inputs, ReadOptions
+
+_TITLES = {
+    "activities": "Verbs that this corpus uses more than general English does.",
+    "entities": "Names of one or two words.",
+    "entities-nouns": "Ordinary nouns that mark this domain. For names only, delete this file.",
+}
+_ADVICE = (
+    "# Each line is `name: form, form  # count | example`. Delete the lines that you do not want.",
+    "# To merge two entries, make one a form of the other. The examples quote real messages.",
+    "",
+)
+
+
+def mine_lexicon(
+    inputs: StrPath | Iterable[StrPath],
+    output: StrPath,
+    *,
+    extend: bool = False,
+    min_count: int = 3,
+    top: int = 150,
+    tokenizer: str = "chat",
+    tagger: str = "builtin",
+    format: str | None = None,
+    corpus: str | None = None,
+    encoding: str = "utf-8",
+    skip_bad: bool = False,
+    chains: str = "all",
+    progress: bool = False,
+) -> dict[str, int]:
+    """Propose activities, entities and misspellings, as a lexicon in the new folder `output`.
+
+    Returns the number of proposals in each file.
+    """
+    if min(min_count, top) < 1:
+        raise CoarsenError(f"min_count is {min_count} and top is {top}. Give each 1 or more.")
+    require_unused(output)
+    source = Inputs(inputs, ReadOptions(format, corpus, encoding, skip_bad, chains))
+    usage = Usage()
+    with reporting(source, progress=progress) as dialogues:
+        usage.read(dialogues, Annotator(Settings(source.corpus.name, tokenizer, tagger)))
+    proposals = _propose(usage, load_lexicon() if extend else EMPTY, min_count, top)
+    if not any(proposals.values()):
+        raise CoarsenError(
+            f"Nothing new stands out in these {usage.messages:,} messages. "
+            "Give more text, or lower --min-count."
+        )
+    lists = {
+        kind: [f"# {_TITLES[kind]}", *_ADVICE, *(line for each in listed for line in each.lines())]
+        for kind, listed in proposals.items()
+    }
+    write_folder(output, FolderSettings(extends_builtin=extend), lists)
+    return {f"{kind}.txt": len(listed) for kind, listed in proposals.items()}
+
+
+def _propose(usage: Usage, base: Lexicon, min_count: int, top: int) -> dict[str, list[Proposal]]:
+    english = English()
+    entities = Entities(usage, english, min_count)
+    activities = [propose_activities(usage, english, min_count)]
+    chosen = (
+        *choose(activities, base.activities, usage, english, top),
+        *choose([entities.names(), entities.nouns()], base.entities, usage, english, top),
+    )
+    return dict(zip(_TITLES, chosen, strict=True))
