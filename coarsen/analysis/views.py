@@ -36,8 +36,19 @@ def connect(folder: StrPath) -> DuckDBPyConnection:
 @contextmanager
 def opened(folder: StrPath) -> Iterator[DuckDBPyConnection]:
     """A connection for coarsen's own queries, whose failure can only be the files' fault."""
-    with connect(folder) as connection, _blaming(folder):
+    with connect(folder) as connection, _blaming(folder), interruptible():
         yield connection
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into a RuntimeError, which would end in a traceback."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        raise
 
 
 def confine(connection: DuckDBPyConnection, folder: StrPath) -> None:

@@ -33,10 +33,14 @@ def destination(folder: Path, own_names: set[str], *, force: bool) -> Iterator[C
                 )
 
             yield create
-    except BaseException:
+    except BaseException as error:
         for path in made:
             with suppress(OSError):
                 path.rmdir()
+        if isinstance(error, OSError):
+            raise CoarsenError(
+                f"{folder} cannot be written: {error.strerror}. Make room, or give another folder."
+            ) from error
         raise
     for path in stale:
         path.unlink(missing_ok=True)

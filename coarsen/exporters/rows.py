@@ -40,7 +40,7 @@ def _rows(path: Path, names: list[str]) -> Iterator[tuple[int | str, ...]]:
             for batch in file.iter_batches(_ROWS_AT_ONCE, columns=names):
                 columns = (_joined(c) if pa.types.is_list(c.type) else c for c in batch.columns)
                 yield from zip(*(column.to_pylist() for column in columns), strict=True)
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise damaged(path, error) from error
 
 

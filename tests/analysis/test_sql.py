@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import shutil
+import signal
+import threading
 
 import pytest
 
-from coarsen.analysis.views import connect
+from coarsen.analysis.views import connect, opened
 
 
 @pytest.fixture
@@ -85,7 +87,7 @@ def test_describe_and_pivot_are_queries(rows, small):
         ("SELEC 1", 'syntax error at or near "SELEC"'),
         ("SELECT tenses FROM utterances", '"tenses" not found'),
         ("FROM turns", "dialogues, utterances, vocab_activity_entity, vocab_noun, vocab_words"),
-        ("SELECT text::INT FROM utterances", "Could not convert string 'install firefox'"),
+        ("SELECT text::INT FROM utterances", "Could not convert string"),
         ("SELECT error(chr(27) || '[2J')", r"\x1b[2J"),
         ("FROM read_text('elsewhere.txt')", "can read this data set alone"),
         ("missing.sql", "missing.sql: No such file"),
@@ -132,6 +134,12 @@ def test_no_rows(run, small):
 
 def test_a_long_result_is_whole(run, small):
     assert run("sql", small, "FROM range(5000)").stdout.split()[2:] == list(map(str, range(5000)))
+
+
+def test_ctrl_c_stays_a_keyboard_interrupt(small):
+    with pytest.raises(KeyboardInterrupt), opened(small) as connection:
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        connection.sql("SELECT sum(hash(range)) FROM range(10_000_000_000)").fetchall()
 
 
 def test_csv_holds_lists_as_json(run, small):

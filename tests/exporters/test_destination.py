@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from coarsen.errors import CoarsenError
 from coarsen.exporters import text
 from coarsen.exporters.export import export
 from coarsen.paths import replacing
@@ -54,8 +55,11 @@ def test_a_damaged_last_split_leaves_nothing(run, example, out, tmp_path, to):
     assert not out.exists()
 
 
-@pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])
-def test_an_interruption_keeps_the_old_export(example, folder, out, monkeypatch, fault):
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), CoarsenError)],
+)
+def test_an_interruption_keeps_the_old_export(example, folder, out, monkeypatch, fault, raised):
     export(example, out, to="text")
     before, write = contents(out), text.write
 
@@ -64,7 +68,7 @@ def test_an_interruption_keeps_the_old_export(example, folder, out, monkeypatch,
         raise fault
 
     monkeypatch.setattr(text, "write", write_and_fail)
-    with pytest.raises(type(fault)):
+    with pytest.raises(raised):
         export(folder, out, to="text", force=True)
     assert contents(out) == before
 
