@@ -33,9 +33,9 @@ class Lexicon:
     @property
     def summary(self) -> str:
         return (
-            f"{len(set(self.activities.values())):,} activities, "
-            f"{len(set(self.entities.values())):,} entities, "
-            f"{len(self.commands | self.ambiguous_commands):,} commands"
+            f"activities {len(set(self.activities.values())):,}; "
+            f"entities {len(set(self.entities.values())):,}; "
+            f"commands {len(self.commands | self.ambiguous_commands):,}"
         )
 
 

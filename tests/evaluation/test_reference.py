@@ -39,22 +39,28 @@ def test_the_command_flags_are_the_published_ones(pairs):
 
 
 def test_the_tenses_agree(pairs):
-    assert sum(published[0] == ours[0] for published, ours in pairs) >= 0.89 * len(pairs)
+    agreement = 100 * sum(published[0] == ours[0] for published, ours in pairs) / len(pairs)
+    print(f"Tense agreement: {agreement:.2f}")
+    assert agreement >= 89
 
 
 def test_the_activities_agree(pairs):
     sets = [[set(of_kind(side, "_activity")) for side in pair] for pair in pairs]
     shared = sum(len(published & ours) for published, ours in sets)
-    assert 2 * shared / sum(len(published) + len(ours) for published, ours in sets) >= 0.95
+    f1 = 200 * shared / sum(len(published) + len(ours) for published, ours in sets)
+    print(f"Activity F1: {f1:.2f}")
+    assert f1 >= 95
 
 
 def test_evaluate_finds_the_same_agreement(run, data, authors):
     files = (data / "mrrnn" / name for name in ("dev.actent.txt", "dev.text.txt"))
     result = run("evaluate", *files, "--coarse-references", *authors, "--json")
     metrics = json.loads(result.stdout)["responses"][0]["metrics"]
+    f1, tense = (metrics[name]["value"] for name in ("activity_f1", "tense_accuracy"))
+    print(f"By response: activity F1 {f1:.2f}, tense accuracy {tense:.2f}")
     assert metrics["entity_f1"]["value"] == 100
-    assert metrics["activity_f1"]["value"] >= 95
-    assert metrics["tense_accuracy"]["value"] >= 89
+    assert tense >= 89
+    assert f1 >= 95
 
 
 def test_table_3_of_the_paper(run, data, authors):

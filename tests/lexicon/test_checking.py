@@ -23,7 +23,10 @@ def test_every_problem_is_reported_with_its_place(run, write_lexicon):
 
 def test_a_word_may_be_an_activity_an_entity_and_a_command(run, write_lexicon):
     folder = write_lexicon(activities="mount", entities="mount: mounts", commands="mount")
-    assert "no problems: 1 activities, 1 entities" in run("lexicon", "check", folder).stdout
+    assert (
+        "no problems: activities 1; entities 1; commands 1"
+        in run("lexicon", "check", folder).stdout
+    )
 
 
 def test_changes_to_the_built_in_lexicon_are_only_notes(run, write_lexicon):

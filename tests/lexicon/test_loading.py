@@ -61,7 +61,7 @@ def test_an_extending_folder_wins_and_removes(write_lexicon):
     folder = write_lexicon(
         toml=EXTENDS,
         entities="browser: firefox\n!ubuntu",
-        activities="install: !installing",
+        activities="install: !installing\n!login",
         commands="!grep\nfind",
         ambiguous_commands="sudo",
     )
@@ -69,7 +69,12 @@ def test_an_extending_folder_wins_and_removes(write_lexicon):
     assert lexicon.entities["firefox"] == "browser"
     assert set(builtin.entities.values()) - set(lexicon.entities.values()) <= {"ubuntu", "firefox"}
     assert "ubuntu" not in lexicon.entities.values()
-    assert builtin.activities.keys() - lexicon.activities.keys() == {"installing"}
+    logins = {form for form, name in builtin.activities.items() if name == "log-in"}
+    assert builtin.activities.keys() - lexicon.activities.keys() == {
+        "installing",
+        "log in",
+        *logins,
+    }
     sure = lexicon.commands - lexicon.ambiguous_commands
     assert sure ^ (builtin.commands - builtin.ambiguous_commands) == {"grep", "find", "sudo"}
 

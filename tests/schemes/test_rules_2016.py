@@ -7,15 +7,16 @@ from coarsen.tagging import TAGS
 from coarsen.tokenizers import Tokens
 
 LEXICON = Lexicon(
-    activities={"fix": "mend", "log": "log", "login": "login", "boot": "boot", "try": "try"},
+    activities={"fix": "mend", "log": "log", "login": "login", "boot": "boot", "try": "try"}
+    | {"trying": "try", "thanks": "thank"},
     entities={"otter": "otter", "usb": "usb", "sea_lion": "seal", "lion": "lion", "boot": "shoe"},
     commands=frozenset({"grep", "sudo", "otter"}),
     ambiguous_commands=frozenset({"find"}),
     rules="2016",
 )
 TAG_OF = {
-    **dict.fromkeys(["fix", "Fix", "log", "boot", "fix/try", "try", "f-i_x"], "VB"),
-    **dict.fromkeys(["i'm", "'s", "don't"], "VBZ"),
+    **dict.fromkeys(["fix", "Fix", "log", "boot", "fix/try", "try", "tring", "f-i_x"], "VB"),
+    **dict.fromkeys(["i'm", "thats", "'s", "don't"], "VBZ"),
     **{"I'll": "MD", "can't": "MD", "in": "IN", "my": "PRP$"},
 }
 
@@ -69,6 +70,8 @@ def test_entities(text, entities):
         ("my login", "none"),
         ("login don't", "none"),
         ("boot", "none"),
+        ("thanks", "none"),
+        ("tring", "try"),
     ],
 )
 def test_activities(text, activities):
@@ -91,9 +94,9 @@ def test_commands(text, flag):
 
 
 def test_only_contractions_on_pronouns_lose_their_tense():
-    sequences = extract("i'm", "it 's", "I'll", "don't", "can't").lists()
+    sequences = extract("i'm", "thats", "it 's", "I'll", "don't", "can't").lists()
     tenses = [sequence[0] for sequence in sequences]
-    assert tenses == ["no_tenses"] * 3 + ["present_tenses", "future_tenses"]
+    assert tenses == ["no_tenses"] * 4 + ["present_tenses", "future_tenses"]
 
 
 def test_the_tagger_sees_stand_ins_and_the_tags_fit_the_real_words():
