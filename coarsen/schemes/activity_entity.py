@@ -34,7 +34,7 @@ class ActivityEntityScheme:
 
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse:
         label = self._labels.id_of
-        has_command = self._commands.detect(tokens, tags)
+        has_command = self._commands.detect(tokens)
         parts = (
             Found.own(self._labels.encode(TENSE_TOKENS)[tense_masks(tags, tokens.offsets)]),
             self._find_activities(tokens, tags).or_else(label(NO_ACTIVITY), len(tokens)),

@@ -12,12 +12,14 @@ NO_ADDRESS, URL, PATH = range(3)
 _ADDRESS = re.compile(
     r"""
     ( [a-z][a-z0-9+]{1,15}://. | www\.\w | <url>$
-    | (?:[\w-]{1,63}\.){1,6} (?: (?:com|org|net|edu|gov|io)(?:/|$) | (?:ly|be|co|uk|de|us)/ )
+    | (?:[\w-]{1,63}\.){1,6}
+      (?: (?:com|org|net|edu|gov|io)(?:/|$) | (?:be|ca|co|de|fr|info|ly|me|uk|us)/ )
     )
-  | ( (?: ~\w{0,32} | \.\.? | \$\w{1,32} ) /
+  | ( (?: ~(?:[a-z]\w{0,31})? | \.\.? | \$\w{1,32} ) /
     | /[\w.*-]++/
-    | /(?: bin|boot|dev|etc|home|lib|media|mnt|opt|proc|root|sbin|srv|sys|tmp|usr|var )$
-    | (?: etc|usr|var|dev|proc|mnt )/\w
+    | /(?: bin|boot|cdrom|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var )$
+    | (?: etc|usr|var|dev|proc|mnt|opt|tmp|s?bin | \.[a-z][\w-]{3,40} )/\w    # .config/mpv
+    | (?: [\w-]{1,40}/ ){2,8} [\w-]{1,60} \.[a-z]                          # boot/grub/menu.lst
     | [a-z]:\\\w | <path>$
     )
     """,

@@ -87,8 +87,9 @@ def test_every_ubuntu_release_has_its_number_and_its_code_name():
 
 def test_distinct_things_stay_distinct():
     things = """kubuntu xubuntu lubuntu skype ekiga zfs xfs vnc xrdp sda sdb ext3 ext4 nfs nas ftp
-        sftp openssh openssl systemd upstart snap flatpak docker podman wayland xorg""".split()
-    assert len({LEXICON.entities[thing] for thing in things}) == len(things)
+        sftp openssh openssl systemd upstart snap flatpak docker podman wayland xorg"""
+    names = [LEXICON.entities[thing] for thing in things.split()]
+    assert len(set(names)) == len(names)
 
 
 def test_ordinary_words_and_first_names_are_no_entities():

@@ -3,9 +3,9 @@
 Each gives a list of (coarse token, source positions).
 """
 
-import re
-
-from coarsen.schemes.addresses import ADDRESSES, PATH, address_kind
+from coarsen.schemes.addresses import ADDRESSES, address_kind
+from coarsen.schemes.command_rules import EVERYDAY, PROSE, RULES
+from coarsen.schemes.commands import shape_of
 
 OBJECT_PRONOUNS = {"it", "them", "this", "that", "me", "you", "him", "us"}
 
@@ -39,7 +39,7 @@ def activity_entity_sequence(words, tags, lexicon):
         tense(tags),
         *(without_repeats(activities(lowered, tags, lexicon)) or [("none_activity", [])]),
         *without_repeats(entities(words, lowered, lexicon)),
-        ("cmd" if has_command(words, tags, lexicon) else "no_cmd", []),
+        ("cmd" if has_command(words, lexicon) else "no_cmd", []),
     ]
 
 
@@ -81,11 +81,30 @@ def look_up(names_by_form, lowered, source):
     return names_by_form.get(" ".join(lowered[position] for position in source))
 
 
-def has_command(words, tags, lexicon):
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word.lower() in lexicon.ambiguous_commands:
-            if re.match(r"--?[A-Za-z]", following) or address_kind(following) == PATH:
-                return True
-        elif word.lower() in lexicon.commands:
-            return True
-    return False
+def has_command(words, lexicon):
+    if not lexicon.commands and not lexicon.ambiguous_commands:
+        return False
+    padded = ["", "", *words, "", ""]
+    labels = [
+        (word.lower(), command_kind(word.lower(), lexicon), shape_of(word)) for word in padded
+    ]
+    return any(
+        accepts(rule.word, labels[position])
+        and all(accepts(slot, labels[position + step]) for step, slot in rule.context)
+        for position, (_, kind, shape) in enumerate(labels)
+        if kind or shape in ("FLAG", "SCRIPT", "PATH", "HYPHENATED")
+        for rule in RULES
+    )
+
+
+def command_kind(word, lexicon):
+    if word not in lexicon.ambiguous_commands:
+        return "COMMAND" if word in lexicon.commands else None
+    if word in PROSE.split():
+        return "PROSE"
+    return "EVERYDAY" if word in EVERYDAY.split() else "PROGRAM"
+
+
+def accepts(slot, labels):
+    is_listed = bool(set(slot.split()).intersection(labels))
+    return not is_listed if slot.startswith("NOT ") else is_listed
