@@ -1,10 +1,9 @@
 """One open input: its numbered lines, and what happens to a bad record."""
 
-import codecs
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar
 
 from coarsen.errors import CoarsenError
 from coarsen.readers.options import ReadOptions
@@ -26,14 +25,6 @@ class BadRecord(Exception):
     def __init__(self, cause: str, remedy: str = "Mend it") -> None:
         super().__init__(f"{cause}. {remedy}")
         self.cause, self.remedy = cause, remedy
-
-
-def _mark_bad_bytes(error: Any) -> tuple[str, int]:
-    """Like `surrogateescape`, for any encoding, so that bad bytes spoil only their own line."""
-    return chr(0xDC00 + error.object[error.start]), error.end
-
-
-codecs.register_error("coarsen.mark", _mark_bad_bytes)
 
 
 def _without_mark(line: str, number: int) -> str:
@@ -71,7 +62,8 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its newline. An overlong one is cut past the limit."""
-        text = io.TextIOWrapper(self.stream, self.options.encoding, "coarsen.mark", newline="\n")
+        # Escaped, bad bytes spoil only their own line.
+        text = io.TextIOWrapper(self.stream, self.options.encoding, "surrogateescape", newline="\n")
         number = 1
         try:
             while line := text.readline(MAX_RECORD + 1):
