@@ -1,6 +1,5 @@
 """Files of one response a line."""
 
-import io
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -98,10 +97,7 @@ class ResponseFile:
                     f"{self.label}, line {number}: these are not the markers of the {corpus.name} "
                     "corpus. Give files of one corpus, and name it with --corpus."
                 )
-        text = io.BytesIO("".join(f"{line}\n" for line in lines).encode())
-        dialogues = list(
-            text_form.read(Source(text, "", self.label, ReadOptions(), Report()), corpus)
-        )
+        dialogues = [text_form.parse(line, corpus) for line in lines]
         if longer := sum(any(dialogue.turns) for dialogue in dialogues):
             notes.append(f"{self.label}: lines of several turns, scored by the last: {longer:,}.")
         return [dialogue._replace(texts=_last_turn(dialogue)) for dialogue in dialogues]
