@@ -38,9 +38,30 @@ def cut(ids: Ints, lengths: Ints, limit: int, stream: str, corpus: Corpus) -> tu
     return np.delete(ids, ranges(ends - closing - excess, excess)), np.minimum(lengths, limit)
 
 
-def padded(values: Ints, lengths: Ints) -> Ints:
-    """Lay runs of these lengths along a new last axis, with zeros after each."""
-    width = int(lengths.max(initial=0))
-    grid = np.zeros(lengths.size * width, np.int32)
-    grid[ranges(np.arange(lengths.size) * width, lengths.ravel())] = values
-    return grid.reshape(*lengths.shape, width)
+class Grid:
+    """The places of a batch's utterances in [dialogue, utterance]. Zeros fill all the others."""
+
+    def __init__(self, utterances: Ints) -> None:
+        self._shape = (len(utterances), int(utterances.max()))
+        self._cells = ranges(np.arange(len(utterances)) * self._shape[1], utterances)
+
+    def spread(self, values: Ints) -> Ints:
+        """One value an utterance, as [dialogue, utterance]."""
+        return _placed(values, self._cells, self._shape)
+
+    def nested(self, ids: Ints, lengths: Ints) -> Ints:
+        """[dialogue, utterance, token]"""
+        width = int(lengths.max())
+        return _placed(ids, ranges(self._cells * width, lengths), (*self._shape, width))
+
+    def flat(self, ids: Ints, lengths: Ints) -> Ints:
+        """[dialogue, token]"""
+        totals = self.spread(lengths).sum(axis=1)
+        rows, width = len(totals), int(totals.max())
+        return _placed(ids, ranges(np.arange(rows) * width, totals), (rows, width))
+
+
+def _placed(values: Ints, positions: Ints, shape: tuple[int, ...]) -> Ints:
+    array = np.zeros(shape, np.int32)
+    array.ravel()[positions] = values.astype(np.int32)  # A cast within the scatter is slower.
+    return array

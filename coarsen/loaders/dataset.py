@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from coarsen.dataset import layout
 from coarsen.dataset.manifest import read_manifest
 from coarsen.errors import CoarsenError
-from coarsen.loaders.batches import FEWEST_TOKENS, Batch, cut, padded
+from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut
 from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.parts import MappedPart, Span, damaged, gather, map_part
+from coarsen.loaders.parts import MappedPart, Span, damaged, gather, joined, map_part
 from coarsen.paths import StrPath
 from coarsen.ragged import Ints, offsets_of
 
@@ -64,9 +64,9 @@ class Dataset:
     def __getitem__(self, index: int) -> Batch:
         """One dialogue. Its ids and speakers are read-only views of the files."""
         [(part, first, end)] = self._locate(self._checked([as_index(index)]))
-        dialogue = {"speakers": part.speakers[first:end]}
+        dialogue = {"speakers": np.asarray(part.speakers[first:end])}
         for stream, offsets in part.offsets.items():
-            dialogue[stream] = part.tokens[stream][offsets[first] : offsets[end]]
+            dialogue[stream] = np.asarray(part.tokens[stream][offsets[first] : offsets[end]])
             dialogue[f"{stream}_lengths"] = np.diff(offsets[first : end + 1])
         return dialogue
 
@@ -89,30 +89,33 @@ class Dataset:
         checked = self._checked(indices)
         spans = self._locate(checked, max_utterances)
         utterances = np.array([end - first for _, first, end in spans], np.int32)
-        speakers = np.concatenate([part.speakers[first:end] for part, first, end in spans])
+        speakers = joined([part.speakers[first:end] for part, first, end in spans])
+        grid = Grid(utterances)
         batch = {
             "indices": checked.astype(np.int32),
             "utterances": utterances,
-            "speakers": padded(speakers, utterances),
+            "speakers": grid.spread(speakers),
         }
         names = [streams] if isinstance(streams, str) else streams or self.streams
         for stream in map(self._stream, names):
             ids, lengths = gather(spans, stream)
             if max_tokens:
                 ids, lengths = cut(ids, lengths, max_tokens, stream, self._manifest.corpus)
-            grid = batch[f"{stream}_lengths"] = padded(lengths, utterances)
-            batch[stream] = padded(ids, grid.sum(axis=1) if flat else grid)
+            batch[stream] = grid.flat(ids, lengths) if flat else grid.nested(ids, lengths)
+            batch[f"{stream}_lengths"] = grid.spread(lengths)
         return batch
 
     def lengths(self, unit: str = "tokens") -> Ints:
         """Each dialogue's number of `utterances`, or of word `tokens` with their markers."""
         if unit not in ("tokens", "utterances"):
             raise CoarsenError(f"There is no unit {unit!r}. Choose from: tokens, utterances.")
-        bounds = (
-            part.offsets[layout.WORDS][part.dialogues] if unit == "tokens" else part.dialogues
-            for part in map(self._part, range(len(self._parts)))
-        )
-        return np.concatenate([np.diff(of_part) for of_part in bounds])
+        lengths = []
+        for part in map(self._part, range(len(self._parts))):
+            bounds = np.asarray(part.dialogues)
+            if unit == "tokens":
+                bounds = np.asarray(part.offsets[layout.WORDS])[bounds]
+            lengths.append(np.diff(bounds))
+        return np.concatenate(lengths)
 
     def vocabulary(self, stream: str = layout.WORDS) -> tuple[str, ...]:
         """The stream's tokens, in the order of their ids."""
@@ -157,7 +160,7 @@ class Dataset:
         rows = indices - self._part_starts[numbers]
         spans = []
         for part, row in zip(map(self._part, numbers.tolist()), rows.tolist(), strict=True):
-            first, end = part.dialogues[row : row + 2].tolist()
+            first, end = part.dialogues[row], part.dialogues[row + 1]
             spans.append((part, max(first, end - keep) if keep else first, end))
         return spans
 

@@ -14,10 +14,12 @@ from coarsen.ragged import Ints
 
 
 class MappedPart(NamedTuple):
-    dialogues: Ints
-    speakers: Ints
-    tokens: dict[str, Ints]
-    offsets: dict[str, Ints]
+    """Memory views, which are several times quicker to index and slice than arrays."""
+
+    dialogues: memoryview
+    speakers: memoryview
+    tokens: dict[str, memoryview]
+    offsets: dict[str, memoryview]
 
 
 Span: TypeAlias = tuple[MappedPart, int, int]
@@ -29,10 +31,17 @@ def gather(spans: list[Span], stream: str) -> tuple[Ints, Ints]:
 
     A dialogue is one slice, so the cost is the same however many parts a batch draws on.
     """
-    bounds = [part.offsets[stream][first : end + 1] for part, first, end in spans]
-    ids = [part.tokens[stream][b[0] : b[-1]] for (part, _, _), b in zip(spans, bounds, strict=True)]
-    lengths = np.concatenate([b[1:] for b in bounds]) - np.concatenate([b[:-1] for b in bounds])
-    return np.concatenate(ids), lengths
+    ids, starts, ends = [], [], []
+    for part, first, end in spans:
+        offsets = part.offsets[stream]
+        ids.append(part.tokens[stream][offsets[first] : offsets[end]])
+        starts.append(offsets[first:end])
+        ends.append(offsets[first + 1 : end + 1])
+    return joined(ids), joined(ends) - joined(starts)
+
+
+def joined(views: list[memoryview]) -> Ints:
+    return np.frombuffer(b"".join(views), views[0].format)
 
 
 def map_part(folder: Path, paths: PartPaths, counts: Part, streams: Iterable[str]) -> MappedPart:
@@ -44,7 +53,7 @@ def map_part(folder: Path, paths: PartPaths, counts: Part, streams: Iterable[str
     )
 
 
-def map_array(path: Path, length: int) -> Ints:
+def map_array(path: Path, length: int) -> memoryview:
     """A read-only view of a .npy file that should hold this many whole numbers.
 
     NumPy's own maps keep their files open, and 128 parts would use up the usual limit of 1,024.
@@ -54,12 +63,12 @@ def map_array(path: Path, length: int) -> Ints:
         with pa.memory_map(str(path)) as file:
             np.lib.format.read_magic(file)
             _, _, dtype = np.lib.format.read_array_header_1_0(file)
-            array: Ints = np.frombuffer(file.read_buffer(), dtype)
+            array = np.frombuffer(file.read_buffer(), dtype)
     except (OSError, ValueError) as error:
         raise damaged(path, error) from error
     if len(array) != length:
         raise damaged(path, f"it holds {len(array):,} numbers, and the manifest says {length:,}")
-    return array
+    return array.data
 
 
 def damaged(path: Path, cause: object) -> CoarsenError:

@@ -1,0 +1,59 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from coarsen import CoarsenError, Dataset, Sampler
+
+torch = pytest.importorskip("torch")
+
+from coarsen.torch import Loader  # noqa: E402
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def assert_gives_the_samplers_batches(loader, dataset, **options):
+    batches = [{name: t.cpu().numpy() for name, t in batch.items()} for batch in loader]
+    assert len(batches) == len(loader) > 0
+    np.testing.assert_equal(batches, list(map(partial(dataset.batch, **options), loader.sampler)))
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("prefetch", [0, 2, 100])
+def test_batches_arrive_in_order_as_int64(either, device, prefetch):
+    dataset = Dataset(either)
+    loader = Loader(dataset, Sampler(dataset, 7), device=device, prefetch=prefetch, max_tokens=6)
+    assert_gives_the_samplers_batches(loader, dataset, max_tokens=6)
+    assert {(t.dtype, t.device.type) for t in next(iter(loader)).values()} == {
+        (torch.int64, device)
+    }
+
+
+def test_spawned_workers_follow_the_epoch_and_resume(ubuntu):
+    dataset = Dataset(ubuntu)
+    loader = Loader(dataset, Sampler(dataset, 5, bucket_by="tokens"), workers=2, flat=True)
+    next(iter(loader))  # A pass that is abandoned must leave nothing behind for the next.
+    for epoch, start in ((1, 3), (2, 0)):
+        loader.sampler.set_epoch(epoch, start)
+        assert_gives_the_samplers_batches(loader, dataset, flat=True)
+
+
+def test_a_plain_dataloader_works_too(ubuntu):
+    dataset = Dataset(ubuntu)
+    sampler = Sampler(dataset, 5)
+    loader = torch.utils.data.DataLoader(
+        range(len(dataset)), batch_sampler=sampler, collate_fn=dataset.batch
+    )
+    assert [batch["indices"].tolist() for batch in loader] == list(sampler)
+
+
+def test_loading_leaves_the_models_random_numbers_alone(ubuntu):
+    dataset, before = Dataset(ubuntu), torch.get_rng_state()
+    list(Loader(dataset, Sampler(dataset, 5)))
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_bad_option_is_told_before_any_worker_starts(ubuntu):
+    dataset = Dataset(ubuntu)
+    with pytest.raises(CoarsenError, match="no stream 'verbs'"):
+        Loader(dataset, Sampler(dataset, 5), workers=2, streams=["verbs"])
