@@ -43,7 +43,7 @@ def _build(corpus: Path, workers: int) -> float:
 
 
 def _baseline_rate(corpus: Path) -> float:
-    """Words a second with a process on every core, not counting the time that they take to start."""
+    """Words a second with a process on every core, not counting their time to start."""
     seconds, words = [], []
     for lines in (1, _BASELINE_LINES):
         sample = corpus.with_name("sample.txt")

@@ -1,0 +1,78 @@
+"""Where the time goes: python -m benchmarks.stages INPUT"""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import click
+
+import coarsen
+from coarsen.readers import Inputs
+
+# Each is called once a batch, so that the clock costs nothing. None calls another.
+STAGES = {
+    "coarsen.tokenizers.Tokenizer.__call__": "tokenize",
+    "coarsen.tagging.Tagger.tag": "tag",
+    "coarsen.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
+    "coarsen.schemes.noun.NounScheme.extract": "noun",
+    "coarsen.dataset.pieces.as_rows": "make rows",
+    "coarsen.dataset.pieces._share": "count",
+    "coarsen.dataset.vocabulary.Tally.add": "count",
+    "coarsen.dataset.pipeline.write_part": "write and hash the parts",
+}
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    """Of this process's CPU time."""
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def print_stages(title: str, work: Callable[[], object], reading: float) -> None:
+    spent = Counter({"read": reading})
+
+    def clocked(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*arguments: Any) -> Any:
+            start = time.process_time()
+            result = function(*arguments)
+            spent[stage] += time.process_time() - start
+            return result
+
+        return wrapper
+
+    with ExitStack() as stack:
+        for name, stage in STAGES.items():
+            stack.enter_context(patch(name, clocked(stage, resolve_name(name))))
+        total = seconds_of(work)
+    spent["the rest"] = total - spent.total()
+    print(f"{title}: {total:.2f} s")
+    for stage, seconds in spent.items():
+        print(f"  {stage:<26}{seconds:7.2f} s{seconds / total:6.0%}")
+
+
+@click.command()
+@click.argument("corpus", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
+def main(corpus: Path) -> None:
+    """Time the stages of `extract` and `build` in one process, and then a build's driver alone."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As on the command line.
+    reading = seconds_of(lambda: sum(1 for _ in Inputs(corpus)))
+    lines = coarsen.extract(corpus, scheme="activity-entity")
+    print_stages("extract", lambda: sum(map(len, lines)), reading)
+    with TemporaryDirectory() as folder:
+        build = partial(coarsen.build, corpus)
+        print_stages("build", partial(build, output=Path(folder, "1"), workers=1), reading)
+        driver = seconds_of(partial(build, output=Path(folder, "2"), workers=2))
+        print(f"the driver of a build with workers: {driver:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
