@@ -1,8 +1,9 @@
 """A Dask cluster as the executor of a build's tasks."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -43,12 +44,22 @@ def cluster_executor(job: Job, scheduler: Any) -> Iterator[Executor]:
 
 def _connect(distributed: Any, address: str) -> Any:
     try:
+        with ThreadPoolExecutor(1) as thread:  # In a notebook, this thread has its own event loop.
+            thread.submit(asyncio.run, _greet(distributed, address)).result()
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CoarsenError(
-            f"The Dask scheduler at {address} cannot be reached ({error}). "
+            f"The Dask scheduler at {address} cannot be reached ({str(error) or 'no answer'}). "
             "Check the address, as in tcp://HOST:8786, and that `dask scheduler` runs there."
         ) from error
+
+
+async def _greet(distributed: Any, address: str) -> None:
+    """A client would wait for ever at a port that is open but silent, such as the dashboard's."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS):
+        connection = await distributed.comm.connect(address, **security)
+    await connection.close()
 
 
 def _check_workers(client: Any, job: Job) -> None:

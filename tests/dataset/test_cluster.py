@@ -73,7 +73,7 @@ def test_a_callers_client_stays_open_and_sees_an_edited_lexicon(build_on, cluste
     (tmp_path / "lexicon").mkdir()
     for entity in ("wifi", "grub"):
         (tmp_path / "lexicon" / "entities.txt").write_text(entity)
-        folder = build_on(lexicon=tmp_path / "lexicon", force=True)
+        folder = build_on(lexicon=tmp_path / "lexicon", split="100/0/0", force=True)
         assert f"{entity}_entity" in vocabulary_of(folder, "activity_entity")["token"]
     assert cluster.client.status == "running"
 
