@@ -1,17 +1,18 @@
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from coarsen.cli.options import annotation_options, reading_options, workers_option
+from coarsen.cli.options import Command, annotation_options, reading_options, workers_option
 from coarsen.dataset import defaults
 
 
-def _ready_made(split: str) -> Any:
+def _ready_made(split: str) -> Callable[[Command], Command]:
     text = f"A ready-made {split} split, in the place of INPUT. May be repeated."
     return click.option(f"--{split}", multiple=True, metavar="INPUT", help=text)
 
 
-def _number(name: str, default: int, text: str) -> Any:
+def _number(name: str, default: int, text: str) -> Callable[[Command], Command]:
     return click.option(name, type=int, default=default, show_default=True, metavar="N", help=text)
 
 

@@ -44,7 +44,7 @@ class Found(NamedTuple):
         lacking = np.bincount(self.rows, minlength=utterances) == 0
         fillers = self.own(np.full(utterances, label))
         pairs = zip(self, fillers, strict=True)
-        return self._make(np.concatenate((found, filler[lacking])) for found, filler in pairs)
+        return type(self)(*(np.concatenate((found, filler[lacking])) for found, filler in pairs))
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,10 @@ def test_a_long_result_is_whole(run, small):
     assert run("sql", small, "FROM range(5000)").stdout.split()[2:] == list(map(str, range(5000)))
 
 
-def test_ctrl_c_stays_a_keyboard_interrupt(small):
+def test_ctrl_c_stays_a_keyboard_interrupt(small, request):
+    # A run that a shell put in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt), opened(small) as connection:
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         connection.sql("SELECT sum(hash(range)) FROM range(10_000_000_000)").fetchall()
