@@ -60,6 +60,7 @@ def test_tags_equal_those_of_plain_integer_arithmetic(model, examples):
         ("mount the drive", "ubuntu", "VB DT NN"),
         ("the upgrade broke my sound", "ubuntu", "DT NN VBD PRP$ NN"),
         ("lol thx :)", "ubuntu", "UH UH UH"),
+        ("thanks for the help", "ubuntu", "UH IN DT NN"),
         ("see https://example.com/help", "ubuntu", "VB ADD"),
         ("@demo i bought 3 tickets <3", "twitter", "NNP PRP VBD CD NNS UH"),
     ],

@@ -16,8 +16,16 @@ _EMOJI = "😂😊😍😭🙏👍😡🙄🔥🎉"
 
 def corrected(sentence: Sentence) -> Sentence:
     """Tag by rule the words that need no judgement."""
-    sentence = with_emoticons_as_interjections(sentence)
+    sentence = with_thanks_as_interjection(with_emoticons_as_interjections(sentence))
     return [(word, _tag_by_rule(word) or tag) for word, tag in sentence]
+
+
+def with_thanks_as_interjection(sentence: Sentence) -> Sentence:
+    """The web treebank calls it a noun, which would put it in the noun sequence of every thanks."""
+    return [
+        (word, "UH" if word.lower() == "thanks" and tag.startswith("NN") else tag)
+        for word, tag in sentence
+    ]
 
 
 def _tag_by_rule(word: str) -> str | None:

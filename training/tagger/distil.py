@@ -8,7 +8,13 @@ from random import Random
 import numpy as np
 
 from coarsen.paths import replacing
-from training.tagger.chat_habits import corrected, nicknames_in, with_chat_words, with_placeholders
+from training.tagger.chat_habits import (
+    corrected,
+    nicknames_in,
+    with_chat_words,
+    with_placeholders,
+    with_thanks_as_interjection,
+)
 from training.tagger.fitting import fit
 from training.tagger.respelling import respell, with_emoticons_as_interjections
 from training.tagger.sentences import (
@@ -18,14 +24,15 @@ from training.tagger.sentences import (
     read_slashed,
 )
 
-PASSES = 8
+PASSES = 14
 GOLD_REPEATS, EXAMPLE_REPEATS = 2, 4
 
 
 def distil(data: Path, work: Path, output: Path, passes: int = PASSES) -> None:
     random = Random(0)
     gold = list(map(with_emoticons_as_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
-    examples = model_labelled_examples()
+    gold = list(map(with_thanks_as_interjection, gold))
+    examples = list(map(with_thanks_as_interjection, model_labelled_examples()))
     irc, masc = _teacher_labels(work, "irc"), _teacher_labels(work, "masc")
     nicknames = nicknames_in(irc)
     counts = Counter(word.lower() for each in gold + examples + irc + masc for word, _ in each)
