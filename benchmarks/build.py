@@ -11,7 +11,7 @@ from benchmarks.large_input import write_copies
 from benchmarks.processes import BASELINE, COARSEN, CORES, on_one_core, side_by_side
 from coarsen.readers import Inputs
 
-SMALL_COPIES, LARGE_COPIES = 2, 18
+SMALL_COPIES, LARGE_COPIES = 2, 21
 _BASELINE_LINES = 8000  # For each core. The whole input would take the baseline half an hour.
 
 

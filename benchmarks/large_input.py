@@ -12,7 +12,7 @@ from string import ascii_lowercase
 
 from coarsen.readers import Inputs
 
-HEAPS_EXPONENT = 0.66  # Takes the logs' 153,000 distinct chunks to a million in 18 copies.
+HEAPS_EXPONENT = 0.66  # Takes the logs' 153,000 distinct chunks past a million in 21 copies.
 _MESSAGES_PER_DIALOGUE = 8
 _LETTERS = re.compile(r"[a-z]{2}")
 

@@ -1,6 +1,5 @@
 """Where the time goes: python -m benchmarks.stages INPUT"""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from unittest.mock import patch
 import click
 
 import coarsen
+from coarsen.process import tune_process
 from coarsen.readers import Inputs
 
 # Each is called once a batch, so that the clock costs nothing. None calls another.
@@ -63,7 +63,7 @@ def print_stages(title: str, work: Callable[[], object], reading: float) -> None
 @click.argument("corpus", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
 def main(corpus: Path) -> None:
     """Time the stages of `extract` and `build` in one process, and then a build's driver alone."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As on the command line.
+    tune_process()
     reading = seconds_of(lambda: sum(1 for _ in Inputs(corpus)))
     lines = coarsen.extract(corpus, scheme="activity-entity")
     print_stages("extract", lambda: sum(map(len, lines)), reading)

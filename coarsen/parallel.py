@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from coarsen.errors import CoarsenError
+from coarsen.process import tune_process
 
 P = ParamSpec("P")
 Item = TypeVar("Item")
@@ -68,7 +69,7 @@ def ordered_map(
 
 
 def _start_worker() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The driver reports Ctrl-C, once.
     threading.Thread(target=_exit_with_driver, daemon=True).start()
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from coarsen.errors import CoarsenError
+from coarsen.process import tune_process
 from coarsen.version import __version__
 
 COMMANDS = (
@@ -58,5 +59,4 @@ def main() -> None:
     Example:
       coarsen extract --scheme activity-entity examples/ubuntu.txt
     """
-    # The matrices are small and workers fill the cores, so BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()

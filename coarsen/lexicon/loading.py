@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from coarsen.lexicon.folder import BUILTIN, KINDS, FolderSettings, list_files, read_settings
@@ -24,7 +25,7 @@ class Lexicon:
     """Commands that are ordinary words too, and so count only with evidence."""
     rules: str = "default"
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A SHA-256 of the content, which comments, layout and line ends do not change."""
         content = json.dumps(vars(self), sort_keys=True, default=sorted)

@@ -1,5 +1,6 @@
 """The `chat` tokenizer: Moses's rules, except that technical words and emoticons stay whole."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -21,6 +22,12 @@ _CLITIC = r"""
 # Moses leaves a full stop on its word before a lower-case word. Chat is seldom capitalized, and
 # "firefox." is in no lexicon, so here only an abbreviation keeps it.
 _WORD = r"\.? [\w-]++ (?: (?: \. | (?<=\d),(?=\d) ) [\w-]++ )*+"
+_PROSE = "\n|".join((_ABBREVIATION, _CLITIC, r"\.\.++", _WORD))
+
+# Each kind of token other than prose holds one of these. A chunk with none, as most are, needs
+# only the short pattern, which is seven times faster.
+_NOT_PROSE = re.compile(r"[^!-~]|[/\\@+#*<>^=]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
+_ASCII_PROSE = re.compile(_PROSE.replace(r"\p{L}", "[A-Za-z]") + "\n| .", re.VERBOSE)
 
 
 @cache
@@ -37,10 +44,7 @@ def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
         patterns.FLAG,
         patterns.PACKAGE,
         patterns.VERSION,
-        _ABBREVIATION,
-        _CLITIC,
-        r"\.\.++",
-        _WORD,
+        _PROSE,
         patterns.SYMBOL,
     )
     return regex.compile("\n|".join(kinds), regex.VERBOSE)
@@ -58,5 +62,7 @@ class ChatRules:
 
     def _split(self, chunk: str) -> list[str]:
         if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
-            return [chunk[:-1], chunk[-1]]  # Most chunks end here, without the patterns.
+            return [chunk[:-1], chunk[-1]]
+        if not _NOT_PROSE.search(chunk):
+            return _ASCII_PROSE.findall(chunk)
         return self._token.findall(chunk if chunk.isprintable() else INVISIBLE.sub("", chunk))

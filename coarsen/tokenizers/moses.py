@@ -22,6 +22,9 @@ _CONTEXTS = (
     (re.compile(r"\n *+(?=[',])"), "\n" + _LINE_EDGE),
     (re.compile(r"([',]) *+(?=\n)"), r"\1" + _LINE_EDGE),
 )
+# Only quotes, commas and full stops that end a word have rules. Any other sign is just split off.
+_NEEDS_RULES = re.compile(r"[^!-~]|'|,.|\.(?![A-Za-z0-9])|DOTMULTI")
+_WORD_OR_SIGN = re.compile(r"[A-Za-z0-9.`-]+|.")
 _LOWER, _LETTERS = frozenset(MosesTokenizer.IsLower), frozenset(MosesTokenizer.IsAlpha)
 
 
@@ -52,17 +55,14 @@ class MosesRules:
         return lines.split("\n")[1:-1]
 
     def split(self, chunks: list[str]) -> list[list[str]]:
-        unsettled = [chunk for chunk in chunks if not self._is_one_token(chunk)]
+        unsettled = list(filter(_NEEDS_RULES.search, chunks))
         inner = [chunk for chunk in unsettled if _LINE_EDGE not in chunk]
         tokens = dict(zip(inner, self._tokenize(inner), strict=True))
         for chunk in unsettled:
             if _LINE_EDGE in chunk:
                 [tokens[chunk]] = self._tokenize([chunk])
-        return [tokens.get(chunk) or [chunk] for chunk in chunks]
-
-    def _is_one_token(self, chunk: str) -> bool:
-        is_word = chunk.isascii() and chunk.isalnum() and "DOTMULTI" not in chunk
-        return is_word or chunk in self._placeholders
+        tokens |= {placeholder: [placeholder] for placeholder in self._placeholders}
+        return [tokens.get(chunk) or _WORD_OR_SIGN.findall(chunk) for chunk in chunks]
 
     def _tokenize(self, chunks: list[str]) -> list[list[str]]:
         """One call for all the chunks, since a call costs more than a chunk does."""

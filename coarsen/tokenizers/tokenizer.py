@@ -1,7 +1,6 @@
 """Tokenize by white-space chunk, splitting each distinct chunk only once."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -43,13 +42,13 @@ class Tokenizer:
         cached = max(len(self._chunks), len(self._words))
         if cached > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._start_afresh()
-        chunks_by_text = list(map(str.split, self._rules.prepare(texts)))
-        chunk_ids = self._chunks.encode(chain.from_iterable(chunks_by_text))
+        chunk_ids, first_chunks = self._chunks.encode_lists(
+            map(str.split, self._rules.prepare(texts))
+        )
         self._split_new_chunks()
 
         starts = self._offsets.rows[chunk_ids]
         lengths = self._offsets.rows[chunk_ids + 1] - starts
-        first_chunks = offsets_of(list(map(len, chunks_by_text)))
         ids = self._word_ids.rows[ranges(starts, lengths)]
         return Tokens(self._words, ids, offsets_of(lengths)[first_chunks])
 
@@ -61,9 +60,9 @@ class Tokenizer:
 
     def _split_new_chunks(self) -> None:
         chunks = self._chunks.words[len(self._offsets.rows) - 1 :].tolist()
-        words = self._rules.split(chunks)
-        self._offsets.extend(len(self._word_ids.rows) + offsets_of(list(map(len, words)))[1:])
-        self._word_ids.extend(self._words.encode(chain.from_iterable(words)))
+        word_ids, offsets = self._words.encode_lists(self._rules.split(chunks))
+        self._offsets.extend(len(self._word_ids.rows) + offsets[1:])
+        self._word_ids.extend(word_ids)
         self._characters += sum(map(len, chunks))
 
 

@@ -1,10 +1,14 @@
+from itertools import product
+from string import punctuation
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.corpora import UBUNTU
+from coarsen.corpora import TWITTER, UBUNTU
 from coarsen.readers import Inputs
 from coarsen.tokenizers import Tokenizer
+from coarsen.tokenizers.chat import ChatRules
 from tests.reference import tokenizers as reference
 
 WHOLE = """
@@ -57,6 +61,14 @@ texts = st.lists(pieces | st.characters(codec="utf-8"), max_size=12).map("".join
 @given(st.lists(texts, max_size=6))
 def test_generated_text_matches_the_plain_tokenizer(batch):
     assert Tokenizer("chat", UBUNTU)(batch).lists() == [reference.chat(t, UBUNTU) for t in batch]
+
+
+@pytest.mark.parametrize("corpus", [UBUNTU, TWITTER], ids=["ubuntu", "twitter"])
+def test_the_short_cut_for_prose_changes_no_token(corpus):
+    alphabet = [*punctuation, *"aB8sé", "www", "ppa", "n't", *corpus.markers, *corpus.placeholders]
+    chunks = list(map("".join, product(alphabet, repeat=3)))
+    chunks += map("".join, product("a8.,'-():;", repeat=5))
+    assert ChatRules(corpus).split(chunks) == [reference.chat(chunk, corpus) for chunk in chunks]
 
 
 @given(texts.filter(str.isprintable))
