@@ -19,7 +19,7 @@ FROZEN = Path(__file__).parent / "format-1"
 
 
 def test_it_verifies_with_its_first_fingerprint():
-    verify(FROZEN, expect="FINGERPRINT", workers=1)
+    verify(FROZEN, expect="eb31eb6f44114133", workers=1)
     assert_decodes_to_its_rows(FROZEN)
 
 
