@@ -8,7 +8,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from coarsen.analysis.printing import visible
-from coarsen.analysis.views import confine, connect, interruptible, one_line
+from coarsen.analysis.views import confine, connect, one_line
 from coarsen.errors import CoarsenError
 from coarsen.paths import StrPath
 
@@ -23,7 +23,7 @@ class Result(NamedTuple):
 @contextmanager
 def query(folder: StrPath, sql: str) -> Iterator[Result]:
     """The result of one query. Its rows are fetched as they are asked for, within the block."""
-    with connect(folder) as connection, interruptible():
+    with connect(folder) as connection:
         confine(connection, folder)
         views = ", ".join(name for (name,) in connection.sql("SHOW TABLES").fetchall())
         try:

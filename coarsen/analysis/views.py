@@ -36,12 +36,12 @@ def connect(folder: StrPath) -> DuckDBPyConnection:
 @contextmanager
 def opened(folder: StrPath) -> Iterator[DuckDBPyConnection]:
     """A connection for coarsen's own queries, whose failure can only be the files' fault."""
-    with connect(folder) as connection, _blaming(folder), interruptible():
+    with connect(folder) as connection, _blaming(folder), _interruptible():
         yield connection
 
 
 @contextmanager
-def interruptible() -> Iterator[None]:
+def _interruptible() -> Iterator[None]:
     """DuckDB turns Ctrl-C into a RuntimeError, which would end in a traceback."""
     try:
         yield

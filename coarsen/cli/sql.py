@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import sys
 
 import click
@@ -30,6 +31,9 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
 
     if as_json and as_csv:
         raise click.UsageError("Choose one of --json and --csv.")
+    # DuckDB can finish a runaway join before it looks for Ctrl-C, and there is nothing to save.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGINT, handler))
     with query(folder, _text_of(sql)) as (columns, rows):
         if as_csv:
             lines = csv_lines(columns, rows, terminal=sys.stdout.isatty())

@@ -3,6 +3,8 @@ import io
 import json
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -141,8 +143,18 @@ def test_ctrl_c_stays_a_keyboard_interrupt(small, request):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt), opened(small) as connection:
-        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-        connection.sql("SELECT sum(hash(range)) FROM range(10_000_000_000)").fetchall()
+        threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+        connection.sql("SELECT sum(hash(range)) FROM range(500_000_000)").fetchall()
+
+
+def test_ctrl_c_ends_a_query_that_would_take_hours(small):
+    command = [sys.executable, "-m", "coarsen", "sql", small, "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        # More than a pipe holds, so the write returns only once the command is reading.
+        process.stdin.write(b" " * 200_000 + b"SELECT sum(hash(range)) FROM range(1e13::BIGINT)")
+        process.stdin.close()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGINT
 
 
 def test_csv_holds_lists_as_json(run, small):
