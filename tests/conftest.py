@@ -34,3 +34,8 @@ def run():
         return result
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes can hold a timestamp, and parallel workers must agree on a test's name."""
+    return argname if isinstance(val, bytes) else None
