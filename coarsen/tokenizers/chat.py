@@ -22,12 +22,10 @@ _CLITIC = r"""
 # Moses leaves a full stop on its word before a lower-case word. Chat is seldom capitalized, and
 # "firefox." is in no lexicon, so here only an abbreviation keeps it.
 _WORD = r"\.? [\w-]++ (?: (?: \. | (?<=\d),(?=\d) ) [\w-]++ )*+"
-_PROSE = "\n|".join((_ABBREVIATION, _CLITIC, r"\.\.++", _WORD))
+_PROSE = "\n|".join((_ABBREVIATION, _CLITIC, r"\.\.++", _WORD, patterns.SYMBOL))
 
-# Each kind of token other than prose holds one of these. A chunk with none, as most are, needs
-# only the short pattern, which is seven times faster.
-_NOT_PROSE = re.compile(r"[^!-~]|[/\\@+#*<>^=]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
-_ASCII_PROSE = re.compile(_PROSE.replace(r"\p{L}", "[A-Za-z]") + "\n| .", re.VERBOSE)
+# Each kind of token other than prose holds one of these. Most chunks have none.
+_NOT_PROSE = re.compile(r"[/\\@+#*<>^=]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
 
 
 @cache
@@ -45,14 +43,20 @@ def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
         patterns.PACKAGE,
         patterns.VERSION,
         _PROSE,
-        patterns.SYMBOL,
     )
     return regex.compile("\n|".join(kinds), regex.VERBOSE)
+
+
+def _for_ascii(pattern: str) -> re.Pattern[str]:
+    """Without its Unicode classes a pattern suits `re`, which is three times faster."""
+    plain = pattern.replace(patterns.SYMBOL, ".").replace(r"\p{L}", "[A-Za-z]")
+    return re.compile(plain, re.VERBOSE | re.ASCII)
 
 
 class ChatRules:
     def __init__(self, corpus: Corpus) -> None:
         self._token = token_pattern(corpus)
+        self._ascii_token, self._ascii_prose = map(_for_ascii, (self._token.pattern, _PROSE))
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         return texts
@@ -63,6 +67,6 @@ class ChatRules:
     def _split(self, chunk: str) -> list[str]:
         if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
             return [chunk[:-1], chunk[-1]]
-        if not _NOT_PROSE.search(chunk):
-            return _ASCII_PROSE.findall(chunk)
-        return self._token.findall(chunk if chunk.isprintable() else INVISIBLE.sub("", chunk))
+        if not (chunk.isascii() and chunk.isprintable()):
+            return self._token.findall(INVISIBLE.sub("", chunk))
+        return (self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose).findall(chunk)

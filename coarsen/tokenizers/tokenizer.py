@@ -1,6 +1,7 @@
 """Tokenize by white-space chunk, splitting each distinct chunk only once."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from coarsen.choices import TOKENIZERS
 from coarsen.corpora import TWITTER, Corpus
 from coarsen.errors import CoarsenError
 from coarsen.ragged import offsets_of, ranges
+from coarsen.tokenizers.chunks import ChunkTable
 from coarsen.tokenizers.tokens import Tokens
 from coarsen.tokenizers.word_table import GrowingArray, WordTable
 
@@ -42,9 +44,7 @@ class Tokenizer:
         cached = max(len(self._chunks), len(self._words))
         if cached > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._start_afresh()
-        chunk_ids, first_chunks = self._chunks.encode_lists(
-            map(str.split, self._rules.prepare(texts))
-        )
+        chunk_ids, first_chunks = self._chunks.encode_texts(self._rules.prepare(texts))
         self._split_new_chunks()
 
         starts = self._offsets.rows[chunk_ids]
@@ -53,16 +53,16 @@ class Tokenizer:
         return Tokens(self._words, ids, offsets_of(lengths)[first_chunks])
 
     def _start_afresh(self) -> None:
-        self._chunks, self._words, self._characters = WordTable(), WordTable(), 0
+        self._chunks, self._words, self._characters = ChunkTable(), WordTable(), 0
         # The words of chunk i are word_ids[offsets[i] : offsets[i + 1]]. Chunk 0 is empty.
         self._word_ids = GrowingArray(np.zeros(0, np.intp))
         self._offsets = GrowingArray(np.zeros(2, np.intp))
 
     def _split_new_chunks(self) -> None:
         chunks = self._chunks.words[len(self._offsets.rows) - 1 :].tolist()
-        word_ids, offsets = self._words.encode_lists(self._rules.split(chunks))
-        self._offsets.extend(len(self._word_ids.rows) + offsets[1:])
-        self._word_ids.extend(word_ids)
+        words = self._rules.split(chunks)
+        self._offsets.extend(len(self._word_ids.rows) + offsets_of(list(map(len, words)))[1:])
+        self._word_ids.extend(self._words.encode(chain.from_iterable(words)))
         self._characters += sum(map(len, chunks))
 
 

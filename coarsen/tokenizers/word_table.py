@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from itertools import chain, count, islice, repeat
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -53,16 +53,6 @@ class WordTable:
 
     def encode(self, words: Iterable[str]) -> Ints:
         return np.fromiter(map(self._ids.__getitem__, words), np.intp)
-
-    def encode_lists(self, lists: Iterable[Iterable[str]]) -> tuple[Ints, Ints]:
-        """The ids end to end, with offsets.
-
-        An empty word marks each list's end, so that no list need be kept for its length. Its
-        strings then come and go within the processor's cache.
-        """
-        ids = self.encode(chain.from_iterable(chain.from_iterable(zip(lists, repeat([""])))))
-        ends = np.flatnonzero(ids == 0)
-        return np.delete(ids, ends), np.append(0, ends - np.arange(len(ends)))
 
     def column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         """One row a word. `describe` is given each word only once."""

@@ -64,7 +64,7 @@ def test_generated_text_matches_the_plain_tokenizer(batch):
 
 
 @pytest.mark.parametrize("corpus", [UBUNTU, TWITTER], ids=["ubuntu", "twitter"])
-def test_the_short_cut_for_prose_changes_no_token(corpus):
+def test_the_short_cuts_for_ascii_change_no_token(corpus):
     alphabet = [*punctuation, *"aB8sé", "www", "ppa", "n't", *corpus.markers, *corpus.placeholders]
     chunks = list(map("".join, product(alphabet, repeat=3)))
     chunks += map("".join, product("a8.,'-():;", repeat=5))
