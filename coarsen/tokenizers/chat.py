@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from unicodedata import normalize
 
 import regex
 
 from coarsen.corpora import Corpus
 from coarsen.tokenizers import patterns
 
-INVISIBLE = regex.compile(r"[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = regex.compile(r"[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 _ABBREVIATION = (
     r"(?: (?: \p{L}\. ){2,9} | (?: [Mm]rs? | Ms | [Dd]r | Prof | St | vs )\. ) (?![\w.])"
@@ -47,6 +48,11 @@ def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
     return regex.compile("\n|".join(kinds), regex.VERBOSE)
 
 
+def cleaned(chunk: str) -> str:
+    """Without what cannot be seen, and with each accent joined to its letter."""
+    return normalize("NFC", _INVISIBLE.sub("", chunk))
+
+
 def _for_ascii(pattern: str) -> re.Pattern[str]:
     """Without its Unicode classes a pattern suits `re`, which is three times faster."""
     plain = pattern.replace(patterns.SYMBOL, ".").replace(r"\p{L}", "[A-Za-z]")
@@ -68,5 +74,5 @@ class ChatRules:
         if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
             return [chunk[:-1], chunk[-1]]
         if not (chunk.isascii() and chunk.isprintable()):
-            return self._token.findall(INVISIBLE.sub("", chunk))
+            return self._token.findall(cleaned(chunk))
         return (self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose).findall(chunk)

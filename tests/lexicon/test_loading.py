@@ -46,6 +46,10 @@ def test_the_way_a_file_is_typed_and_saved_does_not_matter(write_lexicon, text):
     assert load_lexicon(write_lexicon(entities=text)).digest == load_lexicon(clean).digest
 
 
+def test_a_decomposed_accent_is_the_same_letter(write_lexicon):
+    assert load_lexicon(write_lexicon(entities="cafe\u0301")).entities == {"caf\xe9": "caf\xe9"}
+
+
 def test_the_digest_follows_the_content_and_the_rules(write_lexicon):
     folders = [
         write_lexicon("a", entities="echo"),

@@ -2,7 +2,7 @@
 
 from sacremoses import MosesTokenizer
 
-from coarsen.tokenizers.chat import INVISIBLE, token_pattern
+from coarsen.tokenizers.chat import cleaned, token_pattern
 
 _MOSES = MosesTokenizer(lang="en")
 
@@ -13,4 +13,4 @@ def moses(text):
 
 def chat(text, corpus):
     pattern = token_pattern(corpus)
-    return [token for chunk in text.split() for token in pattern.findall(INVISIBLE.sub("", chunk))]
+    return [token for chunk in text.split() for token in pattern.findall(cleaned(chunk))]

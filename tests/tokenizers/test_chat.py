@@ -1,5 +1,6 @@
 from itertools import product
 from string import punctuation
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -43,6 +44,7 @@ def test_technical_words_stay_whole(word):
         ("thanks:) nick:please", "thanks :) nick : please"),
         ("**unknown**'s (**unknown**)", "**unknown** 's ( **unknown** )"),
         ("\x02bold\x02 zero\u200bwidth 😂😂", "bold zerowidth 😂 😂"),
+        ("cafe\u0301's cafe\u0301?", "caf\xe9 's caf\xe9 ?"),
     ],
 )
 def test_what_is_split(text, expected):
@@ -73,7 +75,7 @@ def test_the_short_cuts_for_ascii_change_no_token(corpus):
 
 @given(texts.filter(str.isprintable))
 def test_no_visible_character_is_lost(text):
-    assert "".join(tokenize(text)) == "".join(text.split())
+    assert "".join(tokenize(text)) == "".join(normalize("NFC", text).split())
 
 
 def test_real_text_matches_the_plain_tokenizer(data):
