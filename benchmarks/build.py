@@ -12,7 +12,7 @@ from benchmarks.processes import BASELINE, COARSEN, CORES, on_one_core, side_by_
 from coarsen.readers import Inputs
 
 SMALL_COPIES, LARGE_COPIES = 2, 21
-_BASELINE_LINES = 8000  # For each core. The whole input would take the baseline half an hour.
+_BASELINE_LINES = 8000  # For each core. The whole input would take the baseline twenty minutes.
 
 
 @click.command()
