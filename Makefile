@@ -10,6 +10,8 @@ OPTIONS ?=
 BIN := $(VENV)/bin
 # A path may hold spaces or quotes, and start with ~.
 quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(subst ~/,$(HOME)/,$1),$1))'
+# The examples have a folder of their own, so that trying them never stands in real data's way.
+shards = $(call quoted,$(OUT)/$1$(if $(filter examples/$1.txt,$2),-example)-shards)
 
 .PHONY: demo test lint dev ubuntu-shards twitter-shards experiment check-examples pin-examples
 
@@ -27,12 +29,12 @@ lint: dev
 	$(BIN)/mypy
 
 ubuntu-shards: $(VENV)/.has-test
-	$(BIN)/coarsen build $(call quoted,$(UBUNTU)) --corpus ubuntu -o $(call quoted,$(OUT)/ubuntu) $(OPTIONS)
-	$(BIN)/coarsen verify $(call quoted,$(OUT)/ubuntu)
+	$(BIN)/coarsen build $(call quoted,$(UBUNTU)) --corpus ubuntu -o $(call shards,ubuntu,$(UBUNTU)) $(OPTIONS)
+	$(BIN)/coarsen verify $(call shards,ubuntu,$(UBUNTU))
 
 twitter-shards: $(VENV)/.has-test
-	$(BIN)/coarsen build $(call quoted,$(TWITTER)) --corpus twitter -o $(call quoted,$(OUT)/twitter) $(OPTIONS)
-	$(BIN)/coarsen verify $(call quoted,$(OUT)/twitter)
+	$(BIN)/coarsen build $(call quoted,$(TWITTER)) --corpus twitter -o $(call shards,twitter,$(TWITTER)) $(OPTIONS)
+	$(BIN)/coarsen verify $(call shards,twitter,$(TWITTER))
 
 experiment: $(VENV)/.has-torch
 	$(BIN)/python -m examples.trainers.experiment $(call quoted,$(UBUNTU)) -o $(call quoted,$(OUT)/experiment)
