@@ -68,11 +68,14 @@ class ChatRules:
         return texts
 
     def split(self, chunks: list[str]) -> list[list[str]]:
-        return [[chunk] if chunk.isalpha() else self._split(chunk) for chunk in chunks]
+        return list(map(self._split, chunks))
 
     def _split(self, chunk: str) -> list[str]:
-        if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
-            return [chunk[:-1], chunk[-1]]
         if not (chunk.isascii() and chunk.isprintable()):
             return self._token.findall(cleaned(chunk))
+        # The rest are short cuts, for chunks that need no cleaning.
+        if chunk.isalpha():
+            return [chunk]
+        if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
+            return [chunk[:-1], chunk[-1]]
         return (self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose).findall(chunk)

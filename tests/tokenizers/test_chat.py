@@ -45,6 +45,7 @@ def test_technical_words_stay_whole(word):
         ("**unknown**'s (**unknown**)", "**unknown** 's ( **unknown** )"),
         ("\x02bold\x02 zero\u200bwidth 😂😂", "bold zerowidth 😂 😂"),
         ("cafe\u0301's cafe\u0301?", "caf\xe9 's caf\xe9 ?"),
+        ("\u1112\u1161\u11ab \u212b,", "\ud55c \xc5 ,"),
     ],
 )
 def test_what_is_split(text, expected):
