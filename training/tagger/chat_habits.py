@@ -16,15 +16,14 @@ _EMOJI = "😂😊😍😭🙏👍😡🙄🔥🎉"
 
 def corrected(sentence: Sentence) -> Sentence:
     """Tag by rule the words that need no judgement."""
-    sentence = with_thanks_as_interjection(with_emoticons_as_interjections(sentence))
-    return [(word, _tag_by_rule(word) or tag) for word, tag in sentence]
+    return [(word, _tag_by_rule(word) or tag) for word, tag in with_chat_interjections(sentence)]
 
 
-def with_thanks_as_interjection(sentence: Sentence) -> Sentence:
-    """The web treebank calls it a noun, which would put it in the noun sequence of every thanks."""
+def with_chat_interjections(sentence: Sentence) -> Sentence:
+    """Emoticons, and "thanks", which the web treebank would put in the noun sequence."""
     return [
         (word, "UH" if word.lower() == "thanks" and tag.startswith("NN") else tag)
-        for word, tag in sentence
+        for word, tag in with_emoticons_as_interjections(sentence)
     ]
 
 

@@ -11,12 +11,12 @@ from coarsen.paths import replacing
 from training.tagger.chat_habits import (
     corrected,
     nicknames_in,
+    with_chat_interjections,
     with_chat_words,
     with_placeholders,
-    with_thanks_as_interjection,
 )
 from training.tagger.fitting import fit
-from training.tagger.respelling import respell, with_emoticons_as_interjections
+from training.tagger.respelling import respell
 from training.tagger.sentences import (
     Sentence,
     model_labelled_examples,
@@ -30,9 +30,8 @@ GOLD_REPEATS, EXAMPLE_REPEATS = 2, 4
 
 def distil(data: Path, work: Path, output: Path, passes: int = PASSES) -> None:
     random = Random(0)
-    gold = list(map(with_emoticons_as_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
-    gold = list(map(with_thanks_as_interjection, gold))
-    examples = list(map(with_thanks_as_interjection, model_labelled_examples()))
+    gold = list(map(with_chat_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
+    examples = list(map(with_chat_interjections, model_labelled_examples()))
     irc, masc = _teacher_labels(work, "irc"), _teacher_labels(work, "masc")
     nicknames = nicknames_in(irc)
     counts = Counter(word.lower() for each in gold + examples + irc + masc for word, _ in each)
