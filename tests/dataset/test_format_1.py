@@ -1,4 +1,4 @@
-"""The first release built format-1/ from the examples. Never rebuild it: it must always open."""
+"""The first release built these from the examples. Never rebuild them: they must always open."""
 
 from pathlib import Path
 
@@ -16,27 +16,41 @@ from tests.dataset.helpers import (
 )
 
 FROZEN = Path(__file__).parent / "format-1"
+TWITTER = FROZEN.with_name("format-1-twitter")
 
 
-def test_it_verifies_with_its_first_fingerprint():
-    verify(FROZEN, expect="eb31eb6f44114133", workers=1)
-    assert_decodes_to_its_rows(FROZEN)
+@pytest.mark.parametrize(
+    ("folder", "fingerprint"), [(FROZEN, "eb31eb6f44114133"), (TWITTER, "5228e392c7848ca8")]
+)
+def test_it_verifies_with_its_first_fingerprint(folder, fingerprint):
+    verify(folder, expect=fingerprint, workers=1)
+    assert_decodes_to_its_rows(folder)
 
 
 @pytest.mark.parametrize("split", SPLITS)
-def test_it_loads_as_its_rows(split):
-    dataset, known = Dataset(FROZEN, split), set(vocabulary_of(FROZEN)["token"])
+@pytest.mark.parametrize(("folder", "corpus"), [(FROZEN, "ubuntu"), (TWITTER, "twitter")])
+def test_it_loads_as_its_rows(folder, corpus, split):
+    dataset, known = Dataset(folder, split), set(vocabulary_of(folder)["token"])
     expected = [
-        [token for tokens in with_markers(dialogue, "tokens", known, "ubuntu") for token in tokens]
-        for dialogue in dialogues_of(rows_of(FROZEN, split))
+        [token for tokens in with_markers(dialogue, "tokens", known, corpus) for token in tokens]
+        for dialogue in dialogues_of(rows_of(folder, split))
     ]
     assert [dataset.decode(dialogue["words"]) for dialogue in dataset] == expected
 
 
-def test_the_commands_open_it(run):
-    assert str(len(rows_of(FROZEN))) in run("sql", FROZEN, "SELECT count(*) FROM utterances").stdout
-    assert "firefox_entity" in run("show", FROZEN, 0).stdout
-    assert "validation" in run("stats", FROZEN).stdout
+@pytest.mark.parametrize(("folder", "word"), [(FROZEN, "firefox_entity"), (TWITTER, "_tenses")])
+def test_the_commands_open_it_and_leave_it_as_it_is(run, tmp_path, folder, word):
+    before = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+    assert str(len(rows_of(folder))) in run("sql", folder, "SELECT count(*) FROM utterances").stdout
+    assert word in run("show", folder, 0).stdout
+    assert "validation" in run("stats", folder).stdout
+    run("stats", folder, "--html", tmp_path / "report.html")
+    for form in ("text", "jsonl", "megatron"):
+        assert (
+            "train: 10 dialogues"
+            in run("export", folder, "--to", form, "-o", tmp_path / form).stderr
+        )
+    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 
 
 def test_it_lends_its_ids(build_text):
