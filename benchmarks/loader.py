@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 import coarsen
-from coarsen.corpora import CORPORA
-from coarsen.dataset import layout
+from coarsen.core.corpora import CORPORA
+from coarsen.core.ragged import ranges
 from coarsen.loaders.batches import Batch, Grid
-from coarsen.ragged import ranges
+from coarsen.store import layout
 
 
 class HuggingFace:

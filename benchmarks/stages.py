@@ -14,19 +14,19 @@ from unittest.mock import patch
 import click
 
 import coarsen
-from coarsen.process import tune_process
+from coarsen.core.process import tune_process
 from coarsen.readers import Inputs
 
 # Each is called once a batch, so that the clock costs nothing. None calls another.
 STAGES = {
-    "coarsen.tokenizers.Tokenizer.__call__": "tokenize",
-    "coarsen.tagging.Tagger.tag": "tag",
-    "coarsen.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
-    "coarsen.schemes.noun.NounScheme.extract": "noun",
-    "coarsen.dataset.pieces.as_rows": "make rows",
-    "coarsen.dataset.pieces._share": "count",
-    "coarsen.dataset.vocabulary.Tally.add": "count",
-    "coarsen.dataset.pipeline.write_part": "write and hash the parts",
+    "coarsen.annotation.tokenizers.Tokenizer.__call__": "tokenize",
+    "coarsen.annotation.tagging.Tagger.tag": "tag",
+    "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
+    "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
+    "coarsen.builder.pieces.as_rows": "make rows",
+    "coarsen.builder.pieces._share": "count",
+    "coarsen.store.vocabulary.Tally.add": "count",
+    "coarsen.builder.driver.write_part": "write and hash the parts",
 }
 
 

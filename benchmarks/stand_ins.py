@@ -8,9 +8,9 @@ from unittest.mock import patch
 import click
 
 from benchmarks.tagging import scores, through_coarsen
-from coarsen.corpora import UNKNOWN_WORD
-from coarsen.lexicon import load_lexicon
-from coarsen.tagging.libraries import STAND_INS
+from coarsen.annotation.lexicon import load_lexicon
+from coarsen.annotation.tagging.libraries import STAND_INS
+from coarsen.core.corpora import UNKNOWN_WORD
 from training.tagger.sentences import Sentence, read_columns
 
 Test = Callable[[str, str], bool]

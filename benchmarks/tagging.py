@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import coarsen
-from coarsen.tagging.tagset import PUNCTUATION_TAGS
+from coarsen.annotation.tagging.tagset import PUNCTUATION_TAGS
 from training.tagger.sentences import Sentence, read_columns, read_slashed, words_of
 
 Tagging = Callable[[list[list[str]]], list[list[str]]]

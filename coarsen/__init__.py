@@ -6,7 +6,7 @@ The public interface is `__all__` here, and in `coarsen.torch` and `coarsen.jax`
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 from coarsen.version import __version__
 
 __all__ = [
@@ -32,31 +32,31 @@ __all__ = [
 _MODULES = {
     "Dataset": "loaders.dataset",
     "Sampler": "loaders.sampler",
-    "Utterance": "utterances",
-    "annotate": "utterances",
-    "annotate_dialogues": "utterances",
-    "build": "dataset.build",
+    "Utterance": "pipeline.utterances",
+    "annotate": "pipeline.utterances",
+    "annotate_dialogues": "pipeline.utterances",
+    "build": "builder.build",
     "connect": "analysis.views",
     "evaluate": "evaluation.scoring",
     "export": "exporters.export",
-    "extract": "filters",
+    "extract": "pipeline.filters",
     "stats": "analysis.statistics",
-    "tag": "filters",
-    "tokenize": "filters",
-    "verify": "dataset.verify",
+    "tag": "pipeline.filters",
+    "tokenize": "pipeline.filters",
+    "verify": "store.verify",
 }
 
 if TYPE_CHECKING:
     from coarsen.analysis.statistics import stats
     from coarsen.analysis.views import connect
-    from coarsen.dataset.build import build
-    from coarsen.dataset.verify import verify
+    from coarsen.builder.build import build
     from coarsen.evaluation.scoring import evaluate
     from coarsen.exporters.export import export
-    from coarsen.filters import extract, tag, tokenize
     from coarsen.loaders.dataset import Dataset
     from coarsen.loaders.sampler import Sampler
-    from coarsen.utterances import Utterance, annotate, annotate_dialogues
+    from coarsen.pipeline.filters import extract, tag, tokenize
+    from coarsen.pipeline.utterances import Utterance, annotate, annotate_dialogues
+    from coarsen.store.verify import verify
 
 
 def __getattr__(name: str) -> Any:

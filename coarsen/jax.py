@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
-from coarsen.errors import import_extra
+from coarsen.core.errors import import_extra
+from coarsen.core.ragged import Ints
 from coarsen.loaders.batches import BatchOptions
 from coarsen.loaders.checks import require_at_least
 from coarsen.loaders.dataset import Dataset
 from coarsen.loaders.prefetch import read_ahead
 from coarsen.loaders.sampler import Sampler
-from coarsen.ragged import Ints
 
 if TYPE_CHECKING:
     import jax

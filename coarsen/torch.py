@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from coarsen.errors import import_extra
+from coarsen.core.errors import import_extra
 from coarsen.loaders.batches import BatchOptions
 from coarsen.loaders.checks import require_at_least
 from coarsen.loaders.dataset import Dataset

@@ -35,7 +35,7 @@ def test_an_installed_copy_runs_the_main_job(source, tmp_path):
         options |= {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
         return subprocess.check_output([sys.executable, *arguments], **options)
 
-    assert run("-c", "from coarsen.paths import *; print(RESOURCES)").startswith(str(site))
+    assert run("-c", "from coarsen.core.paths import *; print(RESOURCES)").startswith(str(site))
     command = site / "bin/coarsen", "extract", "--scheme", "activity-entity", "-"
     assert "install_activity firefox_entity" in run(*command, input="please install firefox\n")
 

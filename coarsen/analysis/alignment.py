@@ -8,9 +8,9 @@ from duckdb import DuckDBPyConnection
 from coarsen.analysis.information import own_tokens
 from coarsen.analysis.printing import GAP, Lines, padded, visible, width
 from coarsen.analysis.views import opened
-from coarsen.dataset import layout
-from coarsen.errors import CoarsenError
-from coarsen.paths import StrPath
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.store import layout
 
 
 class Word(NamedTuple):

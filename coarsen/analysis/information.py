@@ -8,11 +8,11 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import Manifest
-from coarsen.loaders.parts import map_part
-from coarsen.ragged import Ints, rows_of
-from coarsen.schemes import OWN_TOKENS
+from coarsen.annotation.schemes import OWN_TOKENS
+from coarsen.core.ragged import Ints, rows_of
+from coarsen.store import layout
+from coarsen.store.manifest import Manifest
+from coarsen.store.mapping import map_part
 
 _DIALOGUES_AT_ONCE = 20_000
 _START = layout.PAD_ID

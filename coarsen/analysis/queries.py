@@ -9,8 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from coarsen.analysis.printing import visible
 from coarsen.analysis.views import confine, connect, one_line
-from coarsen.errors import CoarsenError
-from coarsen.paths import StrPath
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 
 _ROWS_AT_ONCE = 2048
 

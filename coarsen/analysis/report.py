@@ -11,8 +11,8 @@ from coarsen.analysis.printing import visible
 from coarsen.analysis.statistics import Stats, stats
 from coarsen.analysis.summary import figure, overview
 from coarsen.analysis.views import opened
-from coarsen.dataset.manifest import read_manifest
-from coarsen.paths import StrPath, replacing
+from coarsen.core.paths import StrPath, replacing
+from coarsen.store.manifest import read_manifest
 
 _SAMPLES, _MATRIX_SIDE = 3, 10
 

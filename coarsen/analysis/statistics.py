@@ -8,9 +8,9 @@ from msgspec import Struct
 from coarsen.analysis.information import Information, information, own_tokens
 from coarsen.analysis.lengths import Lengths, lengths
 from coarsen.analysis.views import opened
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import Part, read_manifest
-from coarsen.paths import StrPath
+from coarsen.core.paths import StrPath
+from coarsen.store import layout
+from coarsen.store.manifest import Part, read_manifest
 
 # For each ranking, its stream and the ending of its tokens.
 RANKINGS = {

@@ -10,11 +10,11 @@ from uuid import uuid4
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import Manifest, read_manifest
-from coarsen.dataset.schema import utterance_schema
-from coarsen.loaders.parts import damaged
-from coarsen.paths import StrPath
+from coarsen.core.paths import StrPath
+from coarsen.store import layout
+from coarsen.store.manifest import Manifest, read_manifest
+from coarsen.store.mapping import damaged
+from coarsen.store.schema import utterance_schema
 
 
 def connect(folder: StrPath) -> DuckDBPyConnection:

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from coarsen.errors import CoarsenError
-from coarsen.process import tune_process
+from coarsen.core.errors import CoarsenError
+from coarsen.core.process import tune_process
 from coarsen.version import __version__
 
 COMMANDS = (

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from coarsen.builder import defaults
 from coarsen.cli.options import Command, annotation_options, reading_options, workers_option
-from coarsen.dataset import defaults
 
 
 def _ready_made(split: str) -> Callable[[Command], Command]:
@@ -48,7 +48,7 @@ def command(inputs: tuple[str, ...], **options: Any) -> None:
     Example:
       coarsen build examples/ubuntu.txt -o out/ubuntu
     """
-    from coarsen.dataset.build import build
+    from coarsen.builder.build import build
 
     built = build(inputs, **options)
     folder = options["output"]

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from coarsen.cli.options import annotation_options
-from coarsen.corpora import CORPORA
+from coarsen.core.corpora import CORPORA
 
 
 @click.command("evaluate")

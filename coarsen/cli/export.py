@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from coarsen.choices import SCHEMES
+from coarsen.core.choices import SCHEMES
 
 
 @click.command()

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
-from coarsen.choices import SCHEMES
 from coarsen.cli.options import annotation_options, filter_options
 from coarsen.cli.output import write_lines
+from coarsen.core.choices import SCHEMES
 
 
 @click.command("extract")
@@ -22,6 +22,6 @@ def command(output: str, **options: Any) -> None:
     Example:
       coarsen extract --scheme activity-entity examples/ubuntu.txt
     """
-    from coarsen.filters import extract
+    from coarsen.pipeline.filters import extract
 
     write_lines(extract(progress=True, **options), output)

@@ -32,7 +32,7 @@ def import_command(source: str, output: str) -> None:
     Example:
       coarsen lexicon import Ubuntu-Multiresolution-Tools -o lexicon-2016
     """
-    from coarsen.lexicon.importing import import_lexicon
+    from coarsen.annotation.lexicon.importing import import_lexicon
 
     click.echo(f"Wrote {output}: {import_lexicon(source, output).summary}.", err=True)
 
@@ -48,8 +48,8 @@ def check_command(folder: str) -> None:
     Example:
       coarsen lexicon check out/lexicon
     """
-    from coarsen.lexicon import load_lexicon
-    from coarsen.lexicon.checking import check_lexicon
+    from coarsen.annotation.lexicon import load_lexicon
+    from coarsen.annotation.lexicon.checking import check_lexicon
 
     findings = check_lexicon(folder)
     for line in (*findings.notes, *findings.problems):

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from coarsen.choices import TOKENIZERS
-from coarsen.corpora import CORPORA
+from coarsen.core.choices import TOKENIZERS
+from coarsen.core.corpora import CORPORA
 from coarsen.readers import CHAINS, FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -22,7 +22,7 @@ def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], 
 
 
 def _usable_cores() -> int:
-    from coarsen.parallel import usable_cores
+    from coarsen.core.parallel import usable_cores
 
     return usable_cores()
 

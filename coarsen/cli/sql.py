@@ -6,7 +6,7 @@ import sys
 import click
 
 from coarsen.cli.output import write_lines
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 
 
 # A query may open with a `-- comment`, which is no option.

@@ -18,6 +18,6 @@ def command(output: str, **options: Any) -> None:
     Example:
       echo "mount the drive" | coarsen tag -
     """
-    from coarsen.filters import tag
+    from coarsen.pipeline.filters import tag
 
     write_lines(tag(progress=True, **options), output)

@@ -18,6 +18,6 @@ def command(output: str, **options: Any) -> None:
     Example:
       coarsen tokenize --tokenizer moses examples/ubuntu.txt
     """
-    from coarsen.filters import tokenize
+    from coarsen.pipeline.filters import tokenize
 
     write_lines(tokenize(progress=True, **options), output)

@@ -18,7 +18,7 @@ def command(folder: str, expect: str | None, workers: int) -> None:
     Example:
       coarsen verify out/ubuntu --expect expected-manifest.json
     """
-    from coarsen.dataset.verify import verify
+    from coarsen.store.verify import verify
 
     verified = verify(folder, expect=expect, workers=workers)
     for change in verified.changes:

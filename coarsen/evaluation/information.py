@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from coarsen.annotator import Annotator, Settings, annotator_for
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import read_manifest
-from coarsen.dialogue import batched
-from coarsen.errors import CoarsenError
+from coarsen.annotation.annotator import Annotator, Settings, annotator_for
+from coarsen.core.dialogue import batched
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.evaluation.estimates import Sample
 from coarsen.evaluation.responses import BATCH_CHARACTERS
-from coarsen.paths import StrPath
 from coarsen.readers import Inputs, ReadOptions
+from coarsen.store import layout
+from coarsen.store.manifest import read_manifest
 
 
 def count_training(

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from coarsen.annotation.schemes.own_tokens import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
 from coarsen.evaluation.estimates import Sample
-from coarsen.schemes.own_tokens import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
 
 Sequences: TypeAlias = Sequence[Sequence[str]]
 _COMMAND_FLAGS = (COMMAND, NO_COMMAND)

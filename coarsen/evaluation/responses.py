@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from coarsen.annotator import Annotator
-from coarsen.corpora import END_OF_TURN, Corpus
-from coarsen.dialogue import Dialogue, batched
-from coarsen.errors import CoarsenError
+from coarsen.annotation.annotator import Annotator
+from coarsen.core.corpora import END_OF_TURN, Corpus
+from coarsen.core.dialogue import Dialogue, batched
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.core.ragged import offsets_of, split
 from coarsen.evaluation.overlap import is_sequence
-from coarsen.paths import StrPath
-from coarsen.ragged import offsets_of, split
 from coarsen.readers import ReadOptions, Report
-from coarsen.readers import lines as text_form
-from coarsen.readers.files import find_files
+from coarsen.readers.formats import lines as text_form
 from coarsen.readers.source import BadRecord, Source
-from coarsen.readers.streams import decompressed
+from coarsen.storage.files import find_files
+from coarsen.storage.streams import decompressed
 
 BATCH_CHARACTERS = 1_000_000
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable
 from itertools import chain
 
-from coarsen.annotator import Annotator, Settings, annotator_for
-from coarsen.corpora import UBUNTU, Corpus, corpus_named
-from coarsen.errors import CoarsenError
+from coarsen.annotation.annotator import Annotator, Settings, annotator_for
+from coarsen.core.corpora import UBUNTU, Corpus, corpus_named
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.evaluation.estimates import Comparison, Sample, paired_bootstrap
 from coarsen.evaluation.information import count_training, digest_of, information_scores
 from coarsen.evaluation.overlap import overlap_scores
@@ -14,7 +15,6 @@ from coarsen.evaluation.responses import ResponseFile, Responses, scheme_of
 from coarsen.evaluation.results import Evaluation, Scores
 from coarsen.evaluation.similarity import similarity_scores
 from coarsen.evaluation.vectors import read_vectors
-from coarsen.paths import StrPath
 from coarsen.version import __version__
 
 PROTOCOLS = ("default", "paper")

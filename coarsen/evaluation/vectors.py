@@ -12,10 +12,10 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.evaluation.estimates import Floats
-from coarsen.paths import StrPath
-from coarsen.readers.streams import READ_ERRORS, decompressed
+from coarsen.storage.streams import READ_ERRORS, decompressed
 
 _MAX_DIMENSIONS = 20_000
 _MAX_LINE = 50 * _MAX_DIMENSIONS

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from coarsen.errors import CoarsenError
-from coarsen.paths import replacing
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import replacing
 
 Create: TypeAlias = Callable[[str], BinaryIO]
 """Opens the file of this name. It appears when the whole export has succeeded."""

@@ -5,12 +5,12 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import Manifest, read_manifest
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.exporters import jsonl, megatron, text
 from coarsen.exporters.destination import destination
-from coarsen.paths import StrPath
+from coarsen.store import layout
+from coarsen.store.manifest import Manifest, read_manifest
 
 _FORMATS = {"text": text, "jsonl": jsonl, "megatron": megatron}
 

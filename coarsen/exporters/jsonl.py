@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from coarsen.dataset.manifest import Manifest
 from coarsen.exporters.destination import Create
 from coarsen.exporters.rows import Columns, dialogues
+from coarsen.store.manifest import Manifest
 
 _USER, _ASSISTANT = "user", "assistant"
 

@@ -7,10 +7,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from coarsen.dataset.manifest import Manifest
+from coarsen.core.ragged import Ints
 from coarsen.exporters.destination import Create
-from coarsen.loaders.parts import MappedPart, map_part
-from coarsen.ragged import Ints
+from coarsen.store.manifest import Manifest
+from coarsen.store.mapping import MappedPart, map_part
 
 _HEADER = struct.Struct("<9sQBQQ")
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coarsen.corpora import escape
-from coarsen.dataset.manifest import Manifest
-from coarsen.loaders.parts import damaged
+from coarsen.core.corpora import escape
+from coarsen.store.manifest import Manifest
+from coarsen.store.mapping import damaged
 
 _ROWS_AT_ONCE = 16_384
 

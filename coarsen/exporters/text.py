@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from coarsen.corpora import Corpus
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import Manifest
+from coarsen.core.corpora import Corpus
 from coarsen.exporters.destination import Create
 from coarsen.exporters.rows import dialogues
+from coarsen.store import layout
+from coarsen.store.manifest import Manifest
 
 
 def file_names(split: str, stream: str) -> list[str]:

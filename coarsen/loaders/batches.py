@@ -5,9 +5,9 @@ from typing import TypeAlias, TypedDict
 
 import numpy as np
 
-from coarsen.corpora import Corpus
-from coarsen.dataset.layout import ACTIVITY_ENTITY, UNK_ID, reserved_tokens
-from coarsen.ragged import Ints, offsets_of, ranges
+from coarsen.core.corpora import Corpus
+from coarsen.core.ragged import Ints, offsets_of, ranges
+from coarsen.store.layout import ACTIVITY_ENTITY, UNK_ID, reserved_tokens
 
 Batch: TypeAlias = dict[str, Ints]
 

@@ -2,7 +2,7 @@
 
 from numbers import Integral
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 
 
 def require_at_least(least: int, **arguments: int | None) -> None:

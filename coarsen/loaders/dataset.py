@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
-from coarsen.dataset import layout
-from coarsen.dataset.manifest import read_manifest
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.core.ragged import Ints, offsets_of
 from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut
 from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.parts import MappedPart, Span, damaged, gather, joined, map_part
-from coarsen.paths import StrPath
-from coarsen.ragged import Ints, offsets_of
+from coarsen.store import layout
+from coarsen.store.manifest import read_manifest
+from coarsen.store.mapping import MappedPart, Span, damaged, gather, joined, map_part
 
 # A part takes up to 8 maps and Linux allows a process 65,530, so three splits fit with room over.
 MAPPED_PARTS = 2048

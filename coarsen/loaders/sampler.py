@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.ragged import Ints
 from coarsen.loaders.checks import require_at_least
 from coarsen.loaders.dataset import Dataset
-from coarsen.ragged import Ints
 
 STEPS_A_BUCKET = 50
 """Enough for a batch's lengths to be alike, and few enough for its company to change by epoch."""

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from coarsen.lexicon.syntax import read_entries, read_text
-from coarsen.paths import RESOURCES
+from coarsen.annotation.lexicon.syntax import read_entries, read_text
+from coarsen.core.paths import RESOURCES
 
 _FOLDER = RESOURCES / "mining"
 # An ending, and what it may have replaced: tries, fixes, uses, tried, used, stopped, stopping.

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 
-from coarsen.annotator import Annotator, Settings
-from coarsen.errors import CoarsenError
-from coarsen.lexicon.folder import FolderSettings, require_unused, write_folder
-from coarsen.lexicon.loading import EMPTY, Lexicon, load_lexicon
+from coarsen.annotation.annotator import Annotator, Settings
+from coarsen.annotation.lexicon.folder import FolderSettings, require_unused, write_folder
+from coarsen.annotation.lexicon.loading import EMPTY, Lexicon, load_lexicon
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.mining.activities import propose_activities
 from coarsen.mining.choosing import choose
 from coarsen.mining.english import English
 from coarsen.mining.entities import Entities
 from coarsen.mining.proposals import Proposal
 from coarsen.mining.usage import Usage
-from coarsen.paths import StrPath
-from coarsen.progress import reporting
+from coarsen.pipeline.progress import reporting
 from coarsen.readers import Inputs, ReadOptions
 
 _TITLES = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from coarsen.lexicon.syntax import format_entry
+from coarsen.annotation.lexicon.syntax import format_entry
 from coarsen.mining.usage import Tally
 
 _COMMENT_COLUMN = 48

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from coarsen.annotator import Annotator
-from coarsen.dialogue import Dialogue, batched
-from coarsen.ragged import split
-from coarsen.tagging import TAGS
+from coarsen.annotation.annotator import Annotator
+from coarsen.annotation.tagging import TAGS
+from coarsen.core.dialogue import Dialogue, batched
+from coarsen.core.ragged import split
 
 _MAX_WORDS, _MAX_NEIGHBOURS = 200_000, 1_000_000
 _LONGEST_WORD = 40

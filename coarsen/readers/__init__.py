@@ -1,8 +1,8 @@
 """Dialogues from the files that people hold. Importing this loads nothing heavy."""
 
-from coarsen.readers.files import InputFile
+from coarsen.core.report import Report
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.options import CHAINS, FORMATS, ReadOptions
-from coarsen.readers.report import Report
+from coarsen.storage.files import InputFile
 
 __all__ = ["CHAINS", "FORMATS", "InputFile", "Inputs", "ReadOptions", "Report"]

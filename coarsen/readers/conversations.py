@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import TypeAlias
 
-from coarsen.dialogue import Dialogue
-from coarsen.readers.report import EMPTY_MESSAGES
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.report import EMPTY_MESSAGES
 from coarsen.readers.source import Source, check_size
 
 Message: TypeAlias = tuple[Hashable, str]

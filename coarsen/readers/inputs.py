@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO, TypeVar
 
-from coarsen.corpora import UBUNTU, Corpus, corpus_named
-from coarsen.dialogue import Dialogue
-from coarsen.errors import CoarsenError
-from coarsen.paths import StrPath
-from coarsen.readers.files import InputFile, label_of
-from coarsen.readers.folders import make_names_distinct
-from coarsen.readers.forms import TWEET_READERS, dialogue_readers
-from coarsen.readers.globs import expand
+from coarsen.core.corpora import UBUNTU, Corpus, corpus_named
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.core.report import BAD_RECORDS, Report
+from coarsen.readers.formats.table import TWEET_READERS, dialogue_readers
 from coarsen.readers.options import ReadOptions
-from coarsen.readers.report import BAD_RECORDS, Report
 from coarsen.readers.source import Source
-from coarsen.readers.streams import decompressed
 from coarsen.readers.survey import Survey
 from coarsen.readers.tweets import Tweet
+from coarsen.storage.files import InputFile, label_of
+from coarsen.storage.folders import make_names_distinct
+from coarsen.storage.globs import expand
+from coarsen.storage.streams import decompressed
 
 Item = TypeVar("Item", Dialogue, Tweet)
 
@@ -76,7 +76,7 @@ class Inputs:
     def _threads(self) -> Iterator[Dialogue]:
         """A parent may be in any file, so all the tweets are threaded together."""
         if any(file.format in TWEET_READERS for file in self._contents):
-            from coarsen.readers.threads import threaded
+            from coarsen.stages.threads import threaded
 
             longest = self.options.chains == "longest"
             yield from threaded(self._read(TWEET_READERS), self.report, longest=longest)

@@ -4,8 +4,8 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coarsen.corpora import CORPORA
-from coarsen.errors import CoarsenError
+from coarsen.core.corpora import CORPORA
+from coarsen.core.errors import CoarsenError
 
 FORMATS = (
     "lines",

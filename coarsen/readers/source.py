@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.readers.options import ReadOptions
-from coarsen.readers.report import BAD_RECORDS, Report
-from coarsen.readers.streams import READ_ERRORS, unreadable
+from coarsen.storage.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
 """Characters. The largest real record is a page of 500 tweets, at about 5,000 each."""

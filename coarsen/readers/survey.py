@@ -7,16 +7,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from coarsen.errors import CoarsenError
-from coarsen.readers import lines, parquet_rows
-from coarsen.readers.files import InputFile, named_file
-from coarsen.readers.folders import DATA_SUFFIXES, data_files, files_in
-from coarsen.readers.forms import CORPUS_OF_FORMAT, format_of, why_unknown
-from coarsen.readers.headers import HEAD_LINES
+from coarsen.core.errors import CoarsenError
+from coarsen.core.report import STRAY_FILES, Report, shown
+from coarsen.readers.containers import parquet_rows
+from coarsen.readers.containers.csv_headers import HEAD_LINES
+from coarsen.readers.formats import lines
+from coarsen.readers.formats.table import CORPUS_OF_FORMAT, format_of, why_unknown
 from coarsen.readers.options import ReadOptions
-from coarsen.readers.report import STRAY_FILES, Report, shown
 from coarsen.readers.source import BadRecord, Source
-from coarsen.readers.streams import decompressed, peeked
+from coarsen.storage.files import InputFile, named_file
+from coarsen.storage.folders import DATA_SUFFIXES, data_files, files_in
+from coarsen.storage.streams import decompressed, peeked
 
 _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
 _SIGNATURE_BYTES = 265
@@ -65,7 +66,7 @@ class Survey:
             return [file] if self._identify(file, source) else []
 
     def _members(self, archive: InputFile, stream: BinaryIO, *, is_zip: bool) -> list[InputFile]:
-        from coarsen.readers.archives import members
+        from coarsen.storage.archives import members
 
         found = members(archive, stream, self._report, is_zip=is_zip)
         found = data_files(found, self._report, bare_names=self._is_named)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from coarsen.annotator import Settings, annotator_for
-from coarsen.dataset.build import build
-from coarsen.tagging import TAGS
+from coarsen.annotation.annotator import Settings, annotator_for
+from coarsen.annotation.tagging import TAGS
+from coarsen.builder.build import build
 
 TRAIN = [
     "install firefox __eou__ __eot__ delete grub __eou__ ls -l __eou__ __eot__ "

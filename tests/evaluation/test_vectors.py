@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 from coarsen.evaluation.vectors import read_vectors
 
 GLOVE = "disk 1 -2.5 0.0\ncafé 0.25 1e1 -0.5\nother 1 1 1\n".encode()

@@ -1,6 +1,6 @@
 import pytest
 
-from coarsen.dataset.build import build
+from coarsen.builder.build import build
 
 
 @pytest.fixture(scope="session", params=["ubuntu", "twitter"])

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import replacing
 from coarsen.exporters import text
 from coarsen.exporters.export import export
-from coarsen.paths import replacing
 
 FORMATS = ["text", "jsonl", "megatron"]
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 from coarsen.exporters.export import export
 
 DIALOGUES = (

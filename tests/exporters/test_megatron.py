@@ -9,7 +9,7 @@ import pytest
 from coarsen.exporters.export import export
 from coarsen.exporters.megatron import write_index
 from coarsen.loaders.dataset import Dataset
-from coarsen.loaders.parts import MappedPart
+from coarsen.store.mapping import MappedPart
 
 
 def read_index(content):

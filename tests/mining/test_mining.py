@@ -5,8 +5,8 @@ from itertools import product
 
 import pytest
 
-from coarsen.dialogue import Dialogue
-from coarsen.lexicon import load_lexicon
+from coarsen.annotation.lexicon import load_lexicon
+from coarsen.core.dialogue import Dialogue
 from coarsen.mining.english import English, infinitives, singulars
 from coarsen.mining.misspellings import one_edit_from
 from coarsen.mining.usage import Tally, _without_repeats

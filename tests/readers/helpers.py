@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 from coarsen.readers import Inputs, ReadOptions
 
 

@@ -7,10 +7,10 @@ import threading
 import pyarrow
 import pytest
 
-from coarsen.corpora import TWITTER
-from coarsen.errors import CoarsenError
+from coarsen.core.corpora import TWITTER
+from coarsen.core.errors import CoarsenError
 from coarsen.readers import FORMATS, Inputs, ReadOptions
-from coarsen.readers.forms import TWEET_READERS, dialogue_readers
+from coarsen.readers.formats.table import TWEET_READERS, dialogue_readers
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 COMPRESSORS = {

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.corpora import TWITTER, UBUNTU
-from coarsen.readers import Inputs, lines
+from coarsen.core.corpora import TWITTER, UBUNTU
+from coarsen.readers import Inputs
+from coarsen.readers.formats import lines
 from coarsen.readers.source import MAX_RECORD
 from tests.readers.helpers import read, refusal, text_form, texts
 

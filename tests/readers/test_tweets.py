@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.errors import CoarsenError
+from coarsen.core.errors import CoarsenError
 from coarsen.readers import Report
-from coarsen.readers.chains import MAX_DEPTH, Forest
+from coarsen.stages.chains import MAX_DEPTH, Forest
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 FORK = [(4, "3.0", "a", "d"), (2, 1, "b", "b"), (3, 1, "c", "c </s> x"), (1, 99, "a", "a")]

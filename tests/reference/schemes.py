@@ -3,9 +3,9 @@
 Each gives a list of (coarse token, source positions).
 """
 
-from coarsen.schemes.addresses import ADDRESSES, address_kind
-from coarsen.schemes.command_rules import EVERYDAY, PROSE, RULES
-from coarsen.schemes.commands import shape_of
+from coarsen.annotation.schemes.addresses import ADDRESSES, address_kind
+from coarsen.annotation.schemes.command_rules import EVERYDAY, PROSE, RULES
+from coarsen.annotation.schemes.commands import shape_of
 
 OBJECT_PRONOUNS = {"it", "them", "this", "that", "me", "you", "him", "us"}
 

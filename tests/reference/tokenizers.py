@@ -2,7 +2,7 @@
 
 from sacremoses import MosesTokenizer
 
-from coarsen.tokenizers.chat import cleaned, token_pattern
+from coarsen.annotation.tokenizers.chat import cleaned, token_pattern
 
 _MOSES = MosesTokenizer(lang="en")
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from coarsen.lexicon.syntax import read_entries
-from coarsen.paths import replacing
+from coarsen.annotation.lexicon.syntax import read_entries
+from coarsen.core.paths import replacing
 
 HERE = Path(__file__).parent
 

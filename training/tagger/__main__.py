@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from coarsen.tagging.builtin import WEIGHTS
+from coarsen.annotation.tagging.builtin import WEIGHTS
 from training.tagger.distil import distil
 from training.tagger.label import label
 from training.tagger.teach import teach

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from coarsen.ragged import Ints, Strings, strings
-from coarsen.tagging import TAG_IDS, tags_starting
-from coarsen.tagging.builtin import REACH, BuiltinModel, with_gaps, word_rows
-from coarsen.tagging.contractions import in_treebank_spelling
-from coarsen.tagging.features import Hashes, featurize
-from coarsen.tokenizers import Tokens
+from coarsen.annotation.tagging import TAG_IDS, tags_starting
+from coarsen.annotation.tagging.builtin import REACH, BuiltinModel, with_gaps, word_rows
+from coarsen.annotation.tagging.contractions import in_treebank_spelling
+from coarsen.annotation.tagging.features import Hashes, featurize
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.core.ragged import Ints, Strings, strings
 from training.tagger.sentences import Sentence, words_of
 from training.tagger.student import Student
 from training.tagger.vocabulary import known_words, settled_words

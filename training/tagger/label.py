@@ -3,11 +3,11 @@
 from pathlib import Path
 from random import Random
 
-from coarsen.corpora import UBUNTU
-from coarsen.paths import replacing
+from coarsen.annotation.tagging.contractions import in_treebank_spelling
+from coarsen.annotation.tokenizers import Tokenizer
+from coarsen.core.corpora import UBUNTU
+from coarsen.core.paths import replacing
 from coarsen.readers import Inputs
-from coarsen.tagging.contractions import in_treebank_spelling
-from coarsen.tokenizers import Tokenizer
 from training.tagger.sentences import as_slashed, read_columns, words_of
 from training.tagger.teacher import Teacher
 

@@ -9,7 +9,7 @@ import torch
 from tqdm import tqdm
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from coarsen.tagging.tagset import TAG_IDS, TAGS
+from coarsen.annotation.tagging.tagset import TAG_IDS, TAGS
 from training.tagger.sentences import Sentence, words_of
 
 ENCODER = "FacebookAI/roberta-base"

@@ -8,8 +8,8 @@ from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from coarsen.ragged import Ints, Strings
-from coarsen.tagging.features import Hashes, featurize
+from coarsen.annotation.tagging.features import Hashes, featurize
+from coarsen.core.ragged import Ints, Strings
 
 ENCODER = "google-bert/bert-base-uncased"
 PRETRAINED_SIZE = 256

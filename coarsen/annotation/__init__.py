@@ -1,0 +1,1 @@
+"""From the text of utterances to tokens, tags and coarse sequences."""

@@ -1,0 +1,106 @@
+"""Find everything that is wrong in a lexicon folder, where loading stops at the first fault."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from coarsen.annotation.lexicon.folder import (
+    BUILTIN,
+    KINDS,
+    FolderSettings,
+    list_files,
+    read_settings,
+)
+from coarsen.annotation.lexicon.loading import EMPTY, load_lexicon, validated
+from coarsen.annotation.lexicon.syntax import Entry, Malformed, numbered_lines, parse_line
+from coarsen.core.paths import StrPath
+
+
+@dataclass
+class Findings:
+    """Each opens with its file and line."""
+
+    problems: list[str] = field(default_factory=list)
+    """Malformed lines, clashes, and files that are not read."""
+    notes: list[str] = field(default_factory=list)
+    """What may be meant: a built-in form given a new name, or a removal that finds nothing."""
+
+
+def check_lexicon(folder: StrPath | None = None) -> Findings:
+    """Check the lexicon in this folder, or the built-in one."""
+    path = BUILTIN if folder is None else Path(folder)
+    files, findings = list_files(path), Findings()
+    try:
+        settings = read_settings(path)
+    except Malformed as error:
+        return Findings([str(error)])  # The settings decide what the lists mean.
+    activities, entities, commands, ambiguous = (
+        [entry for file in files[kind] for entry in _entries(file, kind, settings, findings)]
+        for kind in KINDS
+    )
+    findings.problems += [*_clashes(activities), *_clashes(entities), *_unread(path, files)]
+    base = load_lexicon() if settings.extends_builtin else EMPTY
+    for entries, inherited in ((activities, base.activities), (entities, base.entities)):
+        findings.notes += _overrides(entries, inherited)
+        findings.notes += _idle_removals(entries, {*inherited, *inherited.values()})
+    findings.notes += _idle_removals(
+        commands + ambiguous, {*base.commands, *base.ambiguous_commands}
+    )
+    return findings
+
+
+def _entries(path: Path, kind: str, settings: FolderSettings, found: Findings) -> Iterator[Entry]:
+    try:
+        lines = numbered_lines(path)
+    except Malformed as error:
+        found.problems.append(str(error))
+        return
+    for number, line in lines:
+        try:
+            if entry := parse_line(line, path, number):
+                yield validated(entry, kind, settings)
+        except Malformed as error:
+            found.problems.append(str(error))
+
+
+def _clashes(entries: list[Entry]) -> Iterator[str]:
+    first: dict[str, Entry] = {}
+    for entry in entries:
+        for form in dict.fromkeys(entry.forms):
+            if (other := first.setdefault(form, entry)).name != entry.name:
+                yield (
+                    f"{entry.place}: {form!r} gives {entry.name!r} here, "
+                    f"and {other.name!r} at {other.place}. Keep one of them."
+                )
+
+
+def _unread(folder: Path, files: dict[str, list[Path]]) -> Iterator[str]:
+    read = {path for paths in files.values() for path in paths}
+    for path in sorted(set(folder.iterdir()) - read):
+        is_prose = path.name.lower().startswith((".", "readme", "licen", "notice"))
+        if path.suffix.lower() in (".txt", ".csv", ".tsv") and not is_prose:
+            yield (
+                f"{path}:1: this file is not read. A list's name ends with .txt "
+                f"and starts with one of: {', '.join(KINDS)}."
+            )
+
+
+def _overrides(entries: list[Entry], inherited: dict[str, str]) -> Iterator[str]:
+    return (
+        f"{entry.place}: note: {form!r} gives {entry.name!r}, "
+        f"and no longer the built-in {inherited[form]!r}."
+        for entry in entries
+        for form in entry.forms
+        if inherited.get(form, entry.name) != entry.name
+    )
+
+
+def _idle_removals(entries: list[Entry], inherited: set[str]) -> Iterator[str]:
+    inherited |= {word.replace("-", "") for word in inherited}
+    # Not a fault, since a later release may have dropped the word itself.
+    return (
+        f"{entry.place}: note: {word!r} is not inherited, so there is nothing to remove."
+        for entry in entries
+        for word in entry.removals
+        if word not in inherited and (entry.removes_name or word != entry.name)
+    )

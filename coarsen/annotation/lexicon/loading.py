@@ -1,0 +1,115 @@
+"""Load a lexicon folder."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from coarsen.annotation.lexicon.folder import (
+    BUILTIN,
+    KINDS,
+    FolderSettings,
+    list_files,
+    read_settings,
+)
+from coarsen.annotation.lexicon.syntax import Entry, Malformed, read_entries, read_text
+from coarsen.core.paths import RESOURCES, StrPath
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """A two-word form has one space. Forms are in lower case, unless the rules are "2016"."""
+
+    activities: dict[str, str]
+    """From form to name."""
+    entities: dict[str, str]
+    """From form to name."""
+    commands: frozenset[str]
+    ambiguous_commands: frozenset[str]
+    """Commands that are ordinary words too, and so count only with evidence."""
+    rules: str = "default"
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of the content, which comments, layout and line ends do not change."""
+        content = json.dumps(vars(self), sort_keys=True, default=sorted)
+        return hashlib.sha256(content.encode()).hexdigest()
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"activities {len(set(self.activities.values())):,}; "
+            f"entities {len(set(self.entities.values())):,}; "
+            f"commands {len(self.commands | self.ambiguous_commands):,}"
+        )
+
+
+EMPTY = Lexicon({}, {}, frozenset(), frozenset())
+
+
+def load_lexicon(folder: StrPath | None = None) -> Lexicon:
+    """The lexicon in this folder, or the built-in one."""
+    path = BUILTIN if folder is None else Path(folder)
+    files, settings = list_files(path), read_settings(path)
+    activities, entities, commands, ambiguous = (
+        [validated(entry, kind, settings) for file in files[kind] for entry in read_entries(file)]
+        for kind in KINDS
+    )
+    base = load_lexicon() if settings.extends_builtin else EMPTY
+    # Listing an inherited command in either list takes it out of the other.
+    inherited = {word: word for word in base.commands | base.ambiguous_commands}
+    kept = _without(inherited, commands + ambiguous).keys() - _names(commands + ambiguous)
+    return Lexicon(
+        _without(base.activities, activities) | _names(activities),
+        _without(base.entities, entities) | _names(entities),
+        base.commands.intersection(kept).union(_names(commands)),
+        base.ambiguous_commands.intersection(kept).union(_names(ambiguous)),
+        settings.rules,
+    )
+
+
+def validated(entry: Entry, kind: str, settings: FolderSettings) -> Entry:
+    """The entry with `name` as it is emitted, and in `forms` all that gives it."""
+    if settings.rules != "2016":
+        entry = _lowered(entry)
+    if entry.removes_name and not settings.extends_builtin:
+        raise Malformed(
+            f"{entry.place}: there is nothing to remove {entry.name!r} from. "
+            'Delete the line, or put extends = "builtin" in lexicon.toml.'
+        )
+    if kind == "activities" and entry.name == "none":
+        raise Malformed(f"{entry.place}: none_activity means no activity. Choose another name.")
+    forms = [form for form in (entry.name, *entry.forms) if form not in entry.removals]
+    if "commands" in kind and any(" " in form for form in forms):
+        raise Malformed(f"{entry.place}: a command is one word. Give each a line of its own.")
+    # A name becomes one token, so it cannot keep a space.
+    name = entry.name.replace(" ", "-" if kind == "activities" else "_")
+    return Entry(name, forms, *entry[2:])
+
+
+def _lowered(entry: Entry) -> Entry:
+    forms, removals = list(map(str.lower, entry.forms)), list(map(str.lower, entry.removals))
+    return Entry(entry.name.lower(), forms, entry.path, entry.line, removals, entry.removes_name)
+
+
+def _names(entries: Iterable[Entry]) -> dict[str, str]:
+    """From form to name. Where a form is listed twice, the later line wins."""
+    return {form: entry.name for entry in entries for form in entry.forms}
+
+
+def _without(inherited: dict[str, str], entries: list[Entry]) -> dict[str, str]:
+    # Users know the activity log-in from the output, where it is login.
+    names = {entry.name.replace("-", "") for entry in entries if entry.removes_name}
+    forms = {form for entry in entries for form in entry.removals}
+    return {
+        form: name
+        for form, name in inherited.items()
+        if name.replace("-", "") not in names and form not in forms
+    }
+
+
+def stop_words(corpus: str) -> frozenset[str]:
+    lines = read_text(RESOURCES / f"stopwords/{corpus}.txt").splitlines()
+    return frozenset(line for line in lines if line and not line.startswith("# "))

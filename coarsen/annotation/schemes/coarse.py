@@ -1,0 +1,81 @@
+"""The coarse sequences of many utterances, as columns, and how a scheme assembles them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.core.ragged import Ints, Strings, offsets_of, split
+
+NOWHERE = -1
+
+
+class Found(NamedTuple):
+    """Coarse tokens of one kind. `first` and `second` count within the utterance."""
+
+    rows: Ints
+    labels: Ints
+    first: Ints
+    second: Ints
+
+    @classmethod
+    def at(cls, tokens: Tokens, positions: Ints, labels: Ints, reach: Ints | int = 0) -> Self:
+        """Labels given by the words at `positions` and, with a reach, the words that far on.
+
+        A label is kept only where it first occurs in its utterance.
+        """
+        rows = tokens.rows[positions]
+        first = positions - tokens.offsets[rows]
+        second = np.where(reach, first + reach, NOWHERE)
+        kept = np.sort(np.unique(rows << 32 | labels, return_index=True)[1])
+        return cls(rows[kept], labels[kept], first[kept], second[kept])
+
+    @classmethod
+    def own(cls, labels: Ints) -> Self:
+        """One of a scheme's own tokens for each utterance."""
+        nowhere = np.full(len(labels), NOWHERE)
+        return cls(np.arange(len(labels)), labels, nowhere, nowhere)
+
+    def or_else(self, label: int, utterances: int) -> Self:
+        """These tokens, and the scheme's own `label` for each utterance that has none."""
+        lacking = np.bincount(self.rows, minlength=utterances) == 0
+        fillers = self.own(np.full(utterances, label))
+        pairs = zip(self, fillers, strict=True)
+        return type(self)(*(np.concatenate((found, filler[lacking])) for found, filler in pairs))
+
+
+@dataclass(frozen=True)
+class Coarse:
+    labels: Strings
+    ids: Ints
+    """Positions in `labels`, with the utterances end to end."""
+    offsets: Ints
+    first: Ints
+    """The position in its utterance of the word that gave each token, or NOWHERE."""
+    second: Ints
+    """Likewise for the second word of a pair."""
+
+    @classmethod
+    def assemble(cls, labels: Strings, parts: Sequence[Found], utterances: int) -> Self:
+        """Within each utterance, the parts follow one another in the order given."""
+        rows, ids, first, second = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows, kind="stable")
+        offsets = offsets_of(np.bincount(rows, minlength=utterances))
+        return cls(labels, ids[order], offsets, first[order], second[order])
+
+    @classmethod
+    def from_lists(cls, sequences: list[list[str]], sources: list[list[list[int]]]) -> Self:
+        tokens = Tokens.from_lists(sequences)
+        pairs = [[*source, NOWHERE, NOWHERE][:2] for source in chain.from_iterable(sources)]
+        first, second = np.array(pairs, np.intp).reshape(-1, 2).T
+        return cls(tokens.table.words, tokens.ids, tokens.offsets, first, second)
+
+    def lists(self) -> list[list[str]]:
+        return split(self.labels[self.ids].tolist(), self.offsets)
+
+    def sources(self) -> list[list[list[int]]]:
+        pairs = zip(self.first.tolist(), self.second.tolist(), strict=True)
+        return split([[p for p in pair if p != NOWHERE] for pair in pairs], self.offsets)

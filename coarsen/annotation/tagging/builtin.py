@@ -1,0 +1,116 @@
+"""The built-in model: a window of words feeds one hidden layer, and that feeds the tags.
+
+Every weight is a whole number and every sum stays below 2^24. So float32 products are exact
+in any order, and the tags are the same on every machine.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coarsen.annotation.tagging.features import Hashes, featurize
+from coarsen.annotation.tagging.tagset import Tags
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.core.paths import RESOURCES
+from coarsen.core.ragged import Ints
+
+WEIGHTS = RESOURCES / "tagger.npz"
+REACH = 3
+"""The window holds this many words on each side."""
+WINDOW = 2 * REACH + 1
+SHARE_DIVISOR = 32
+LARGEST_SHARE = 4095
+"""A window's shares and the bias must add up within 16 bits."""
+LARGEST_ACTIVATION = 768
+UNSETTLED = 255
+
+_TOKENS_AT_ONCE = 1024  # Their hidden layer stays in the processor's cache.
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltinModel:
+    word_keys: Hashes
+    """Sorted. A word that is not here takes the last of the word vectors."""
+    word_vectors: NDArray[np.int8]
+    feature_vectors: NDArray[np.int8]
+    hidden_weights: NDArray[np.float32]
+    hidden_bias: NDArray[np.int16]
+    tag_weights: NDArray[np.float32]
+    tag_bias: NDArray[np.float32]
+    settled_words: NDArray[np.str_]
+    """Words that have the same tag in any context, and so skip the network."""
+    settled_tags: Tags
+
+    @classmethod
+    def load(cls, path: Path = WEIGHTS) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
+            return cls(**arrays)
+
+    @cached_property
+    def identity(self) -> str:
+        digest = hashlib.sha256()
+        for name in self.__dataclass_fields__:
+            digest.update(getattr(self, name).tobytes())
+        return f"builtin-{digest.hexdigest()[:16]}"
+
+    def tag(self, tokens: Tokens) -> Tags:
+        shares = tokens.table.column(self._shares).reshape(-1, len(self.hidden_bias))
+        tags: Tags = tokens.table.column(self._settled)[tokens.ids]
+        unsettled = np.flatnonzero(tags == UNSETTLED)
+        padded, places = with_gaps(tokens)
+        slots = np.arange(WINDOW)[:, None]
+        for start in range(0, len(unsettled), _TOKENS_AT_ONCE):
+            block = unsettled[start : start + _TOKENS_AT_ONCE]
+            windows = padded[places[block] + (slots - REACH)]
+            tags[block] = self._best_tags(shares, windows * WINDOW + slots)
+        return tags
+
+    def _best_tags(self, shares: NDArray[np.int16], rows_by_slot: Ints) -> Ints:
+        hidden = shares.take(rows_by_slot[0], axis=0)
+        for rows in rows_by_slot[1:]:
+            hidden += shares.take(rows, axis=0)
+        hidden.clip(np.int16(0), np.int16(LARGEST_ACTIVATION), out=hidden)
+        scores = hidden.astype(np.float32) @ self.tag_weights
+        scores += self.tag_bias
+        best: Ints = scores.argmax(axis=1)
+        return best
+
+    def _shares(self, words: list[str]) -> NDArray[np.int16]:
+        """What each word adds to the hidden layer from each slot of the window."""
+        keys, buckets = featurize(words)
+        vectors = self.word_vectors.take(word_rows(self.word_keys, keys), axis=0).astype(np.int16)
+        for feature in buckets.T:
+            vectors += self.feature_vectors.take(feature, axis=0)
+        # Dividing by a power of two is exact too.
+        products = (vectors / np.float32(SHARE_DIVISOR)) @ self.hidden_weights
+        products.clip(-LARGEST_SHARE, LARGEST_SHARE, out=products)
+        shares: NDArray[np.int16] = products.astype(np.int16).reshape(len(words), WINDOW, -1)
+        shares[:, REACH] += self.hidden_bias
+        return shares
+
+    def _settled(self, words: list[str]) -> Tags:
+        tags = self._settled_by_word
+        return np.array([tags.get(word.lower(), UNSETTLED) for word in words], np.uint8)
+
+    @cached_property
+    def _settled_by_word(self) -> dict[str, int]:
+        return dict(zip(self.settled_words.tolist(), self.settled_tags.tolist(), strict=True))
+
+
+def word_rows(word_keys: Hashes, keys: Hashes) -> Ints:
+    """Where each key stands among the sorted `word_keys`, or their count if it is not there."""
+    rows = np.searchsorted(word_keys, keys)
+    return np.where(word_keys.take(rows, mode="clip") == keys, rows, len(word_keys))
+
+
+def with_gaps(tokens: Tokens) -> tuple[Ints, Ints]:
+    """The ids with empty words around each utterance, and the place of each token among them."""
+    places = np.arange(len(tokens.ids)) + REACH * (tokens.rows + 1)
+    padded = np.zeros(len(tokens.ids) + REACH * (len(tokens) + 1), np.intp)
+    padded[places] = tokens.ids
+    return padded, places

@@ -1,0 +1,7 @@
+"""From the text of utterances to columns of token ids."""
+
+from coarsen.annotation.tokenizers.tokenizer import Tokenizer
+from coarsen.annotation.tokenizers.tokens import Tokens
+from coarsen.annotation.tokenizers.word_table import WordTable
+
+__all__ = ["Tokenizer", "Tokens", "WordTable"]

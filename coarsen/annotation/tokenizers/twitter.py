@@ -1,0 +1,73 @@
+"""Twitter normalization, the step before the `chat` or `moses` tokenizer."""
+
+import html
+from collections.abc import Sequence
+from functools import lru_cache
+
+import regex
+
+from coarsen.annotation.tokenizers import patterns
+from coarsen.annotation.tokenizers.tokenizer import ChunkRules
+from coarsen.core.corpora import TWITTER
+
+# Only a whole entity is decoded: html.unescape alone would turn "rock&not" into "rock¬".
+_ENTITY = regex.compile(r"&(?:\w{2,31}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_PLACEHOLDER = "|".join(map(regex.escape, TWITTER.placeholders))
+_PART = regex.compile(
+    rf"""
+      (?P<placeholder> {_PLACEHOLDER} )
+    | (?P<url> {patterns.URL} | {patterns.BARE_URL} )
+    | (?P<cont> \(cont\) )
+    | (?P<heart> <3++(?!\d) | (?: [♥♡❤] \ufe0f? )++ (?!\u200d) )
+    | (?P<at> (?<!\w) @\w++ )
+    | (?P<emoticon> {patterns.EMOTICON} )
+    | (?P<number> \d{{1,30}}+ (?: [.,:/-]\d{{1,30}}+ ){{0,9}}+ (?!\w) )
+    | (?P<word> \w++ (?: [.-]\w++ )*+ )
+    | (?P<space> (?<!\w) \#(?=\w) | (?<=\w) \#(?=\p{{L}}) | [][(){{}}] )
+    | (?P<run> [!?]{{2,}}+ | (?P<sign> (?!_)\p{{P}} ) (?P=sign)++ )
+    """,
+    regex.VERBOSE,
+)
+_LONGEST_CACHED_CHUNK = 100
+
+
+class NormalizingRules:
+    def __init__(self, rules: ChunkRules) -> None:
+        self._rules = rules
+
+    def prepare(self, texts: Sequence[str]) -> Sequence[str]:
+        return self._rules.prepare(list(map(normalize, texts)))
+
+    def split(self, chunks: list[str]) -> list[list[str]]:
+        return self._rules.split(chunks)
+
+
+def normalize(text: str) -> str:
+    """Lower the text, put placeholders in, drop brackets and collapse runs of punctuation."""
+    chunks = text.split()
+    is_cacheable = max(map(len, chunks), default=0) <= _LONGEST_CACHED_CHUNK
+    return " ".join(map(_cached_chunk if is_cacheable else _normalize_chunk, chunks))
+
+
+def _normalize_chunk(chunk: str) -> str:
+    if chunk.isalpha():
+        return chunk.lower()
+    decoded = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk)
+    return _PART.sub(_rewrite, decoded.lower().replace("’", "'").replace("…", " . "))
+
+
+_cached_chunk = lru_cache(maxsize=1 << 17)(_normalize_chunk)
+
+
+def _rewrite(part: regex.Match[str]) -> str:
+    match part.lastgroup:
+        case "word":
+            return part[0]
+        case "placeholder" | "emoticon":
+            return f" {part[0]} "
+        case "space":
+            return " "
+        case "run":
+            return f" {part[0][0]} "
+        case placeholder:
+            return f" <{placeholder}> "

@@ -1,0 +1,1 @@
+"""What writes a data set: the driver, its tasks, the vocabularies and the splits."""

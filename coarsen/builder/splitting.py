@@ -1,0 +1,74 @@
+"""Which split a dialogue goes to, and which duplicates cross from one split to another."""
+
+from array import array
+from collections.abc import Iterable
+from decimal import Decimal
+from hashlib import sha256
+from itertools import accumulate
+from re import fullmatch
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.errors import CoarsenError
+from coarsen.core.ragged import Bools, Ints
+from coarsen.store.layout import SPLITS
+
+
+def checked_shares(split: str) -> str:
+    """Three percentages in their plainest spelling, so that equal ones are one setting."""
+    fields = [field.strip() for field in split.split("/")]
+    if len(fields) == len(SPLITS) and all(fullmatch(r"[0-9]+(\.[0-9]+)?", f) for f in fields):
+        shares = list(map(Decimal, fields))
+        if sum(shares) == 100:
+            return "/".join(f"{share.normalize():f}" for share in shares)
+    raise CoarsenError(
+        f"--split is {split!r}. Give the percentages of train, validation and test, "
+        "which add up to 100, as in 80/10/10."
+    )
+
+
+def text_hashes(dialogues: Iterable[Dialogue], seed: int | None) -> NDArray[np.uint64]:
+    return _hashes(("\0".join(dialogue.texts) for dialogue in dialogues), seed)
+
+
+def draw_splits(
+    dialogues: list[Dialogue], hashes: NDArray[np.uint64], shares: str, seed: int | None
+) -> Ints:
+    """Each dialogue's index into SPLITS. It depends on no other dialogue."""
+    roots = {index: d.root for index, d in enumerate(dialogues) if d.root is not None}
+    draws = hashes.copy()
+    draws[list(roots)] = _hashes(roots.values(), seed)
+    # A draw loses a bit so that the bound of a 100% share fits in 64.
+    bounds = [int(total * 2**63 / 100) for total in accumulate(map(Decimal, shares.split("/")))]
+    return np.searchsorted(np.array(bounds, np.uint64), draws >> 1, side="right")
+
+
+def _hashes(keys: Iterable[str], seed: int | None) -> NDArray[np.uint64]:
+    digests = [sha256(f"{seed}\0{key}".encode()).digest()[:8] for key in keys]
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+class Duplicates:
+    """Holds eight bytes a dialogue."""
+
+    def __init__(self) -> None:
+        self._hashes = {split: array("Q") for split in SPLITS}
+
+    def add(self, split: str, hashes: NDArray[np.uint64]) -> None:
+        self._hashes[split].frombytes(hashes.tobytes())
+
+    def crossing(self) -> dict[str, int]:
+        """For validation and test, how many dialogues have their text in an earlier split."""
+        train, validation, test = (np.asarray(self._hashes[split]) for split in SPLITS)
+        train.sort()
+        validation.sort()
+        return {
+            "validation": int(_found(validation, train).sum()),
+            "test": int((_found(test, train) | _found(test, validation)).sum()),
+        }
+
+
+def _found(hashes: Ints, among_sorted: Ints) -> Bools:
+    return np.less(among_sorted.searchsorted(hashes), among_sorted.searchsorted(hashes, "right"))

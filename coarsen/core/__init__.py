@@ -1,0 +1,1 @@
+"""What every other package shares: dialogues, corpora, settings, errors and the executor."""

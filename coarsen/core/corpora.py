@@ -1,0 +1,68 @@
+"""What sets the two corpora apart: their markers, placeholders and schemes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coarsen.core.errors import CoarsenError
+
+END_OF_UTTERANCE, END_OF_TURN = "__eou__", "__eot__"
+END_OF_TWEET, END_OF_DIALOGUE = "</s>", "</d>"
+SPEAKER_MARKERS = ("<first_speaker>", "<second_speaker>", "<third_speaker>", "<minor_speaker>")
+UNKNOWN_WORD = "**unknown**"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    markers: tuple[str, ...]
+    placeholders: tuple[str, ...]
+    schemes: tuple[str, ...]
+
+    def opening(self, speaker: int) -> tuple[str, ...]:
+        """The markers that come before an utterance of this speaker."""
+        if self.name == "ubuntu":
+            return ()
+        return (SPEAKER_MARKERS[min(speaker, len(SPEAKER_MARKERS) - 1)],)
+
+    def closing(self, *, ends_turn: bool, ends_dialogue: bool) -> tuple[str, ...]:
+        """The markers that come after an utterance."""
+        if self.name == "ubuntu":
+            return (END_OF_UTTERANCE, END_OF_TURN) if ends_turn else (END_OF_UTTERANCE,)
+        return (END_OF_TWEET, END_OF_DIALOGUE) if ends_dialogue else (END_OF_TWEET,)
+
+    def gaps(self, speakers: Sequence[int], turns: Sequence[int]) -> list[str]:
+        """The markers before, between and after a dialogue's utterances, joined by spaces."""
+        gaps: list[tuple[str, ...]] = [()]
+        for index, speaker in enumerate(speakers):
+            is_last = index == len(speakers) - 1
+            ends_turn = is_last or turns[index + 1] != turns[index]
+            gaps[-1] += self.opening(speaker)
+            gaps.append(self.closing(ends_turn=ends_turn, ends_dialogue=is_last))
+        return [" ".join(gap) for gap in gaps]
+
+
+UBUNTU = Corpus(
+    name="ubuntu",
+    markers=(END_OF_UTTERANCE, END_OF_TURN),
+    placeholders=(UNKNOWN_WORD,),
+    schemes=("noun", "activity-entity"),
+)
+TWITTER = Corpus(
+    name="twitter",
+    markers=(*SPEAKER_MARKERS, END_OF_TWEET, END_OF_DIALOGUE),
+    placeholders=("<at>", "<url>", "<number>", "<heart>", "<cont>", UNKNOWN_WORD),
+    schemes=("noun",),
+)
+CORPORA = {corpus.name: corpus for corpus in (UBUNTU, TWITTER)}
+_ALL_MARKERS = frozenset(UBUNTU.markers + TWITTER.markers)
+
+
+def corpus_named(name: str) -> Corpus:
+    if name not in CORPORA:
+        raise CoarsenError(f"There is no corpus {name!r}. Choose from: {', '.join(CORPORA)}.")
+    return CORPORA[name]
+
+
+def escape(token: str) -> str:
+    """Keep a message's token that spells a marker from being read back as one."""
+    return "\\" + token if token in _ALL_MARKERS else token

@@ -1,6 +1,0 @@
-"""Lexicons: folders of plain word lists that name activities, entities and commands."""
-
-from coarsen.lexicon.folder import BUILTIN
-from coarsen.lexicon.loading import Lexicon, load_lexicon, stop_words
-
-__all__ = ["BUILTIN", "Lexicon", "load_lexicon", "stop_words"]

@@ -1,0 +1,109 @@
+"""The corpora's own text forms: one dialogue a line, with markers."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from coarsen.core.corpora import (
+    END_OF_DIALOGUE,
+    END_OF_TURN,
+    END_OF_TWEET,
+    END_OF_UTTERANCE,
+    SPEAKER_MARKERS,
+    TWITTER,
+    UBUNTU,
+    Corpus,
+)
+from coarsen.core.dialogue import Dialogue
+from coarsen.readers.conversations import speakers_and_turns
+from coarsen.readers.source import BadRecord, Source
+
+
+def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
+    """A run of markers. It stops before a second `end`, which closes an empty utterance."""
+    # Looking behind only after the marker lets the search skip ahead to its first characters.
+    first = "|".join(rf"{marker}(?<!\S{marker})" for marker in corpus.markers)
+    later = "|".join(marker for marker in corpus.markers if marker != end)
+    return re.compile(rf"((?:{first})(?!\S)(?:\s++(?:{later})(?!\S))*+)")
+
+
+_SHORT_DIALOGUE = 16
+_ENDS = {UBUNTU.name: END_OF_UTTERANCE, TWITTER.name: END_OF_TWEET}
+_GAPS = {corpus.name: _gap_pattern(corpus, _ENDS[corpus.name]) for corpus in (UBUNTU, TWITTER)}
+
+
+def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
+    for number, line in source.lines():
+        try:
+            _check_markers(source.checked(line), corpus)
+        except BadRecord as fault:
+            source.reject(f"line {number}", fault)
+            line = ""
+        yield parse(line, corpus, source.name, number)
+
+
+def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogue:
+    parts = _GAPS[corpus.name].split(line)
+    texts, runs = list(map(str.strip, parts[::2])), parts[1::2]
+    end = _ENDS[corpus.name]
+    if texts[-1]:
+        runs.append(end)
+    else:
+        texts.pop()
+    if runs and not texts[0] and not runs[0].startswith(end):
+        del texts[0]
+    else:
+        runs.insert(0, "")
+    layout = _cached_layout if len(runs) <= _SHORT_DIALOGUE else _layout
+    gaps, speakers, turns = layout(end, *runs)
+    return Dialogue(texts, speakers.copy(), turns.copy(), name, record, None, gaps.copy())
+
+
+def _layout(end: str, opening: str, *runs: str) -> tuple[list[str], list[int], list[int]]:
+    """The gaps, speakers and turns of a line with these runs of markers."""
+    closings = {run: " ".join([end, *run.removeprefix(end).split()]) for run in set(runs)}
+    gaps = [" ".join(opening.split()), *map(closings.__getitem__, runs)]
+    return gaps, *(_alternating(gaps) if end == END_OF_UTTERANCE else _marked_speakers(gaps))
+
+
+# Short dialogues have few patterns of markers between them.
+_cached_layout = lru_cache(maxsize=2048)(_layout)
+
+
+def _alternating(gaps: list[str]) -> tuple[list[int], list[int]]:
+    """Ubuntu's speakers and turns."""
+    if len(gaps) == 1:
+        return [], []
+    turns = list(accumulate([END_OF_TURN in gap for gap in gaps[1:-1]], initial=0))
+    return [turn & 1 for turn in turns], turns
+
+
+def _marked_speakers(gaps: list[str]) -> tuple[list[int], list[int]]:
+    """Twitter's speakers and turns. An utterance without a speaker marker has the last one's."""
+    markers, marker = [], SPEAKER_MARKERS[0]
+    for gap in gaps[:-1]:
+        marker = next((word for word in reversed(gap.split()) if word in SPEAKER_MARKERS), marker)
+        markers.append(marker)
+    return speakers_and_turns(markers)
+
+
+def corpus_of(line: str) -> Corpus | None:
+    """The corpus whose text form this line has. A marker within a message does not count."""
+    if not (words := line.split(maxsplit=1)):
+        return None
+    first, last = words[0], line.rsplit(maxsplit=1)[-1]
+    if last in UBUNTU.markers:
+        return None if first in SPEAKER_MARKERS else UBUNTU
+    if first in SPEAKER_MARKERS or last == END_OF_DIALOGUE:
+        return TWITTER
+    return UBUNTU if last != END_OF_TWEET and _GAPS[UBUNTU.name].search(line) else None
+
+
+def _check_markers(line: str, corpus: Corpus) -> None:
+    other = corpus_of(line)
+    if other and other is not corpus:
+        raise BadRecord(
+            f"it has the markers of the {other.name} corpus, but the corpus is {corpus.name}",
+            f"Read it with --corpus {other.name}",
+        )

@@ -1,0 +1,1 @@
+"""Where bytes live: paths and URLs, folders, archives, compression and safe writing."""

@@ -1,0 +1,96 @@
+"""One input file, wherever its bytes come from."""
+
+import stat
+import sys
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from coarsen.core.corpora import Corpus
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.core.report import shown
+from coarsen.storage.globs import expand
+from coarsen.storage.streams import READ_ERRORS, Pipe, unreadable
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+
+
+@dataclass(slots=True)
+class InputFile:
+    location: str
+    """The path as the user would know it."""
+    name: str
+    """What its dialogues give as their source. It has no absolute part."""
+    size: int | None
+    open: Callable[[], BinaryIO]
+    """Gives its bytes as they are stored."""
+    format: str = "lines"
+    corpus: Corpus | None = None
+    """The corpus that its format or markers imply."""
+
+    @property
+    def path(self) -> Path | None:
+        """None for standard input and other pipes, which can be read only once."""
+        return None if self.size is None else Path(self.location)
+
+    @property
+    def label(self) -> str:
+        return label_of(self.location)
+
+    @property
+    def suffix(self) -> str:
+        """The ending that tells its form: `.csv` for `Train.CSV.gz`."""
+        stem, dot, ending = self.name.lower().rpartition("/")[2].rpartition(".")
+        if dot + ending in _COMPRESSED:
+            stem, dot, ending = stem.rpartition(".")
+        return dot and dot + ending
+
+    @contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        """Like `open`, with a message for a file that cannot be read."""
+        try:
+            with self.open() as stream:
+                yield stream
+        except READ_ERRORS as error:
+            raise unreadable(f"{self.label}, at its start", error) from error
+
+
+def label_of(location: str) -> str:
+    return "standard input" if location == "-" else shown(location)
+
+
+def find_files(paths: StrPath | Iterable[StrPath]) -> list[InputFile]:
+    """The files that paths and globs name, without a look inside them."""
+    return [named_file(path) for path in expand(paths)]
+
+
+def named_file(path: str) -> InputFile:
+    if path == "-":
+        if not hasattr(sys.stdin, "buffer"):
+            raise CoarsenError("Standard input is closed or gives no bytes. Name a file instead.")
+        return InputFile(path, "-", None, Pipe(sys.stdin.buffer).open)
+    name = shown(Path(path).name)
+    try:
+        status = Path(path).stat()
+        if stat.S_ISREG(status.st_mode):
+            return stored_file(path, name, status.st_size)
+        stream = _open(path)
+    except OSError as error:
+        raise unreadable(shown(path), error) from error
+    pipe = Pipe(stream)
+    weakref.finalize(pipe, stream.close)
+    # The name of <(zcat x) is a number that changes from run to run.
+    return InputFile(path, "pipe" if name.isdigit() else name, None, pipe.open)
+
+
+def stored_file(path: str, name: str, size: int) -> InputFile:
+    return InputFile(path, name, size, partial(_open, path))
+
+
+def _open(path: str) -> BinaryIO:
+    return Path(path).open("rb")

@@ -1,0 +1,119 @@
+"""The bytes of an input: replayed from a pipe, looked into, and decompressed."""
+
+import bz2
+import errno
+import gzip
+import io
+import lzma
+import re
+import shutil
+import tempfile
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, cast
+
+from coarsen.core.errors import CoarsenError
+from coarsen.core.report import shown
+
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+
+
+def unreadable(place: str, error: Exception) -> CoarsenError:
+    """The message for a fault that --skip-bad cannot pass, since the rest of the file is lost."""
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return CoarsenError(f"{place}: the temporary folder is full. Point TMPDIR at a larger one.")
+    if isinstance(error, OSError) and error.strerror:
+        return CoarsenError(f"{place}: {error.strerror}. Check the path and its permissions.")
+    reason = shown(" ".join(str(error).split()))
+    return CoarsenError(
+        f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
+    )
+
+
+class Pulled(io.RawIOBase):
+    """A stream whose bytes come from a function like `read1`."""
+
+    def __init__(self, pull: Callable[[int], bytes]) -> None:
+        self._pull = pull
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._pull(len(buffer))
+        buffer[: len(chunk)] = chunk
+        return len(chunk)
+
+
+class Pipe:
+    """Bytes that come only once. What the first reading sees is kept for the second."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
+        self._seen = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115
+        weakref.finalize(self, self._seen.close)
+        self._openings = 0
+
+    def open(self) -> BinaryIO:
+        self._openings += 1
+        self._seen.seek(0)
+        return io.BufferedReader(Pulled(self._pull))
+
+    def _pull(self, size: int) -> bytes:
+        if chunk := self._seen.read(size):
+            return chunk
+        chunk = self._read(size)
+        if self._openings == 1:
+            self._seen.write(chunk)
+        return chunk
+
+
+def peeked(stream: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
+    """The first bytes of a stream, and a stream that still starts with them."""
+    start = stream.read(size)
+    if _can_seek(stream):
+        stream.seek(0)
+        return start, stream
+    kept, read = io.BytesIO(start), getattr(stream, "read1", stream.read)
+    return start, io.BufferedReader(Pulled(lambda size: kept.read(size) or read(size)), 1 << 16)
+
+
+@contextmanager
+def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
+    """For Parquet and zip, which keep their index at the end."""
+    if _can_seek(stream):
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        yield copy
+
+
+def _can_seek(stream: BinaryIO) -> bool:
+    # A decompressor says that it can, even over a pipe.
+    return isinstance(stream, io.BufferedReader) and stream.seekable()
+
+
+def _open_zstd(stream: BinaryIO) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(stream, "zstd")
+
+
+_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[BinaryIO], Any]] = {
+    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): bz2.open,
+    re.compile(rb"\xfd7zXZ\x00"): lzma.open,
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _open_zstd,
+}
+
+
+def decompressed(stream: BinaryIO) -> BinaryIO:
+    """Goes by the first bytes, since a pipe has no name and a download's name may be wrong."""
+    start, stream = peeked(stream, 10)
+    for signature, decompress in _DECOMPRESSORS.items():
+        if signature.match(start):
+            return cast(BinaryIO, decompress(stream))
+    return stream
