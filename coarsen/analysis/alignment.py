@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from coarsen.analysis.information import own_tokens
-from coarsen.analysis.printing import GAP, Lines, padded, visible, width
 from coarsen.analysis.views import opened
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.printing import GAP, Lines, padded, width
+from coarsen.core.terminal import visible
 from coarsen.store import layout
 
 
@@ -73,7 +74,9 @@ def read_dialogue(connection: DuckDBPyConnection, dialogue_id: int) -> AlignedDi
 
 
 def _utterance(row: dict[str, Any]) -> Utterance:
-    coarse = {stream: row[stream] for stream in layout.STREAMS[1:] if stream in row}
+    coarse = {
+        stream: row[stream] for stream in (layout.NOUN, layout.ACTIVITY_ENTITY) if stream in row
+    }
     words = [
         Word(token, tag, {stream: [] for stream in coarse})
         for token, tag in zip(row["tokens"], row["tags"], strict=True)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
-from coarsen.annotation.schemes import OWN_TOKENS
+from coarsen.annotation.schemes.table import BUILT_IN
 from coarsen.core.ragged import Ints, rows_of
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest
@@ -34,7 +34,8 @@ class Information(Struct, frozen=True):
 
 def own_tokens(stream: str) -> list[str]:
     """The tokens of a stream that no word gives."""
-    return list(OWN_TOKENS.get(layout.scheme_of(stream), ()))
+    entry = BUILT_IN.get(stream.replace("_", "-"))
+    return list(entry.own_tokens if entry else ())
 
 
 def information(

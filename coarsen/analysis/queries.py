@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from coarsen.analysis.printing import visible
 from coarsen.analysis.views import confine, connect, one_line
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.terminal import visible
 
 _ROWS_AT_ONCE = 2048
 

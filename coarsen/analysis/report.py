@@ -7,11 +7,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from coarsen.analysis import charts
 from coarsen.analysis.alignment import Word
-from coarsen.analysis.printing import visible
 from coarsen.analysis.statistics import Stats, stats
 from coarsen.analysis.summary import figure, overview
 from coarsen.analysis.views import opened
-from coarsen.core.paths import StrPath, replacing
+from coarsen.core.paths import StrPath
+from coarsen.core.terminal import visible
+from coarsen.storage.atomic import replacing
 from coarsen.store.manifest import read_manifest
 
 _SAMPLES, _MATRIX_SIDE = 3, 10

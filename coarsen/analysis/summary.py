@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple
 
-from coarsen.analysis.printing import Lines, table_lines, to_json
 from coarsen.analysis.statistics import Frequency, Stats
+from coarsen.core.printing import Lines, table_lines, to_json
 
 
 class Table(NamedTuple):

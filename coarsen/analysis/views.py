@@ -14,7 +14,7 @@ from coarsen.core.paths import StrPath
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest, read_manifest
 from coarsen.store.mapping import damaged
-from coarsen.store.schema import utterance_schema
+from coarsen.store.schema import schema_of
 
 
 def connect(folder: StrPath) -> DuckDBPyConnection:
@@ -89,7 +89,7 @@ def _read(connection: DuckDBPyConnection, folder: StrPath, names: list[str]) -> 
 def _utterances(
     connection: DuckDBPyConnection, folder: StrPath, manifest: Manifest
 ) -> DuckDBPyRelation:
-    nothing = utterance_schema(manifest.streams).empty_table()
+    nothing = schema_of(manifest).empty_table()
     rows = connection.from_arrow(nothing).project("*, '' AS split")
     for split in layout.SPLITS:
         if names := [paths.parquet for paths, _ in manifest.parts(split)]:

@@ -8,25 +8,18 @@ from pathlib import Path
 from typing import Protocol
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
-from coarsen.annotation.schemes import OWN_TOKENS, Coarse
-from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
-from coarsen.annotation.schemes.noun import NounScheme
+from coarsen.annotation.schemes import Coarse
 from coarsen.annotation.schemes.rules_2016 import Rules2016
+from coarsen.annotation.schemes.table import BUILT_IN, SchemeEntry, find_scheme
+from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
-from coarsen.core.corpora import corpus_named
+from coarsen.core.corpora import UBUNTU, corpus_named
+from coarsen.core.dialogue import Details, Dialogue
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import StrPath
+from coarsen.core.settings import Settings
 
 _latest = threading.local()
-
-
-@dataclass(frozen=True)
-class Settings:
-    corpus: str = "ubuntu"
-    tokenizer: str = "chat"
-    tagger: str = "builtin"
-    lexicon: StrPath | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,7 @@ class Annotation:
     tokens: Tokens
     tags: Tags
     coarse: dict[str, Coarse]
+    """By the scheme's name."""
 
 
 class Scheme(Protocol):
@@ -45,9 +39,11 @@ class Annotator:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.corpus = corpus_named(settings.corpus)
-        self.schemes = self.corpus.schemes if settings.lexicon is None else tuple(OWN_TOKENS)
+        self.corpus = corpus_named(settings.corpus or UBUNTU.name)
         self.tokenize = Tokenizer(settings.tokenizer, self.corpus)
+        self.entries = [find_scheme(spec) for spec in settings.scheme or self._default_schemes()]
+        self.schemes = tuple(entry.name for entry in self.entries)
+        self._made: dict[str, Scheme | UserScheme] = {}
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -61,34 +57,70 @@ class Annotator:
         extractors = {name: self._scheme_named(name) for name in schemes}
         tokens = self.tokenize(texts)
         tags = self._tag(tokens)
-        coarse = {name: scheme.extract(tokens, tags) for name, scheme in extractors.items()}
+        coarse = {
+            name: scheme.extract(texts, tokens, tags)
+            if isinstance(scheme, UserScheme)
+            else scheme.extract(tokens, tags)
+            for name, scheme in extractors.items()
+        }
         return Annotation(tokens, tags, coarse)
 
+    def annotate_dialogues(
+        self, dialogues: Sequence[Dialogue], schemes: Sequence[str] = ()
+    ) -> Annotation:
+        """The annotation of the dialogues' utterances, end to end."""
+        try:
+            return self.annotate(bodies_of(dialogues), schemes)
+        except SchemeFailure as failure:
+            place = _place_of(failure.utterance, dialogues)
+            raise CoarsenError(f"{place}: {failure}") from failure.__cause__
+
+    def _default_schemes(self) -> list[str]:
+        """The corpus's own, and with a lexicon those that need one."""
+        has_lexicon = self.settings.lexicon is not None
+        return [
+            name
+            for name, entry in BUILT_IN.items()
+            if name in self.corpus.schemes or (has_lexicon and entry.needs_lexicon)
+        ]
+
     def _tag(self, tokens: Tokens) -> Tags:
-        if self.settings.lexicon is not None and isinstance(self._activity_entity, Rules2016):
-            return self._activity_entity.tag(tokens, self.tagger)
+        if self.settings.lexicon is not None:
+            scheme = self._scheme_named("activity-entity")
+            if isinstance(scheme, Rules2016):
+                return scheme.tag(tokens, self.tagger)
         return self.tagger.tag(tokens)
 
-    def _scheme_named(self, name: str) -> Scheme:
-        if name not in OWN_TOKENS:
-            raise CoarsenError(
-                f"There is no scheme {name!r}. Choose from: {', '.join(OWN_TOKENS)}."
-            )
-        if name not in self.schemes:
-            raise CoarsenError(
-                f"The {name} scheme on Twitter needs a --lexicon for that domain: the built-in one "
-                "is about Linux. Make one with `coarsen lexicon mine`, or use --scheme noun."
-            )
-        return self._noun if name == "noun" else self._activity_entity
+    def _scheme_named(self, name: str) -> Scheme | UserScheme:
+        if name not in self._made:
+            entry = next((each for each in self.entries if each.name == name), None)
+            self._made[name] = self._make(entry or find_scheme(name))
+        return self._made[name]
 
-    @cached_property
-    def _noun(self) -> Scheme:
-        return NounScheme(self.corpus)
+    def _make(self, entry: SchemeEntry) -> Scheme:
+        lacks_lexicon = self.settings.lexicon is None and entry.name not in self.corpus.schemes
+        if entry.needs_lexicon and lacks_lexicon:
+            raise CoarsenError(
+                f"The {entry.name} scheme on the {self.corpus.name} corpus needs a --lexicon for "
+                "that domain: the built-in one is about Linux. Make one with "
+                "`coarsen lexicon mine`, or use --scheme keywords."
+            )
+        scheme: Scheme = entry.make(self)
+        return scheme
 
-    @cached_property
-    def _activity_entity(self) -> Scheme:
-        rules = Rules2016 if self.lexicon.rules == "2016" else ActivityEntityScheme
-        return rules(self.lexicon)
+
+def bodies_of(dialogues: Sequence[Dialogue]) -> list[str]:
+    return [body for dialogue in dialogues for body in dialogue.bodies]
+
+
+def _place_of(utterance: int, dialogues: Sequence[Dialogue]) -> str:
+    """The file and record of an utterance, given its number in the batch."""
+    places = [(dialogue, number) for dialogue in dialogues for number in range(len(dialogue.texts))]
+    dialogue, number = places[utterance]
+    details = dialogue.details[number] if dialogue.details else Details()
+    if details.record is not None:
+        return f"{details.source or dialogue.source}, record {details.record}"
+    return f"{dialogue.source}, record {dialogue.record}, utterance {number + 1}"
 
 
 def annotator_for(settings: Settings) -> Annotator:

@@ -6,10 +6,9 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from coarsen.builder.rows import dialogue_offsets
 from coarsen.core.corpora import Corpus
 from coarsen.core.ragged import Ints, offsets_of
-from coarsen.store.columns import as_numpy
+from coarsen.store.columns import as_numpy, dialogue_offsets
 from coarsen.store.encoding import Packed, markers_around, pack
 from coarsen.store.layout import UNK_ID, PartPaths, column_of, id_dtype, reserved_tokens
 from coarsen.store.manifest import Part
@@ -47,7 +46,7 @@ class PartArrays:
             self._offsets[stream].append(packed.lengths)
             self._count_reserved(stream, packed, dialogues)
 
-    def part(self) -> Part:
+    def part(self, run: int) -> Part:
         ids = {stream: writer.length for stream, writer in self._ids.items()}
         counts = {stream: reserved[0].tolist() for stream, reserved in self._reserved.items()}
         return Part(
@@ -56,6 +55,7 @@ class PartArrays:
             ids=ids,
             tokens={stream: ids[stream] - sum(counts[stream][UNK_ID + 1 :]) for stream in ids},
             unknown={stream: counts[stream][UNK_ID] for stream in ids},
+            run=run,
         )
 
     def reserved_counts(self) -> dict[str, list[list[int]]]:

@@ -4,122 +4,163 @@ import errno
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
 
 from coarsen.annotation.annotator import annotator_for
-from coarsen.builder import defaults
+from coarsen.builder.appending import appended_recipe, are_in, with_stored_settings
 from coarsen.builder.cluster import TASKS_AHEAD, cluster_executor
-from coarsen.builder.corpus_files import CorpusFiles, Paths
-from coarsen.builder.destination import claimed
-from coarsen.builder.driver import Pipeline, Workers
+from coarsen.builder.corpus_files import CorpusFiles
+from coarsen.builder.destination import Destination, claimed
+from coarsen.builder.driver import Driver, Workers
+from coarsen.builder.finishing import write_manifest
 from coarsen.builder.job import Job
-from coarsen.builder.options import (
-    annotation_settings,
-    borrowed_vocabularies,
-    by_split,
-    checked,
-    lender_notes,
-)
+from coarsen.builder.lending import borrowed_digest, lender_notes
+from coarsen.builder.options import by_split, normalized, recorded
 from coarsen.builder.summary import summary
 from coarsen.builder.tools import tools_of
 from coarsen.core.errors import CoarsenError
+from coarsen.core.keywords import settings_from, takes_settings
 from coarsen.core.parallel import executor, usable_cores
 from coarsen.core.paths import StrPath
-from coarsen.readers import ReadOptions, Report
-from coarsen.store.layout import WORDS, stream_of
-from coarsen.store.manifest import BuildSettings, Manifest, Recipe
+from coarsen.core.recipe import read_recipe
+from coarsen.core.report import Report
+from coarsen.core.settings import Group, Settings
+from coarsen.pipeline.preparing import prepared
+from coarsen.store.manifest import Manifest, Recipe, Run
+from coarsen.store.snapshot import Snapshot, open_data_set
+
+TASK_CHARACTERS = 1_500_000
+_ALREADY_IN = "inputs that the data set holds already"
 
 
 @dataclass(frozen=True)
 class Built:
+    """What `build` returns.
+
+    Attributes:
+        manifest: The data set's manifest, with its `fingerprint` and its counts.
+        report: What this run left out, and its notes.
+        was_up_to_date: Whether there was nothing to do.
+        output: The data set's folder or URL.
+    """
+
     manifest: Manifest
     report: Report
     was_up_to_date: bool
+    output: str
 
     def summary(self) -> str:
-        return "\n".join(summary(self.manifest, self.report))
+        """The table and the notes that the command prints."""
+        return "\n".join(summary(self.manifest, self.report, is_fresh=not self.was_up_to_date))
 
 
+@takes_settings(*Group)
 def build(
-    inputs: Paths | None = None,
+    inputs: Any = None,
     *,
-    output: StrPath,
-    train: Paths | None = None,
-    validation: Paths | None = None,
-    test: Paths | None = None,
-    split: str | None = None,
-    seed: int = defaults.SEED,
-    shard_size: int = defaults.SHARD_SIZE,
-    max_words: int | None = defaults.MAX_WORDS,
-    max_nouns: int | None = defaults.MAX_NOUNS,
-    max_activity_entities: int | None = None,
-    vocab_from: StrPath | None = None,
-    format: str | None = None,
-    corpus: str | None = None,
-    encoding: str = "utf-8",
-    skip_bad: bool = False,
-    chains: str = "all",
-    tokenizer: str = "chat",
-    tagger: str = "builtin",
-    lexicon: StrPath | None = None,
-    force: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
+    output: StrPath | None = None,
+    train: Any = None,
+    validation: Any = None,
+    test: Any = None,
+    config: StrPath | None = None,
     client: Any = None,
+    **options: Any,
 ) -> Built:
-    """Build a data set in the folder `output`, or resume an interrupted build of it.
+    """Build a data set, resume an interrupted build, or append to a data set.
 
-    The options are those of `coarsen build`. `client` is a `distributed.Client` to run the tasks
-    on, in the place of `workers` or a `scheduler` address.
+    All usable cores work unless `workers` is given, so a script must call this under
+    `if __name__ == "__main__":`.
+
+    Args:
+        inputs: Files, folders, globs or URLs, "-" for standard input, or an iterable of
+            dialogues, each a list of message dictionaries.
+        output: The data set's folder or URL.
+        train: A ready-made train split, in the place of `inputs`.
+        validation: A ready-made validation split.
+        test: A ready-made test split.
+        config: A recipe file, which gives whatever the other arguments do not.
+        client: A `distributed.Client` to run the tasks on, in the place of `workers` or a
+            `scheduler` address.
     """
-    paths = by_split(inputs, train=train, validation=validation, test=test)
-    files = CorpusFiles(paths, ReadOptions(format, corpus, encoding, skip_bad, chains))
-    annotation = annotation_settings(files.corpus, tokenizer, tagger, lexicon)
-    annotator = annotator_for(annotation)
-    streams = (WORDS, *map(stream_of, annotator.schemes))
-    settings = BuildSettings(
-        corpus=files.corpus.name,
-        tokenizer=tokenizer,
-        encoding=encoding,
-        skip_bad=skip_bad,
-        chains=chains,
-        split=split,
-        seed=seed,
-        shard_size=shard_size,
-        max_words=max_words,
-        max_nouns=max_nouns,
-        max_activity_entities=max_activity_entities,
-        vocab_from=borrowed_vocabularies(vocab_from, files.corpus, streams) if vocab_from else None,
-    )
-    settings = checked(settings, ready_made=None not in paths)
-    folder, lender = Path(output), Path(vocab_from) if vocab_from else None
-    files.check_outside(folder)
-    with _naming_a_full_disk(folder), claimed(folder) as destination:
-        tools = tools_of(annotator)
-        recipe = Recipe(
-            **asdict(tools), settings=settings, inputs=files.describe(destination.pipes)
+    given = {"inputs": inputs, "train": train, "validation": validation, "test": test}
+    if config is not None:
+        recipe = read_recipe(config)
+        of_recipe = {name: recipe.build.pop(name, None) for name in given}
+        given = given if any(paths is not None for paths in given.values()) else of_recipe
+        output = recipe.build.pop("output", None) if output is None else output
+        options = {k: v for k, v in recipe.build.items() if k != "output"} | options
+    if output is None:
+        raise CoarsenError("No output was given. Name the data set's folder with -o.")
+    settings = settings_from(options, list(Group))
+    if settings.append and settings.force:
+        raise CoarsenError("--append keeps the data set, and --force replaces it. Choose one.")
+    paths = by_split(given.pop("inputs"), **given)
+    with _naming_a_full_disk(output), claimed(output) as destination:
+        old = destination.data_set() if settings.append else None
+        if old:
+            settings = settings_from(with_stored_settings(options, old), list(Group))
+        files = CorpusFiles(paths, settings)
+        files.check_outside(Path(output))
+        return _build(
+            files, prepared(replace(settings, corpus=files.corpus.name)), destination, old, client
         )
-        if manifest := destination.up_to_date(recipe, force=force):
-            return Built(manifest, Report(Counter(manifest.left_out)), was_up_to_date=True)
-        job = Job(destination.work_on(recipe), settings, annotation, tools, streams)
-        notes = lender_notes(lender, recipe) if lender else []
-        with _started(job, workers, scheduler if client is None else client) as started:
-            manifest = Pipeline(job, started).run(recipe, files, lender)
+
+
+def _build(
+    files: CorpusFiles,
+    settings: Settings,
+    destination: Destination,
+    old: Snapshot[Manifest] | None,
+    client: Any,
+) -> Built:
+    tools = tools_of(annotator_for(settings))
+    settings = normalized(settings, tools.streams, ready_made=files.are_split)
+    annotator = annotator_for(settings)
+    annotator.annotate([], annotator.schemes)  # A wrong setting fails before any worker starts.
+    lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
+    borrowed = borrowed_digest(lender, files.corpus, tools.streams) if lender else None
+    inputs, notes = files.describe(destination.pipes), []
+    if old:
+        borrowed_digest(old, files.corpus, old.manifest.streams)
+        held = are_in(old, inputs)
+        files.pass_over(held)
+        inputs = [file for file, is_held in zip(inputs, held, strict=True) if not is_held]
+        notes += [f"Passed over {_ALREADY_IN}: {sum(held):,}"] if any(held) else []
+    recipe = Recipe(**asdict(tools), settings=recorded(settings, borrowed), inputs=inputs)
+    run = Run(len(inputs), tools.versions, tools.code)
+    if old:
+        recipe, run = appended_recipe(old, recipe)
+        if not inputs:
+            return Built(old.manifest, Report(notes=notes), True, destination.label)
+    elif manifest := destination.up_to_date(recipe, force=settings.force):
+        report = Report(Counter(manifest.left_out), masked=Counter(manifest.masked))
+        return Built(manifest, report, True, destination.label)
+    notes += lender_notes(lender, recipe) if lender else []
+    work = destination.work_on((recipe, run))
+    job = Job(work, settings, tools, TASK_CHARACTERS, has_vocabularies=bool(old or lender))
+    with _started(job, client) as workers:
+        written = Driver(job, workers, old).run(files, old or lender)
+        before = old.manifest if old else None
+        manifest = write_manifest(job.staged, recipe, run, written, before, workers.pool)
+    if old:
+        destination.add(job.staged)
+    else:
         destination.publish(job.staged)
-    return Built(manifest, files.report(notes), was_up_to_date=False)
+    written.report.notes[:0] = notes
+    return Built(manifest, written.report, False, destination.label)
 
 
 @contextmanager
-def _started(job: Job, workers: int | None, scheduler: Any) -> Iterator[Workers]:
-    if scheduler is not None:
+def _started(job: Job, client: Any) -> Iterator[Workers]:
+    if (scheduler := job.settings.scheduler if client is None else client) is not None:
         with cluster_executor(job, scheduler) as pool:
             yield Workers(pool, TASKS_AHEAD)
     else:
-        count = usable_cores() if workers is None else workers
+        count = job.settings.workers or usable_cores()
         with executor(count) as pool:
             yield Workers(pool, 2 * count + 2)
 

@@ -65,7 +65,8 @@ async def _greet(distributed: Any, address: str) -> None:
 def _check_workers(client: Any, job: Job) -> None:
     if not client.nthreads():
         logging.getLogger("coarsen").warning("The Dask scheduler has no worker yet. Waiting.")
-        client.wait_for_workers(1)
+        # An adaptive cluster starts its first worker only when a task is waiting.
+        client.submit(int, pure=False).result()
     for address, fault in client.run(_check_worker, job, on_error="return").items():
         if isinstance(fault, CoarsenError):
             raise CoarsenError(f"{address}: {fault}")

@@ -9,12 +9,24 @@ from pathlib import Path
 import msgspec
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import shown
+from coarsen.core.paths import StrPath
+from coarsen.core.terminal import shown
 from coarsen.storage.lock import LOCK, locked, remove_if_empty
 from coarsen.store.changes import changed_recipe
+from coarsen.store.files import data_files, foreign_files
 from coarsen.store.hashes import file_faults
-from coarsen.store.layout import CARD, DATA_FILE, FOLDERS, MANIFEST, WORDS, WORK, vocabulary_path
+from coarsen.store.layout import (
+    ADDITION,
+    CARD,
+    DATA_FILE,
+    FOLDERS,
+    MANIFEST,
+    WORDS,
+    WORK,
+    vocabulary_path,
+)
 from coarsen.store.manifest import Manifest, Recipe, read_manifest
+from coarsen.store.snapshot import Snapshot, open_data_set
 
 _NAMES = (*FOLDERS, CARD, MANIFEST)  # In the order in which they go into place.
 
@@ -24,9 +36,14 @@ class Destination:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.label = str(folder)
         self.work = folder / WORK
         self.pipes = self.work / "pipes"
         self._whole = self.work / "whole"
+
+    def data_set(self) -> Snapshot[Manifest] | None:
+        """The one that is here, if there is one."""
+        return open_data_set(self.folder) if _holds_data_set(self.folder) else None
 
     def up_to_date(self, recipe: Recipe, *, force: bool) -> Manifest | None:
         """The manifest, if the folder holds just this data set. Another one takes `force`."""
@@ -50,7 +67,7 @@ class Destination:
         self._check_replaceable()
         return None
 
-    def work_on(self, recipe: Recipe) -> Path:
+    def work_on(self, recipe: object) -> Path:
         """The folder of this recipe's finished work. That of any other recipe is deleted."""
         name = sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
         self._clear_work(name, self.pipes.name)
@@ -59,13 +76,29 @@ class Destination:
     def publish(self, staged: Path) -> None:
         """Put a whole data set in place. After the first rename, a rerun would do the rest."""
         self._check_replaceable()
-        for draft in list(staged.rglob(".*")):  # Left by killed workers.
-            draft.unlink(missing_ok=True)
+        _remove_drafts(staged)
         staged.rename(self._whole)
         self.finish_publishing()
 
+    def add(self, staged: Path) -> None:
+        """Put an append's files beside the old ones. After the first rename, a rerun goes on."""
+        _remove_drafts(staged)
+        staged.rename(self.work / ADDITION)
+        self.finish_adding()
+
+    def finish_adding(self) -> None:
+        """The new manifest goes in last, and until then the old one tells of a whole data set."""
+        addition = self.work / ADDITION
+        if not (addition / MANIFEST).exists():
+            return
+        for name in (*data_files(addition), CARD, MANIFEST):
+            if (addition / name).exists():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (addition / name).replace(self.folder / name)
+        self._clear_work()
+
     def finish_publishing(self) -> None:
-        """Between the old manifest's going and the new one's coming, there is no data set."""
+        """The old manifest goes first and the new one comes last, so no reader sees a mixture."""
         if not (self._whole / MANIFEST).exists():
             return
         (self.folder / MANIFEST).unlink(missing_ok=True)
@@ -83,7 +116,7 @@ class Destination:
 
     def _check_replaceable(self) -> None:
         _check_ownership(self.folder)
-        for name in _data_files(self.folder):
+        for name in data_files(self.folder):
             if not DATA_FILE.fullmatch(name):
                 raise CoarsenError(
                     f"{shown(str(self.folder / name))} is no part of the data set, "
@@ -92,7 +125,8 @@ class Destination:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[Destination]:
+def claimed(output: StrPath) -> Iterator[Destination]:
+    folder = Path(output)
     if folder.is_symlink() and not folder.exists():
         raise CoarsenError(f"{folder} is a link to nowhere. Create the folder that it names.")
     is_new = not folder.exists()
@@ -105,20 +139,14 @@ def claimed(folder: Path) -> Iterator[Destination]:
         stack.enter_context(locked(destination.work))
         stack.callback(shutil.rmtree, destination.pipes, ignore_errors=True)
         destination.finish_publishing()
+        destination.finish_adding()
         _check_ownership(folder)
         yield destination
 
 
-def stray_files(folder: Path, manifest: Manifest) -> list[str]:
-    """DuckDB and `datasets` find the parts by pattern, so they would read a stray one."""
-    strays = [name for name in _data_files(folder) if name not in manifest.files]
-    return [f"{shown(name)} is not in the manifest" for name in strays]
-
-
-def _data_files(folder: Path) -> list[str]:
-    """All that lies in the data set's three folders, apart from a file manager's hidden notes."""
-    paths = (path for name in FOLDERS for path in (folder / name).rglob("[!.]*"))
-    return sorted(path.relative_to(folder).as_posix() for path in paths if not path.is_dir())
+def _remove_drafts(staged: Path) -> None:
+    for draft in list(staged.rglob(".*")):  # Left by killed workers.
+        draft.unlink(missing_ok=True)
 
 
 def _holds_data_set(folder: Path) -> bool:
@@ -126,7 +154,7 @@ def _holds_data_set(folder: Path) -> bool:
     with suppress(CoarsenError):
         return bool(read_manifest(folder))
     return (folder / vocabulary_path(WORDS)).is_file() and all(
-        (folder / name).is_dir() for name in FOLDERS
+        (folder / name).is_dir() for name in ("parquet", "arrays")
     )
 
 
@@ -146,4 +174,6 @@ def _check_ownership(folder: Path) -> None:
 def _faults(folder: Path, manifest: Manifest, recipe: Recipe) -> list[str]:
     if changes := changed_recipe(manifest, recipe):
         return changes
-    return file_faults(folder, manifest.files) + stray_files(folder, manifest)
+    if len(manifest.runs) > 1:
+        return ["it has been appended to"]
+    return file_faults(folder, manifest.files) + foreign_files(folder, manifest)

@@ -1,29 +1,39 @@
-"""The driver of a build. It cuts the input, merges counts and gathers what the tasks wrote."""
+"""The driver of a build. It hands out tasks and merges their counts, and sees no text itself.
+
+1. Workers read, clean and annotate the input, and store it in pieces.
+2. The driver decides which dialogues stay, and chooses the vocabularies from train's counts.
+3. Workers encode the pieces, and write each part's Parquet file and arrays.
+4. The driver checks that nothing was lost, and writes the manifest.
+"""
 
 import shutil
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict
-from tqdm import tqdm
+import numpy as np
+import pyarrow as pa
 
-from coarsen.annotation.schemes import OWN_TOKENS
+from coarsen.builder.appending import stored_hashes
 from coarsen.builder.corpus_files import CorpusFiles
+from coarsen.builder.dropped import as_table, write_dropped
 from coarsen.builder.job import Job
-from coarsen.builder.parts import Receipt, write_part
-from coarsen.builder.pieces import annotate_piece, cut
+from coarsen.builder.numbering import Numbering
+from coarsen.builder.options import cut_off_of
+from coarsen.builder.parts import PartPlan, Receipt, write_part
+from coarsen.builder.pieces import Selection, annotate_task, count_train
 from coarsen.builder.planning import PartPlanner
 from coarsen.builder.splitting import Duplicates
 from coarsen.core.errors import CoarsenError
 from coarsen.core.parallel import ordered_map
-from coarsen.store import layout
-from coarsen.store.card import card
-from coarsen.store.hashes import file_sha256, fingerprint
-from coarsen.store.layout import SPLITS, PartPaths, vocabulary_path
-from coarsen.store.manifest import Manifest, Recipe
+from coarsen.core.report import Report
+from coarsen.pipeline.progress import progress_bar
+from coarsen.readers.tasks import ReadTask
+from coarsen.store.layout import SPLITS, PartPaths, dropped_path, vocabulary_path
+from coarsen.store.manifest import Manifest
+from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import (
     Counts,
     Tally,
@@ -39,99 +49,119 @@ class Workers(NamedTuple):
     """How many tasks may be under way at once."""
 
 
-class Pipeline:
-    def __init__(self, job: Job, workers: Workers) -> None:
-        self._job = job
-        self._workers = workers
-        self._planners = {split: PartPlanner(job.settings.shard_size) for split in SPLITS}
-        self._duplicates = Duplicates()
+class Written(NamedTuple):
+    """What a run has left in `job.staged`, for the manifest to tell."""
 
-    def run(self, recipe: Recipe, files: CorpusFiles, vocab_from: Path | None) -> Manifest:
-        """Leave a whole data set in `job.staged`."""
-        counts = self._annotate(files)
-        vocabularies = {
-            stream: self._vocabulary(stream, counts.pop(stream), vocab_from)
-            for stream in self._job.streams
-        }
-        receipts = dict(self._write_parts())
-        for stream, vocabulary in vocabularies.items():
-            if not vocab_from:
-                _add_reserved_counts(vocabulary, stream, receipts)
-            write_vocabulary(vocabulary, self._job.staged / vocabulary_path(stream))
-        return self._write_manifest(recipe, files, vocabularies, receipts)
+    receipts: dict[PartPaths, Receipt]
+    vocabularies: dict[str, int]
+    report: Report
+    dropped_records: Counter[str]
+    duplicates: dict[str, int]
 
-    def _annotate(self, files: CorpusFiles) -> dict[str, Tally]:
+
+class Driver:
+    def __init__(self, job: Job, workers: Workers, old: Snapshot[Manifest] | None) -> None:
+        """`old` is the data set that is appended to, if there is one."""
+        self._job, self._workers, self._old = job, workers, old
+        self._numbering = Numbering(job.settings.dedup, old)
+        self._tallies = {stream: Tally() for stream in job.streams}
+        self._dropped: list[pa.Table] = []
+
+    def run(self, files: CorpusFiles, lender: Snapshot[Manifest] | None) -> Written:
+        """`lender` is the data set whose vocabularies are used, if they are not chosen here."""
+        job, run = self._job, len(self._old.manifest.runs) if self._old else 0
+        report = self._annotate(files)
+        plans = self._plan_parts(run)
+        vocabularies = {stream: self._vocabulary(stream, lender) for stream in job.streams}
+        receipts = dict(self._write_parts(plans))
+        if not self._old:
+            for stream, vocabulary in vocabularies.items():
+                if not lender:
+                    _add_reserved_counts(vocabulary, stream, receipts)
+                write_vocabulary(vocabulary, job.staged / vocabulary_path(stream))
+        dropped = self._dropped + self._numbering.copies()
+        return Written(
+            receipts,
+            {stream: len(counts.tokens) for stream, counts in vocabularies.items()},
+            report,
+            write_dropped(dropped, job.staged / dropped_path(run)),
+            self._crossing_duplicates(plans),
+        )
+
+    def _annotate(self, files: CorpusFiles) -> Report:
         job, (pool, ahead) = self._job, self._workers
-        tallies = {stream: Tally() for stream in job.streams}
-        pieces = cut(job, files.dialogues())
-        with files.progress_bar() as bar:
-            results = ordered_map(pool, partial(annotate_piece, job), pieces, ahead=ahead)
-            for number, shares in enumerate(results):
-                job.raw_piece(number).unlink()
-                bar.update(files.position - bar.n)
-                for split, share in shares.items():
-                    self._planners[split].add(number, share.sizes)
-                    self._duplicates.add(split, share.hashes)
-                    for stream, counts in share.counts.items():
-                        tallies[stream].add(counts)
-        self._check_input(files)
-        return tallies
+        reports, splits = defaultdict[str | None, Report](Report), deque[str | None]()
 
-    def _check_input(self, files: CorpusFiles) -> None:
+        def tasks() -> Iterator[tuple[str | None, ReadTask]]:
+            for split, task in files.tasks(job.characters, test_first=bool(job.settings.dedup)):
+                splits.append(split)
+                yield split, task
+
+        with progress_bar(files.size, show=True) as advance:
+            for done in ordered_map(pool, partial(annotate_task, job), tasks(), ahead=ahead):
+                advance(done.size)
+                split = splits.popleft()
+                reports[split].add(done.report)
+                self._numbering.add(split, done, reports[split])
+                self._add_counts(done.counts)
+                self._dropped += filter(len, [done.dropped, as_table(files.take_drops())])
+        self._dropped.append(as_table(files.take_drops()))
         if changed := files.changed_file():
-            shutil.rmtree(self._job.folder, ignore_errors=True)
+            shutil.rmtree(job.folder, ignore_errors=True)
             raise CoarsenError(
                 f"{changed} changed while it was read. Build again once it is whole."
             )
+        return files.whole_report(reports, may_be_empty=bool(self._old))
 
-    def _vocabulary(self, stream: str, tally: Tally, vocab_from: Path | None) -> Counts:
+    def _add_counts(self, by_stream: dict[str, Counts]) -> None:
+        for stream, counts in by_stream.items():
+            self._tallies[stream].add(counts)
+
+    def _plan_parts(self, run: int) -> list[PartPlan]:
+        job, (pool, ahead) = self._job, self._workers
+        planners = {split: PartPlanner(job.settings.shard_size) for split in SPLITS}
+        of_train = []
+        for piece, ids in self._numbering.pieces():
+            planners[piece.split].add(piece, ids)
+            if job.settings.dedup and piece.split == "train" and (ids >= 0).any():
+                of_train.append([Selection(piece.name, np.flatnonzero(ids >= 0))])
+        for counts in ordered_map(pool, partial(count_train, job), of_train, ahead=ahead):
+            self._add_counts(counts)
+        before = self._old.manifest.splits if self._old else {split: [] for split in SPLITS}
+        return [
+            PartPlan(PartPaths(split, number), spans, run)
+            for split, planner in planners.items()
+            for number, spans in enumerate(planner.parts, len(before[split]))
+        ]
+
+    def _vocabulary(self, stream: str, lender: Snapshot[Manifest] | None) -> Counts:
         job = self._job
-        if vocab_from:
-            vocabulary = read_vocabulary(vocab_from / vocabulary_path(stream))
+        if lender:
+            with lender.reading():
+                vocabulary = read_vocabulary(lender.path(vocabulary_path(stream)))
         else:
-            own_tokens = OWN_TOKENS.get(layout.scheme_of(stream), ())
-            cut_off = job.settings.cut_off(stream)
-            vocabulary = choose_vocabulary(tally.total(), job.corpus, own_tokens, cut_off)
+            counts, own_tokens = self._tallies.pop(stream), job.tools.stream(stream).own_tokens
+            cut_off = cut_off_of(job.settings, stream)
+            vocabulary = choose_vocabulary(counts.total(), job.corpus, own_tokens, cut_off)
         write_vocabulary(vocabulary, job.vocabulary(stream))
         return vocabulary
 
-    def _write_parts(self) -> Iterator[tuple[PartPaths, Receipt]]:
-        plans = {
-            PartPaths(split, number): spans
-            for split, planner in self._planners.items()
-            for number, spans in enumerate(planner.parts)
-        }
+    def _write_parts(self, plans: list[PartPlan]) -> Iterator[tuple[PartPaths, Receipt]]:
         pool, ahead = self._workers
-        receipts = ordered_map(pool, partial(write_part, self._job), plans.items(), ahead=ahead)
-        with tqdm(receipts, "Writing", len(plans), unit="part", disable=None, leave=False) as bar:
-            yield from zip(plans, bar, strict=True)
+        receipts = ordered_map(pool, partial(write_part, self._job), plans, ahead=ahead)
+        with progress_bar(len(plans), show=True, unit="part") as advance:
+            for plan, receipt in zip(plans, receipts, strict=True):
+                advance(1)
+                yield plan.paths, receipt
 
-    def _write_manifest(
-        self,
-        recipe: Recipe,
-        files: CorpusFiles,
-        vocabularies: dict[str, Counts],
-        receipts: dict[PartPaths, Receipt],
-    ) -> Manifest:
-        staged, streams = self._job.staged, self._job.streams
-        splits = {s: [r.part for paths, r in receipts.items() if paths.split == s] for s in SPLITS}
-        hashes = {name: file_sha256(staged / name) for name in map(vocabulary_path, streams)}
-        for receipt in receipts.values():
-            hashes |= receipt.files
-        manifest = Manifest(
-            **asdict(recipe),
-            format_version=layout.FORMAT_VERSION,
-            fingerprint=fingerprint(staged, streams, splits, self._workers.pool),
-            vocabularies={stream: len(counts.tokens) for stream, counts in vocabularies.items()},
-            splits=splits,
-            left_out=dict(sorted(files.report().left_out.items())),
-            duplicates=self._duplicates.crossing(),
-            files={layout.CARD: "", **hashes},
-        )
-        (staged / layout.CARD).write_bytes(card(manifest).encode())
-        manifest.files[layout.CARD] = file_sha256(staged / layout.CARD)
-        (staged / layout.MANIFEST).write_bytes(manifest.to_json())
-        return manifest
+    def _crossing_duplicates(self, plans: list[PartPlan]) -> dict[str, int]:
+        duplicates = Duplicates()
+        for split, hashes in stored_hashes(self._old) if self._old else ():
+            duplicates.add(split, hashes)
+        for plan in plans:
+            for span in plan.spans:
+                duplicates.add(plan.paths.split, span.hashes)
+        return duplicates.crossing()
 
 
 def _add_reserved_counts(

@@ -3,38 +3,43 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from coarsen.annotation.annotator import Settings
 from coarsen.core.corpora import CORPORA, Corpus
-from coarsen.store.layout import PartPaths
-from coarsen.store.manifest import BuildSettings, Tools
+from coarsen.core.settings import Settings
+from coarsen.store.manifest import Tools
 
 
 @dataclass(frozen=True)
 class Job:
     folder: Path
     """Absolute, and named after the recipe, so that the work of two recipes never mixes."""
-    settings: BuildSettings
-    annotation: Settings
+    settings: Settings
     tools: Tools
-    streams: tuple[str, ...]
+    characters: int
+    """About how much text a read task holds."""
+    has_vocabularies: bool
+    """Whether they come from another data set, or from the one that is appended to."""
 
     @property
     def corpus(self) -> Corpus:
-        return CORPORA[self.settings.corpus]
+        return CORPORA[str(self.settings.corpus)]
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        return self.tools.streams
 
     @property
     def staged(self) -> Path:
         """The new data set, which stays here until it is whole."""
         return self.folder / "staged"
 
-    def raw_piece(self, number: int) -> Path:
-        return self.folder / f"piece-{number:05}.msgpack"
+    def rows(self, piece: str) -> Path:
+        return self.folder / f"{piece}.arrow"
 
-    def annotated_piece(self, number: int, split: str) -> Path:
-        return self.folder / f"piece-{number:05}.{split}.arrow"
+    def copy_keys(self, piece: str) -> Path:
+        return self.folder / f"{piece}.npy"
 
     def vocabulary(self, stream: str) -> Path:
         return self.folder / f"{stream}.parquet"
 
-    def receipt(self, part: PartPaths) -> Path:
-        return self.folder / f"part-{part.number:05}.{part.split}.json"
+    def receipt(self, plan: str) -> Path:
+        return self.folder / f"{plan}.json"

@@ -1,108 +1,114 @@
-"""A build's options: refused where they make no sense, and otherwise put in one spelling."""
+"""A build's settings: refused where they make no sense, and otherwise put in one spelling."""
 
 import codecs
-from collections.abc import Mapping
-from pathlib import Path
+import re
+from collections.abc import Mapping, Sized
+from dataclasses import replace
+from typing import Any
 
-from msgspec.structs import replace
-
-from coarsen.annotation.annotator import Settings
-from coarsen.builder import defaults
-from coarsen.builder.corpus_files import Paths
 from coarsen.builder.splitting import checked_shares
-from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import StrPath
-from coarsen.store.hashes import file_faults, vocabulary_digest
-from coarsen.store.layout import vocabulary_path
-from coarsen.store.manifest import BuildSettings, Recipe, read_manifest
+from coarsen.core.settings import DEFAULT_SPLIT, DEFAULTS, Settings, flag_of
+from coarsen.store.layout import ACTIVITY_ENTITY, NOUN, STREAM_NAME, WORDS, stream_of
+from coarsen.store.schema import utterance_schema
 
-_CUT_OFFS = {
-    "max_words": defaults.MAX_WORDS,
-    "max_nouns": defaults.MAX_NOUNS,
-    "max_activity_entities": None,
-}
+_CUT_OFFS = {WORDS: "max_words", NOUN: "max_nouns", ACTIVITY_ENTITY: "max_activity_entities"}
+# The keys of a batch, the arrays of a part, and the columns that the views add.
+_TAKEN = ("words", "indices", "utterances", "speakers", "dialogues", "turns", "split")
 
 
-def by_split(inputs: Paths | None, **ready_made: Paths | None) -> Mapping[str | None, Paths]:
-    given: dict[str | None, Paths] = {split: paths for split, paths in ready_made.items() if paths}
-    if bool(inputs) == bool(given):
+def by_split(inputs: Any, **ready_made: Any) -> Mapping[str | None, Any]:
+    given: dict[str | None, Any] = {s: paths for s, paths in ready_made.items() if _is_given(paths)}
+    if _is_given(inputs) == bool(given):
         raise CoarsenError(
             "Give either inputs to be split, or ready-made splits with --train, --validation "
             "and --test."
         )
-    return {None: inputs} if inputs else given
+    return given or {None: inputs}
 
 
-def annotation_settings(
-    corpus: Corpus, tokenizer: str, tagger: str, lexicon: StrPath | None
-) -> Settings:
-    """With absolute paths, since a worker may run in another folder."""
-    back_end, _, model = tagger.partition(":")
-    if model and Path(model).exists():
-        tagger = f"{back_end}:{Path(model).absolute()}"
-    folder = None if lexicon is None else Path(lexicon).absolute()
-    return Settings(corpus.name, tokenizer, tagger, folder)
-
-
-def checked(settings: BuildSettings, *, ready_made: bool) -> BuildSettings:
+def normalized(settings: Settings, streams: tuple[str, ...], *, ready_made: bool) -> Settings:
     """Settings that have no effect become None, so that they cannot make a folder out of date."""
-    _check_number("shard_size", settings.shard_size, least=1)
-    _check_number("seed", settings.seed, least=0)
+    _check_names(streams, [name for name, _ in settings.kept])
     if ready_made and settings.split is not None:
         raise CoarsenError("--split has no effect on ready-made splits. Leave it out.")
-    shares = defaults.SPLIT if settings.split is None else settings.split
+    if not ready_made and settings.seed is None:
+        raise CoarsenError("--seed is None. Give a whole number from 0, or ready-made splits.")
+    shares = DEFAULT_SPLIT if settings.split is None else settings.split
+    cut_offs = _cut_offs(settings, streams)
+    own_flags: dict[str, Any] = {name: cut_offs.pop(stream) for stream, name in _CUT_OFFS.items()}
     return replace(
         settings,
         encoding=codecs.lookup(settings.encoding).name,
         split=None if ready_made else checked_shares(shares),
         seed=None if ready_made else settings.seed,
-        **{name: _cut_off(settings, name) for name in _CUT_OFFS},
+        cut_off=tuple(f"{stream}={size}" for stream, size in sorted(cut_offs.items()) if size),
+        **own_flags,
     )
 
 
-def _cut_off(settings: BuildSettings, name: str) -> int | None:
-    cut_off: int | None = getattr(settings, name)
-    if cut_off is not None:
-        _check_number(name, cut_off, least=0)
-    if settings.vocab_from and cut_off not in (_CUT_OFFS[name], None, 0):
-        raise CoarsenError(f"{_option(name)} has no effect with --vocab-from. Leave it out.")
-    return None if settings.vocab_from else cut_off or None
+def cut_off_of(settings: Settings, stream: str) -> int | None:
+    """A stream's cut-off in settings that are `normalized`. None keeps all."""
+    if stream in _CUT_OFFS:
+        cut_off: int | None = getattr(settings, _CUT_OFFS[stream])
+        return cut_off
+    return dict(map(_parse_cut_off, settings.cut_off)).get(stream)
 
 
-def _check_number(name: str, value: object, *, least: int) -> None:
-    if type(value) is not int or not least <= value < 10**18:
+def recorded(settings: Settings, vocabularies: str | None) -> Settings:
+    """As the manifest keeps them: with no path, and with digests for what is outside them."""
+    filters = [f"{plugin.name}@{plugin.code[:16]}" for plugin in settings.filter]
+    return replace(Settings(**settings.recorded()), filter=tuple(filters), vocab_from=vocabularies)
+
+
+def _is_given(inputs: Any) -> bool:
+    return len(inputs) > 0 if isinstance(inputs, Sized) else inputs is not None
+
+
+def _cut_offs(settings: Settings, streams: tuple[str, ...]) -> dict[str, int | None]:
+    named = dict(map(_parse_cut_off, settings.cut_off))
+    if unknown := named.keys() - set(streams):
         raise CoarsenError(
-            f"{_option(name)} is {value!r}. Give a whole number from {least}, of up to 18 digits."
+            f"--cut-off names {min(unknown)}, which is no stream. "
+            f"Choose from: {', '.join(streams)}."
         )
+    cut_offs = {stream: getattr(settings, name) for stream, name in _CUT_OFFS.items()} | named
+    if not settings.vocab_from:
+        return {stream: size or None for stream, size in cut_offs.items()}
+    for stream, size in cut_offs.items():
+        name = "cut_off" if stream in named else _CUT_OFFS[stream]
+        if size not in (DEFAULTS[name], None, 0):
+            raise CoarsenError(f"{flag_of(name)} has no effect with --vocab-from. Leave it out.")
+    return dict.fromkeys(cut_offs)
 
 
-def _option(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def _parse_cut_off(entry: str) -> tuple[str, int]:
+    if not (match := re.fullmatch(r"([\w-]+)=([0-9]{1,18})", entry)):
+        raise CoarsenError(f"--cut-off is {entry!r}. Give a stream and a number, as in noun=5000.")
+    return stream_of(match[1]), int(match[2])
 
 
-def borrowed_vocabularies(folder: StrPath, corpus: Corpus, streams: tuple[str, ...]) -> str:
-    """Their SHA-256, if they fit this build."""
-    lender = read_manifest(folder)
-    if lender.corpus != corpus:
-        raise CoarsenError(
-            f"The ids of {folder} are for the {lender.corpus.name} corpus, and this input is "
-            f"{corpus.name}. Pass --corpus {lender.corpus.name}, or leave out --vocab-from."
-        )
-    if missing := [stream for stream in streams if stream not in lender.streams]:
-        raise CoarsenError(f"{folder} has no {missing[0]} vocabulary. Leave out --lexicon.")
-    hashes = {name: lender.files[name] for name in map(vocabulary_path, streams)}
-    if faults := file_faults(Path(folder), hashes):
-        raise CoarsenError(f"{folder} is damaged: {faults[0]}. Restore or rebuild it.")
-    return vocabulary_digest(Path(folder), streams)
-
-
-def lender_notes(folder: StrPath, recipe: Recipe) -> list[str]:
-    """Other tools are allowed, as for text that is already tokenized, but may be an oversight."""
-    lender = read_manifest(folder)
-    differs = {
-        "tokenizer": lender.settings.tokenizer != recipe.settings.tokenizer,
-        "tagger": lender.tagger != recipe.tagger,
-        "lexicon": lender.lexicon != recipe.lexicon,
-    }
-    return [f"Note: {folder} was built with another {tool}." for tool in differs if differs[tool]]
+def _check_names(streams: tuple[str, ...], kept: list[str]) -> None:
+    """DuckDB and some file systems ignore case, so names must differ in more than that."""
+    taken = {*_TAKEN, *utterance_schema([]).names, "words_lengths"}
+    for stream in streams[1:]:
+        if not STREAM_NAME.fullmatch(stream):
+            raise CoarsenError(
+                f"A scheme is named {stream!r}. Name it with a letter, and then up to 63 "
+                "letters, digits or underscores."
+            )
+        names = {f"{stream.lower()}{ending}" for ending in ("", "_source", "_lengths", "_tokens")}
+        if clash := names & taken:
+            raise CoarsenError(
+                f"The scheme {stream} needs the name {min(clash)}, which the data set uses "
+                "already. Give each scheme once, or rename its function."
+            )
+        taken |= names
+    columns = {name.lower() for name in ("split", *utterance_schema(streams).names)}
+    for name in kept:
+        if not name or name.lower() in columns:
+            raise CoarsenError(
+                f"--keep would make a second column {name!r}. Give the field another name, "
+                f"as in --keep my_{name}=PATH."
+            )
+        columns.add(name.lower())

@@ -1,10 +1,11 @@
-"""A build's third step: one task a part writes its Parquet file and its arrays."""
+"""A build's second step: one task a part writes its Parquet file and its arrays."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from hashlib import sha256
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,20 +15,33 @@ import pyarrow.parquet as pq
 
 from coarsen.builder.arrays import PartArrays
 from coarsen.builder.job import Job
-from coarsen.builder.pieces import read_rows
 from coarsen.builder.planning import Span
-from coarsen.builder.rows import dialogue_offsets
 from coarsen.builder.tools import checked_annotator
-from coarsen.core.paths import replacing
 from coarsen.core.ragged import offsets_of
-from coarsen.store.columns import as_numpy, compacted, joined
+from coarsen.storage.atomic import replacing
+from coarsen.store.columns import as_numpy, compacted, dialogue_offsets, joined, numbers
 from coarsen.store.hashes import file_faults, file_sha256
 from coarsen.store.layout import PartPaths, column_of
 from coarsen.store.manifest import Part
 from coarsen.store.vocabulary import read_vocabulary
 
 ROW_GROUP_BYTES = 4_000_000
+_FEW_VALUES = ("turn", "utterance", "speaker", "tense", "source", "author", "role", "addressee")
 _ROW_BYTES = 32  # Even a row without text takes memory.
+
+
+class PartPlan(NamedTuple):
+    paths: PartPaths
+    spans: list[Span]
+    run: int
+
+    @property
+    def name(self) -> str:
+        """It follows from the content, so that no receipt is taken for another plan's."""
+        digest = sha256(self.paths.name.encode())
+        for (piece, dialogues), ids, _ in self.spans:
+            digest.update(piece.encode() + dialogues.tobytes() + ids.tobytes())
+        return f"part-{digest.hexdigest()[:24]}"
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -35,23 +49,43 @@ class Receipt(msgspec.Struct, frozen=True):
 
     part: Part
     files: dict[str, str]
+    sizes: dict[str, int]
     reserved: dict[str, list[list[int]]]
     """By stream: how often each reserved id occurs, and in how many dialogues."""
 
 
-def write_part(job: Job, plan: tuple[PartPaths, list[Span]]) -> Receipt:
-    paths, spans = plan
+def write_part(job: Job, plan: PartPlan) -> Receipt:
     checked_annotator(job)
-    if job.receipt(paths).exists():
-        receipt = msgspec.json.decode(job.receipt(paths).read_bytes(), type=Receipt)
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        receipt = msgspec.json.decode(job.receipt(plan.name).read_bytes(), type=Receipt)
         if not file_faults(job.staged, receipt.files):
             return receipt
-    arrays = _write_files(job, paths, _row_groups(_slices(job, paths.split, spans)))
-    files = {name: file_sha256(job.staged / name) for name in paths.files(job.streams)}
-    receipt = Receipt(arrays.part(), files, arrays.reserved_counts())
-    with replacing(job.receipt(paths)) as draft:
+    paths = plan.paths
+    arrays = _write_files(job, paths, _row_groups(_with_ids(job, span) for span in plan.spans))
+    _write_keys(job, plan)
+    names = paths.files(job.streams) + paths.key_files(has_copy_keys=bool(job.settings.dedup))
+    receipt = Receipt(
+        arrays.part(plan.run),
+        {name: file_sha256(job.staged / name) for name in names},
+        {name: (job.staged / name).stat().st_size for name in names},
+        arrays.reserved_counts(),
+    )
+    with replacing(job.receipt(plan.name)) as draft:
         draft.write_bytes(msgspec.json.encode(receipt))
     return receipt
+
+
+def _write_keys(job: Job, plan: PartPlan) -> None:
+    """A row of `copy_keys` is a dialogue's id, and then its keys."""
+    arrays = {plan.paths.text_hashes: [span.hashes for span in plan.spans]}
+    if job.settings.dedup:
+        arrays[plan.paths.copy_keys] = [
+            np.column_stack((ids.astype("<u8"), np.load(job.copy_keys(piece))[dialogues]))
+            for (piece, dialogues), ids, _ in plan.spans
+        ]
+    for name, runs in arrays.items():
+        with replacing(job.staged / name) as draft, draft.open("wb") as file:
+            np.save(file, np.concatenate(runs))
 
 
 def _write_files(job: Job, paths: PartPaths, groups: Iterable[pa.RecordBatch]) -> PartArrays:
@@ -79,17 +113,16 @@ def _parquet(file: BinaryIO, rows: pa.RecordBatch, job: Job) -> pq.ParquetWriter
         rows.schema,
         compression="zstd",
         compression_level=1,
-        use_dictionary=[*spelled, *positions, "turn", "utterance", "speaker", "tense", "source"],
+        use_dictionary=[*spelled, *positions, *_FEW_VALUES],
         write_statistics=["dialogue_id"],
         store_schema=False,  # Readers then see plain strings, and not dictionaries.
     )
 
 
-def _slices(job: Job, split: str, spans: list[Span]) -> Iterator[pa.RecordBatch]:
-    for span in spans:
-        rows = read_rows(job.annotated_piece(span.piece, split))
-        offsets = dialogue_offsets(rows)
-        yield rows[offsets[span.start] : offsets[span.stop]]
+def _with_ids(job: Job, span: Span) -> pa.RecordBatch:
+    rows = span.selection.rows(job)
+    ids = numbers(span.ids.repeat(np.diff(dialogue_offsets(rows))), np.int64)
+    return rows.set_column(0, "dialogue_id", ids)
 
 
 def _row_groups(slices: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -1,113 +1,201 @@
-"""A build's first two steps: the driver cuts the input into pieces, and a task annotates each."""
+"""A build's first step. A worker reads a task, cleans and annotates it, and stores it in pieces.
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import Path
+A piece is the rows of one batch that go to one split. It is named after what it holds, so a
+resumed build can trust a piece that it finds. The driver gets back only counts and keys.
+"""
+
+from collections.abc import Iterator
+from hashlib import sha256
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from coarsen.annotation.annotator import Annotation
+from coarsen.builder.dropped import as_table
 from coarsen.builder.job import Job
-from coarsen.builder.rows import as_rows, dialogue_offsets
-from coarsen.builder.splitting import draw_splits, text_hashes
-from coarsen.builder.tools import annotate
-from coarsen.core.dialogue import Dialogue, batched
-from coarsen.core.paths import replacing
-from coarsen.core.ragged import Ints, rows_of
-from coarsen.store.columns import as_numpy
+from coarsen.builder.rows import as_rows
+from coarsen.builder.splitting import Hashes, draw_splits, text_hashes
+from coarsen.builder.tools import checked_annotator
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.ragged import Ints, ranges, rows_of, strings
+from coarsen.core.report import Report
+from coarsen.pipeline.loop import Batch, read_batches
+from coarsen.readers.tasks import ReadTask
+from coarsen.stages.duplicates import Keys, Words, copy_keys
+from coarsen.storage.atomic import replacing
+from coarsen.store.columns import as_numpy, dialogue_offsets, numbers
 from coarsen.store.layout import SPLITS, column_of
-from coarsen.store.vocabulary import Counts, count_ids
+from coarsen.store.vocabulary import Counts, count_ids, merged
 
-PIECE_CHARACTERS = 1_500_000
+EMPTY_DIALOGUES = "blank lines and empty dialogues"
 
 
 class Piece(NamedTuple):
-    number: int
-    first_id: int
-    split: str | None
-    """Of ready-made splits. Otherwise each dialogue's is drawn."""
+    """Each array has one entry a dialogue."""
 
-
-class Share(NamedTuple):
-    """What the driver needs to know of the dialogues that a piece gave to one split."""
-
+    name: str
+    split: str
+    places: Ints
+    """Among the dialogues that its task kept."""
     sizes: Ints
-    hashes: NDArray[np.uint64]
+    """In word tokens."""
+    hashes: Hashes
+
+
+class Candidates(NamedTuple):
+    """What the driver needs to find a task's duplicates, and to list them."""
+
+    keys: Keys
+    sources: list[str]
+    records: list[int]
+
+
+class Annotated(NamedTuple):
+    """The outcome of one read task."""
+
+    pieces: list[Piece]
     counts: dict[str, Counts]
-    """By stream, and only for train."""
+    """Of train, by stream. With --dedup they must wait until the copies are known."""
+    candidates: Candidates | None
+    report: Report
+    dropped: pa.Table
+    size: int
 
 
-def cut(job: Job, dialogues: Iterable[tuple[str | None, Iterable[Dialogue]]]) -> Iterator[Piece]:
-    number = first_id = 0
-    for split, stream in dialogues:
-        for batch in batched(stream, PIECE_CHARACTERS):
-            job.folder.mkdir(exist_ok=True)
-            with replacing(job.raw_piece(number)) as draft:
-                draft.write_bytes(msgspec.msgpack.encode(batch))
-            yield Piece(number, first_id, split)
-            number, first_id = number + 1, first_id + len(batch)
+class Selection(NamedTuple):
+    """Some of a piece's dialogues."""
+
+    piece: str
+    dialogues: Ints
+    """Their rising numbers in the piece."""
+
+    def rows(self, job: Job) -> pa.RecordBatch:
+        rows = read_rows(job, self.piece)
+        offsets = dialogue_offsets(rows)
+        starts, ends = offsets[self.dialogues], offsets[self.dialogues + 1]
+        if np.array_equal(starts[1:], ends[:-1]):
+            return rows[starts[0] : ends[-1]]
+        return rows.take(numbers(ranges(starts, ends - starts), np.int64))
 
 
-def annotate_piece(job: Job, piece: Piece) -> dict[str, Share]:
-    raw = job.raw_piece(piece.number).read_bytes()
-    dialogues = msgspec.msgpack.decode(raw, type=list[Dialogue])
-    hashes = text_hashes(dialogues, job.settings.seed)
-    shares = {}
-    for split, indices in _by_split(job, piece, dialogues, hashes).items():
-        path = job.annotated_piece(piece.number, split)
-        if not _is_finished(path):
-            chosen = [dialogues[index] for index in indices.tolist()]
-            annotation = annotate(job, list(chain.from_iterable(d.texts for d in chosen)))
-            _write_rows(as_rows(chosen, piece.first_id + indices, annotation), path)
-        shares[split] = _share(job, split, read_rows(path), hashes[indices])
-    return shares
+def annotate_task(job: Job, assigned: tuple[str | None, ReadTask]) -> Annotated:
+    """`assigned` is the ready-made split, if there is one, and the task."""
+    split, task = assigned
+    checked_annotator(job)
+    report, pieces, keys = Report(), [], []
+    sources: list[str] = []
+    records: list[int] = []
+    for batch in read_batches(task, job.settings, report, job.characters):
+        batch = _without_empty(batch, report)
+        for piece, dialogues in _cut(job, task, batch, split):
+            if not _is_finished(job, piece.name):
+                _write_piece(job, piece.name, dialogues)
+            rows = read_rows(job, piece.name)
+            sizes = np.diff(as_numpy(rows["tokens"].offsets)[dialogue_offsets(rows)])
+            pieces.append(piece._replace(places=piece.places + len(records), sizes=sizes))
+            if job.settings.dedup:
+                keys.append(_write_copy_keys(job, piece.name, rows, dialogues))
+        sources += (dialogue.source for dialogue in batch.dialogues)
+        records += (dialogue.record for dialogue in batch.dialogues)
+    candidates = None
+    if keys:
+        in_order = np.argsort(np.concatenate([piece.places for piece in pieces]))
+        candidates = Candidates(np.concatenate(keys)[in_order], sources, records)
+    counts = {} if job.settings.dedup else count_train(job, selections_of(pieces))
+    return Annotated(pieces, counts, candidates, report, as_table(report.take_drops()), task.size)
 
 
-def read_rows(path: Path) -> pa.RecordBatch:
-    with pa.memory_map(str(path)) as file:
+def selections_of(pieces: list[Piece]) -> list[Selection]:
+    """All the dialogues of those that go to train."""
+    return [Selection(p.name, np.arange(len(p.places))) for p in pieces if p.split == "train"]
+
+
+def count_train(job: Job, selections: list[Selection]) -> dict[str, Counts]:
+    """The tokens of each stream, for its vocabulary."""
+    if job.has_vocabularies or not selections:
+        return {}
+    batches = [selection.rows(job) for selection in selections]
+    return {stream: _count(batches, column_of(stream)) for stream in job.streams}
+
+
+def read_rows(job: Job, piece: str) -> pa.RecordBatch:
+    with pa.memory_map(str(job.rows(piece))) as file:
         return pa.ipc.open_file(file).get_batch(0)
 
 
-def _is_finished(path: Path) -> bool:
+def annotate(job: Job, dialogues: list[Dialogue]) -> Annotation:
+    annotator = checked_annotator(job)
+    return annotator.annotate_dialogues(dialogues, annotator.schemes)
+
+
+def _without_empty(batch: Batch, report: Report) -> Batch:
+    kept = Batch([], [])
+    for dialogue, as_read in zip(*batch, strict=True):
+        if dialogue.texts:
+            kept.dialogues.append(dialogue)
+            kept.as_read.append(as_read)
+        elif not dialogue.is_counted:
+            report.drop(EMPTY_DIALOGUES, dialogue.source, dialogue.record)
+    return kept
+
+
+def _cut(
+    job: Job, task: ReadTask, batch: Batch, ready_made: str | None
+) -> Iterator[tuple[Piece, list[Dialogue]]]:
+    """A batch's pieces, whose sizes are still to be counted, and their dialogues."""
+    settings = job.settings
+    hashes = text_hashes(batch.dialogues, settings.seed)
+    if settings.split is None:
+        drawn = np.full(len(hashes), SPLITS.index(str(ready_made)))
+    else:
+        is_changed = batch.as_read != batch.dialogues
+        draws = text_hashes(batch.as_read, settings.seed) if is_changed else hashes
+        drawn = draw_splits(batch.as_read, draws, settings.split, settings.seed)
+    for number, split in enumerate(SPLITS):
+        if len(places := np.flatnonzero(drawn == number).astype(np.int32)):
+            dialogues = [batch.dialogues[place] for place in places.tolist()]
+            records = np.array([dialogue.record for dialogue in dialogues], "<i8")
+            content = task.name.encode() + hashes[places].tobytes() + records.tobytes()
+            name = f"piece-{sha256(content).hexdigest()[:24]}.{split}"
+            yield Piece(name, split, places, places[:0], hashes[places]), dialogues
+
+
+def _is_finished(job: Job, piece: str) -> bool:
     try:
-        read_rows(path)
+        read_rows(job, piece)
     except (FileNotFoundError, pa.ArrowInvalid):  # A power cut can leave a renamed file empty.
         return False
     return True
 
 
-def _write_rows(rows: pa.RecordBatch, path: Path) -> None:
+def _write_piece(job: Job, piece: str, dialogues: list[Dialogue]) -> None:
+    rows = as_rows(dialogues, annotate(job, dialogues), [name for name, _ in job.settings.kept])
+    job.folder.mkdir(exist_ok=True)
     with (
-        replacing(path) as draft,
+        replacing(job.rows(piece)) as draft,
         draft.open("wb") as file,
         pa.ipc.new_file(file, rows.schema) as writer,
     ):
         writer.write_batch(rows)
 
 
-def _by_split(
-    job: Job, piece: Piece, dialogues: list[Dialogue], hashes: NDArray[np.uint64]
-) -> dict[str, Ints]:
-    if job.settings.split is None:
-        return {str(piece.split): np.arange(len(dialogues))}
-    drawn = draw_splits(dialogues, hashes, job.settings.split, job.settings.seed)
-    return {split: np.flatnonzero(drawn == n) for n, split in enumerate(SPLITS) if n in drawn}
+def _write_copy_keys(job: Job, piece: str, rows: pa.RecordBatch, dialogues: list[Dialogue]) -> Keys:
+    tokens = rows["tokens"].flatten()
+    spellings, offsets = strings(tokens.dictionary.to_pylist()), as_numpy(rows["tokens"].offsets)
+    words = Words(spellings, as_numpy(tokens.indices), offsets, dialogue_offsets(rows))
+    keys = copy_keys(str(job.settings.dedup), words, [dialogue.root for dialogue in dialogues])
+    with replacing(job.copy_keys(piece)) as draft, draft.open("wb") as file:
+        np.save(file, keys)
+    return keys
 
 
-def _share(job: Job, split: str, rows: pa.RecordBatch, hashes: NDArray[np.uint64]) -> Share:
-    dialogues = dialogue_offsets(rows)
-    counts = {}
-    if split == "train" and not job.settings.vocab_from:
-        counts = {stream: _count(rows[column_of(stream)], dialogues) for stream in job.streams}
-    return Share(np.diff(as_numpy(rows["tokens"].offsets)[dialogues]), hashes, counts)
-
-
-def _count(column: pa.ListArray, dialogues: Ints) -> Counts:
-    tokens = column.flatten()
-    owners = rows_of(as_numpy(column.offsets)[dialogues])
-    # A copy, so that the counts do not keep the piece's file mapped.
-    distinct = pa.concat_arrays([tokens.dictionary])
-    return count_ids(distinct, as_numpy(tokens.indices), owners)
+def _count(batches: list[pa.RecordBatch], column: str) -> Counts:
+    counted = []
+    for rows in batches:
+        tokens = rows[column].flatten()
+        owners = rows_of(as_numpy(rows[column].offsets)[dialogue_offsets(rows)])
+        counts = count_ids(tokens.dictionary, as_numpy(tokens.indices), owners)
+        # A piece's dictionary also holds the tokens of the dialogues that were not selected.
+        counted.append(counts.take(np.flatnonzero(counts.occurrences)))
+    return counted[0] if len(counted) == 1 else merged(counted)

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coarsen.builder.pieces import Piece, Selection
+from coarsen.builder.splitting import Hashes
 from coarsen.core.ragged import Ints, offsets_of
 
 
 class Span(NamedTuple):
-    """A run of the dialogues that one piece gave to a split."""
+    """The dialogues that one piece gives to one part, with the id and the hash of each."""
 
-    piece: int
-    start: int
-    stop: int
+    selection: Selection
+    ids: Ints
+    hashes: Hashes
 
 
 class PartPlanner:
@@ -23,15 +25,18 @@ class PartPlanner:
         self._shard_size = shard_size
         self._room = 0
 
-    def add(self, piece: int, sizes: Ints) -> None:
-        """`sizes` holds the word tokens of each dialogue."""
-        offsets = offsets_of(sizes)
+    def add(self, piece: Piece, ids: Ints) -> None:
+        """`ids` has an entry for each of the piece's dialogues, which is negative for a copy."""
+        kept = np.flatnonzero(ids >= 0).astype(np.int32)
+        offsets = offsets_of(piece.sizes[kept])
         start = 0
-        while start < len(sizes):
+        while start < len(kept):
             if self._room <= 0:
                 self.parts.append([])
                 self._room = self._shard_size
-            stop = min(int(np.searchsorted(offsets, int(offsets[start]) + self._room)), len(sizes))
-            self.parts[-1].append(Span(piece, start, stop))
+            stop = min(int(np.searchsorted(offsets, int(offsets[start]) + self._room)), len(kept))
+            chosen = kept[start:stop]
+            span = Span(Selection(piece.name, chosen), ids[chosen], piece.hashes[chosen])
+            self.parts[-1].append(span)
             self._room -= int(offsets[stop] - offsets[start])
             start = stop

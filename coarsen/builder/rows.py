@@ -7,64 +7,77 @@ import numpy as np
 import pyarrow as pa
 
 from coarsen.annotation.annotator import Annotation
-from coarsen.annotation.schemes import Coarse
+from coarsen.annotation.schemes import TENSE_TOKENS, Coarse, tense_masks
 from coarsen.annotation.tagging import TAGS
-from coarsen.core.dialogue import Dialogue
-from coarsen.core.ragged import Ints, offsets_of, ranges, strings
-from coarsen.store.columns import as_numpy, flags, lists, numbers, spelled, texts
-from coarsen.store.layout import ACTIVITY_ENTITY, NOUN, stream_of
-from coarsen.store.schema import utterance_schema
+from coarsen.core.dialogue import Details, Dialogue
+from coarsen.core.ragged import ranges, strings
+from coarsen.store.columns import (
+    flags,
+    lists,
+    numbers,
+    optional_numbers,
+    optional_texts,
+    spelled,
+    texts,
+)
+from coarsen.store.layout import ACTIVITY_ENTITY, stream_of
+from coarsen.store.schema import DETAIL_COLUMNS, utterance_schema
 
 
-def as_rows(dialogues: list[Dialogue], ids: Ints, annotation: Annotation) -> pa.RecordBatch:
+def as_rows(dialogues: list[Dialogue], annotation: Annotation, kept: list[str]) -> pa.RecordBatch:
+    """`dialogue_id` counts from 0 here, since the true ids come only when all is read."""
     tokens = annotation.tokens
     coarse = {stream_of(scheme): found for scheme, found in annotation.coarse.items()}
     columns = {
-        **_as_read(dialogues, ids),
+        **_as_read(dialogues),
+        **_details(dialogues, kept, len(tokens)),
         "tokens": lists(tokens.offsets, spelled(tokens.ids, tokens.table.words)),
         "tags": lists(tokens.offsets, spelled(annotation.tags, strings(TAGS))),
-        "tense": _tenses(coarse[NOUN]),
-        "has_command": pa.nulls(len(tokens.offsets) - 1, pa.bool_()),
+        "tense": spelled(tense_masks(annotation.tags, tokens.offsets), strings(TENSE_TOKENS)),
+        "has_command": pa.nulls(len(tokens), pa.bool_()),
     }
     for stream, found in coarse.items():
+        sources = lists(found.position_offsets, numbers(found.positions, np.int32))
         columns[stream] = lists(found.offsets, spelled(found.ids, found.labels))
-        columns[f"{stream}_source"] = lists(found.offsets, _sources(found))
+        columns[f"{stream}_source"] = lists(found.offsets, sources)
     if ACTIVITY_ENTITY in coarse:
         columns["has_command"] = _commands(coarse[ACTIVITY_ENTITY])
-    return pa.record_batch({name: columns[name] for name in utterance_schema(coarse).names})
+    return pa.record_batch({name: columns[name] for name in utterance_schema(coarse, kept).names})
 
 
-def dialogue_offsets(rows: pa.RecordBatch) -> Ints:
-    """The row at which each dialogue starts, and then the number of rows."""
-    return np.append(np.flatnonzero(as_numpy(rows["utterance"]) == 0), rows.num_rows)
-
-
-def _as_read(dialogues: list[Dialogue], ids: Ints) -> dict[str, pa.Array]:
+def _as_read(dialogues: list[Dialogue]) -> dict[str, pa.Array]:
     sizes = np.array([len(dialogue.texts) for dialogue in dialogues])
+    owners = np.arange(len(sizes)).repeat(sizes)
     sources = texts(dialogue.source for dialogue in dialogues).dictionary_encode()
     return {
-        "dialogue_id": numbers(ids.repeat(sizes), np.int64),
+        "dialogue_id": numbers(owners, np.int64),
         "turn": _end_to_end(dialogue.turns for dialogue in dialogues),
         "utterance": numbers(ranges(np.zeros_like(sizes), sizes), np.int32),
         "speaker": _end_to_end(dialogue.speakers for dialogue in dialogues),
         "text": texts(chain.from_iterable(dialogue.texts for dialogue in dialogues)),
-        "source": sources.take(numbers(np.arange(len(sizes)).repeat(sizes), np.int32)),
+        "source": sources.take(numbers(owners, np.int32)),
         "record": numbers(np.repeat([dialogue.record for dialogue in dialogues], sizes), np.int64),
+    }
+
+
+def _details(dialogues: list[Dialogue], kept: list[str], size: int) -> dict[str, pa.Array]:
+    kinds = DETAIL_COLUMNS | dict.fromkeys(kept, pa.string())
+    if not any(dialogue.details for dialogue in dialogues):
+        return {name: pa.nulls(size, kind) for name, kind in kinds.items()}
+    rows = [row for each in dialogues for row in each.details or [Details()] * len(each.texts)]
+    values = dict(zip(Details._fields, zip(*rows, strict=True), strict=True))
+    of_kept = (fields or (None,) * len(kept) for fields in values.pop("kept"))
+    values |= zip(kept, zip(*of_kept, strict=True), strict=True)
+    return {
+        name: optional_texts(values[name])
+        if kind == pa.string()
+        else optional_numbers(values[name], kind)
+        for name, kind in kinds.items()
     }
 
 
 def _end_to_end(runs: Iterable[list[int]]) -> pa.Array:
     return numbers(np.fromiter(chain.from_iterable(runs), np.int32), np.int32)
-
-
-def _sources(coarse: Coarse) -> pa.Array:
-    pairs = np.column_stack((coarse.first, coarse.second)).ravel()
-    present = pairs >= 0
-    return lists(offsets_of(present)[::2], numbers(pairs.compress(present), np.int32))
-
-
-def _tenses(coarse: Coarse) -> pa.Array:
-    return spelled(coarse.ids[coarse.offsets[:-1]], coarse.labels)
 
 
 def _commands(coarse: Coarse) -> pa.Array:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from hashlib import sha256
 from itertools import accumulate
 from re import fullmatch
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Bools, Ints
 from coarsen.store.layout import SPLITS
+
+Hashes: TypeAlias = NDArray[np.uint64]
 
 
 def checked_shares(split: str) -> str:
@@ -29,13 +32,11 @@ def checked_shares(split: str) -> str:
     )
 
 
-def text_hashes(dialogues: Iterable[Dialogue], seed: int | None) -> NDArray[np.uint64]:
+def text_hashes(dialogues: Iterable[Dialogue], seed: int | None) -> Hashes:
     return _hashes(("\0".join(dialogue.texts) for dialogue in dialogues), seed)
 
 
-def draw_splits(
-    dialogues: list[Dialogue], hashes: NDArray[np.uint64], shares: str, seed: int | None
-) -> Ints:
+def draw_splits(dialogues: list[Dialogue], hashes: Hashes, shares: str, seed: int | None) -> Ints:
     """Each dialogue's index into SPLITS. It depends on no other dialogue."""
     roots = {index: d.root for index, d in enumerate(dialogues) if d.root is not None}
     draws = hashes.copy()
@@ -45,7 +46,7 @@ def draw_splits(
     return np.searchsorted(np.array(bounds, np.uint64), draws >> 1, side="right")
 
 
-def _hashes(keys: Iterable[str], seed: int | None) -> NDArray[np.uint64]:
+def _hashes(keys: Iterable[str], seed: int | None) -> Hashes:
     digests = [sha256(f"{seed}\0{key}".encode()).digest()[:8] for key in keys]
     return np.frombuffer(b"".join(digests), "<u8")
 
@@ -56,7 +57,7 @@ class Duplicates:
     def __init__(self) -> None:
         self._hashes = {split: array("Q") for split in SPLITS}
 
-    def add(self, split: str, hashes: NDArray[np.uint64]) -> None:
+    def add(self, split: str, hashes: Hashes) -> None:
         self._hashes[split].frombytes(hashes.tobytes())
 
     def crossing(self) -> dict[str, int]:

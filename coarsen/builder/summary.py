@@ -1,37 +1,46 @@
 """What `build` tells people when it ends."""
 
+from coarsen.core.printing import table_lines
 from coarsen.readers import Report
 from coarsen.store.layout import SPLITS, WORDS
-from coarsen.store.manifest import Manifest
+from coarsen.store.manifest import Manifest, Part
 
 
-def summary(manifest: Manifest, report: Report) -> list[str]:
+def summary(manifest: Manifest, report: Report, *, is_fresh: bool) -> list[str]:
+    """`is_fresh` says that the manifest's last run has only just ended."""
     header = ["split", "dialogues", "utterances", "word tokens", "parts"]
     header += [f"unknown {stream}" for stream in manifest.streams]
+    rows = [_row(split, manifest.total(split), len(manifest.splits[split])) for split in SPLITS]
+    if is_fresh and (run := len(manifest.runs) - 1):
+        rows.append(_row("appended", manifest.total(run=run), len(manifest.parts_by_run()[run])))
     sizes = (f"{stream} {manifest.vocabularies[stream]:,}" for stream in manifest.streams)
     return [
-        *_aligned([header, *(_row(manifest, split) for split in SPLITS)]),
+        *table_lines(header, rows, figures=True, rule=False),
         f"Vocabularies: {', '.join(sizes)}",
         *_warnings(manifest),
+        *_notes_on_append(manifest, is_fresh),
         *report.lines(),
         *([] if report.left_out else ["Nothing was left out."]),
         f"Fingerprint: {manifest.fingerprint}",
     ]
 
 
-def _row(manifest: Manifest, split: str) -> list[str]:
-    total = manifest.total(split)
-    counts = (total.dialogues, total.utterances, total.tokens[WORDS], len(manifest.splits[split]))
+def _row(name: str, total: Part, parts: int) -> list[str]:
+    counts = (total.dialogues, total.utterances, total.tokens[WORDS], parts)
     rates = [
-        f"{total.unknown[stream] / total.tokens[stream]:.2%}" if total.tokens[stream] else "-"
-        for stream in manifest.streams
+        f"{total.unknown[stream] / tokens:.2%}" if tokens else "-"
+        for stream, tokens in total.tokens.items()
     ]
-    return [split, *(f"{count:,}" for count in counts), *rates]
+    return [name, *(f"{count:,}" for count in counts), *rates]
 
 
-def _aligned(rows: list[list[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
+def _notes_on_append(manifest: Manifest, is_fresh: bool) -> list[str]:
+    last = manifest.runs[-1]
+    if not is_fresh or (last.versions, last.code) == (manifest.versions, manifest.code):
+        return []
+    return [
+        "Note: the first build ran other code or libraries, which may have tokenized otherwise."
+    ]
 
 
 def _warnings(manifest: Manifest) -> list[str]:

@@ -2,8 +2,9 @@ from typing import Any
 
 import click
 
-from coarsen.cli.options import annotation_options
+from coarsen.cli.options import setting_options
 from coarsen.core.corpora import CORPORA
+from coarsen.core.settings import Group
 
 
 @click.command("evaluate")
@@ -29,7 +30,7 @@ from coarsen.core.corpora import CORPORA
     "--corpus", type=click.Choice(list(CORPORA)), help="[default: from the markers, else ubuntu]"
 )
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the text.")
-@annotation_options
+@setting_options(Group.ANNOTATING, also=("tokenizer",))
 def command(references: str, responses: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score a model's responses against references.
 
@@ -40,7 +41,7 @@ def command(references: str, responses: tuple[str, ...], as_json: bool, **option
     Example:
       coarsen evaluate references.txt baseline.txt model.txt --train examples/ubuntu.txt
     """
-    from coarsen.analysis.printing import visible
+    from coarsen.core.terminal import visible
     from coarsen.evaluation import evaluate
 
     evaluation = evaluate(references, responses, **options)

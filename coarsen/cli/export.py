@@ -2,8 +2,6 @@ from typing import Any
 
 import click
 
-from coarsen.core.choices import SCHEMES
-
 
 @click.command()
 @click.argument("folder", metavar="DIR")
@@ -16,7 +14,7 @@ from coarsen.core.choices import SCHEMES
 @click.option("-o", "--output", metavar="OUT", required=True, help="A new or empty folder.")
 @click.option(
     "--plan",
-    type=click.Choice(SCHEMES),
+    metavar="SCHEME",
     help="For jsonl: put these coarse sequences before each reply.",
 )
 @click.option(

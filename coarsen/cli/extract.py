@@ -2,21 +2,20 @@ from typing import Any
 
 import click
 
-from coarsen.cli.options import annotation_options, filter_options
-from coarsen.cli.output import write_lines
-from coarsen.core.choices import SCHEMES
+from coarsen.cli.filters import filter_command, run_filter
+from coarsen.core.settings import Group
 
 
-@click.command("extract")
+@filter_command("extract", Group.ANNOTATING)
 @click.option(
-    "--scheme", type=click.Choice(SCHEMES), required=True, help="What to keep of the words."
+    "--scheme",
+    help="What to keep of the words: noun, activity-entity, keywords, an installed scheme's "
+    "name, or FILE.py:NAME.",
 )
-@annotation_options
-@filter_options
-def command(output: str, **options: Any) -> None:
+def command(**options: Any) -> None:
     """Print the coarse sequences, one dialogue a line.
 
-    An INPUT is a file, a folder, a glob, or - for standard input.
+    An INPUT is a file, a folder, a glob, a URL, or - for standard input.
 
     \b
     Example:
@@ -24,4 +23,4 @@ def command(output: str, **options: Any) -> None:
     """
     from coarsen.pipeline.filters import extract
 
-    write_lines(extract(progress=True, **options), output)
+    run_filter(extract, options)

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from coarsen.cli.options import reading_options, tokenizer_option
+from coarsen.cli.options import GroupedCommand, setting_options
+from coarsen.core.settings import Group
 
 _output_option = click.option(
     "-o", "--output", metavar="DIR", required=True, help="A new or empty folder for the lexicon."
@@ -59,7 +60,7 @@ def check_command(folder: str) -> None:
     click.echo(f"{folder} has no problems: {load_lexicon(folder).summary}.")
 
 
-@command.command("mine")
+@command.command("mine", cls=GroupedCommand)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @_output_option
 @click.option("--extend", is_flag=True, help="Extend the built-in lexicon with what it lacks.")
@@ -77,9 +78,7 @@ def check_command(folder: str) -> None:
     show_default=True,
     help="The most proposals in each file.",
 )
-@reading_options
-@tokenizer_option
-@click.option("--tagger", default="builtin", show_default=True, help="As in `coarsen extract`.")
+@setting_options(Group.READING, Group.CLEANING, Group.TOKENIZING, also=("tagger",))
 def mine_command(inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Propose a lexicon for a new domain, from its dialogues.
 

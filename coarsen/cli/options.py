@@ -1,87 +1,82 @@
-"""The options that several commands share."""
+"""The flags that follow from the settings, and the recipe file behind them."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
-from coarsen.core.choices import TOKENIZERS
-from coarsen.core.corpora import CORPORA
-from coarsen.readers import CHAINS, FORMATS
+from coarsen.core.settings import ABOUT, DEFAULTS, Group, flag_of, is_repeatable, names_in
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
+class GroupedCommand(click.Command):
+    """Its help lists the settings under the titles of their groups."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections[getattr(parameter, "title", "Options")].append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+class _Setting(click.Option):
+    @property
+    def title(self) -> str:
+        return ABOUT[str(self.name)].group.value
+
+
+def setting_options(*groups: Group, also: tuple[str, ...] = ()) -> Callable[[Function], Function]:
+    """A flag for each setting of these groups, and for the settings named in `also`."""
+
+    def decorate(command: Function) -> Function:
+        for name in reversed([*names_in(groups), *also]):
+            command = click.option(flag_of(name), cls=_Setting, **_attributes(name))(command)
         return command
 
     return decorate
 
 
-def _usable_cores() -> int:
-    from coarsen.core.parallel import usable_cores
+def only_given(command: Callable[..., None]) -> Callable[..., None]:
+    """Pass on only what the user typed, so that a recipe or a data set can give the rest."""
 
-    return usable_cores()
+    @wraps(command)
+    def call(**options: Any) -> None:
+        source = click.get_current_context().get_parameter_source
+        command(**{k: v for k, v in options.items() if source(k) is ParameterSource.COMMANDLINE})
+
+    return call
 
 
-reading_options = _together(
-    click.option(
-        "--format",
-        type=click.Choice(FORMATS),
-        metavar="FORMAT",
-        help=f"One of: {', '.join(FORMATS)}.  [default: from the file's name and header]",
-    ),
-    click.option(
-        "--corpus",
-        type=click.Choice(list(CORPORA)),
-        help="Whose markers and clean-up to use.  [default: from the input, else ubuntu]",
-    ),
-    click.option("--encoding", default="utf-8", show_default=True, help="The input's encoding."),
-    click.option("--skip-bad", is_flag=True, help="Report bad records and go on, not stop."),
-    click.option(
-        "--chains",
-        type=click.Choice(CHAINS),
-        default="all",
-        show_default=True,
-        help="Which reply chains of a Twitter thread become dialogues.",
-    ),
+config_option = click.option(
+    "--config", metavar="FILE", help="A recipe in TOML, which gives what the flags do not."
 )
-tokenizer_option = click.option(
-    "--tokenizer",
-    type=click.Choice(TOKENIZERS),
-    default="chat",
-    show_default=True,
-    help="chat is Moses with URLs, paths and the like kept whole; none splits at white space.",
-)
-annotation_options = _together(
-    tokenizer_option,
-    click.option(
-        "--tagger",
-        default="builtin",
-        show_default=True,
-        help="builtin, nltk, spacy, or spacy:MODEL with a model's name or folder.",
-    ),
-    click.option("--lexicon", metavar="DIR", help="A lexicon folder.  [default: the built-in one]"),
-)
-workers_option = click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    default=_usable_cores,
-    metavar="N",
-    help="Processes to use. The result does not depend on it.  [default: the usable cores]",
-)
-filter_options = _together(
-    click.argument("inputs", metavar="INPUT...", nargs=-1, required=True),
-    click.option(
-        "-o",
-        "--output",
-        default="-",
-        metavar="FILE",
-        help="Write here, whole or not at all.  [default: standard output]",
-    ),
-    reading_options,
-    workers_option,
-)
+
+
+def _attributes(name: str) -> dict[str, Any]:
+    about = ABOUT[name]
+    if about.kind is bool:
+        return {"is_flag": True, "help": about.help}
+    text, choices, metavar = about.help, about.choices, about.metavar
+    if name == "format":
+        from coarsen.readers import FORMATS
+
+        text, choices, metavar = f"{text} One of: {', '.join(FORMATS)}.", tuple(FORMATS), "FORMAT"
+    if is_repeatable(name):
+        text += " May be repeated."
+    elif DEFAULTS[name] is not None:
+        text += f"  [default: {DEFAULTS[name]}]"
+    kind = click.IntRange(min=1) if name == "workers" else about.kind
+    return {
+        "type": click.Choice(choices) if choices else kind,
+        "multiple": is_repeatable(name),
+        "default": DEFAULTS[name],
+        "metavar": "N" if about.kind is int else metavar,
+        "help": text,
+    }

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from typing import BinaryIO
 
-from coarsen.core.paths import replacing
+from coarsen.storage.atomic import replacing
 
 
 def write_lines(lines: Generator[str, None, None], output: str) -> None:

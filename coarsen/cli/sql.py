@@ -26,8 +26,8 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
     Example:
       coarsen sql out/ubuntu "SELECT tense, count(*) AS n FROM utterances GROUP BY 1 ORDER BY n"
     """
-    from coarsen.analysis.printing import csv_lines, json_lines, table_lines
     from coarsen.analysis.queries import query
+    from coarsen.core.printing import csv_lines, json_lines, table_lines
 
     if as_json and as_csv:
         raise click.UsageError("Choose one of --json and --csv.")

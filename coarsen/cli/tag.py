@@ -1,18 +1,14 @@
 from typing import Any
 
-import click
-
-from coarsen.cli.options import annotation_options, filter_options
-from coarsen.cli.output import write_lines
+from coarsen.cli.filters import filter_command, run_filter
+from coarsen.core.settings import Group
 
 
-@click.command("tag")
-@annotation_options
-@filter_options
-def command(output: str, **options: Any) -> None:
+@filter_command("tag", Group.ANNOTATING)
+def command(**options: Any) -> None:
     """Print each token as word/TAG, with the tags that extract uses.
 
-    An INPUT is a file, a folder, a glob, or - for standard input.
+    An INPUT is a file, a folder, a glob, a URL, or - for standard input.
 
     \b
     Example:
@@ -20,4 +16,4 @@ def command(output: str, **options: Any) -> None:
     """
     from coarsen.pipeline.filters import tag
 
-    write_lines(tag(progress=True, **options), output)
+    run_filter(tag, options)

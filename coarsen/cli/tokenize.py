@@ -1,18 +1,13 @@
 from typing import Any
 
-import click
-
-from coarsen.cli.options import filter_options, tokenizer_option
-from coarsen.cli.output import write_lines
+from coarsen.cli.filters import filter_command, run_filter
 
 
-@click.command("tokenize")
-@tokenizer_option
-@filter_options
-def command(output: str, **options: Any) -> None:
+@filter_command("tokenize")
+def command(**options: Any) -> None:
     """Split dialogues into tokens, one dialogue a line.
 
-    An INPUT is a file, a folder, a glob, or - for standard input.
+    An INPUT is a file, a folder, a glob, a URL, or - for standard input.
 
     \b
     Example:
@@ -20,4 +15,4 @@ def command(output: str, **options: Any) -> None:
     """
     from coarsen.pipeline.filters import tokenize
 
-    write_lines(tokenize(progress=True, **options), output)
+    run_filter(tokenize, options)

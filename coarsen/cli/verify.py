@@ -1,6 +1,7 @@
 import click
 
-from coarsen.cli.options import workers_option
+from coarsen.cli.options import setting_options
+from coarsen.core.settings import Group
 
 
 @click.command("verify")
@@ -10,8 +11,8 @@ from coarsen.cli.options import workers_option
     metavar="FINGERPRINT|MANIFEST",
     help="Fail unless the fingerprint is this one. With a saved manifest, say what changed.",
 )
-@workers_option
-def command(folder: str, expect: str | None, workers: int) -> None:
+@setting_options(Group.RUNNING)
+def command(folder: str, expect: str | None, workers: int | None) -> None:
     """Check a data set's hashes, alignment and id ranges.
 
     \b

@@ -1,4 +1,4 @@
-"""What sets the two corpora apart: their markers, placeholders and schemes."""
+"""What sets the corpora apart: their markers, placeholders and schemes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,14 @@ END_OF_UTTERANCE, END_OF_TURN = "__eou__", "__eot__"
 END_OF_TWEET, END_OF_DIALOGUE = "</s>", "</d>"
 SPEAKER_MARKERS = ("<first_speaker>", "<second_speaker>", "<third_speaker>", "<minor_speaker>")
 UNKNOWN_WORD = "**unknown**"
+MASKS = {
+    "emails": "<email>",
+    "ips": "<ip>",
+    "phones": "<phone>",
+    "secrets": "<secret>",
+    "names": "<name>",
+}
+"""The placeholder for each kind of `--mask`."""
 
 
 @dataclass(frozen=True)
@@ -18,15 +26,20 @@ class Corpus:
     placeholders: tuple[str, ...]
     schemes: tuple[str, ...]
 
+    @property
+    def marks_speakers(self) -> bool:
+        """Twitter's markers name each speaker. The others' only end utterances and turns."""
+        return END_OF_TWEET in self.markers
+
     def opening(self, speaker: int) -> tuple[str, ...]:
         """The markers that come before an utterance of this speaker."""
-        if self.name == "ubuntu":
+        if not self.marks_speakers:
             return ()
         return (SPEAKER_MARKERS[min(speaker, len(SPEAKER_MARKERS) - 1)],)
 
     def closing(self, *, ends_turn: bool, ends_dialogue: bool) -> tuple[str, ...]:
         """The markers that come after an utterance."""
-        if self.name == "ubuntu":
+        if not self.marks_speakers:
             return (END_OF_UTTERANCE, END_OF_TURN) if ends_turn else (END_OF_UTTERANCE,)
         return (END_OF_TWEET, END_OF_DIALOGUE) if ends_dialogue else (END_OF_TWEET,)
 
@@ -53,7 +66,13 @@ TWITTER = Corpus(
     placeholders=("<at>", "<url>", "<number>", "<heart>", "<cont>", UNKNOWN_WORD),
     schemes=("noun",),
 )
-CORPORA = {corpus.name: corpus for corpus in (UBUNTU, TWITTER)}
+CHAT = Corpus(
+    name="chat",
+    markers=UBUNTU.markers,
+    placeholders=UBUNTU.placeholders,
+    schemes=("noun", "keywords"),
+)
+CORPORA = {corpus.name: corpus for corpus in (UBUNTU, TWITTER, CHAT)}
 _ALL_MARKERS = frozenset(UBUNTU.markers + TWITTER.markers)
 
 

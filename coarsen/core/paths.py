@@ -1,35 +1,13 @@
-"""Where the shipped files are, and how an output file is put in place."""
+"""Where the shipped files are."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
-from uuid import uuid4
-
-from coarsen.core.errors import CoarsenError
 
 StrPath: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = StrPath | Iterable[StrPath]
 
+PACKAGE = Path(__file__).parent.parent
 # The wheel holds the folder inside the package, and a checkout holds it beside the package.
-_PACKAGE = Path(__file__).parent.parent
-RESOURCES = (_PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent) / "resources"
-
-
-@contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Give a draft path that takes the place of `path` only if the block succeeds."""
-    if Path(path).is_dir():
-        raise CoarsenError(f"{path} is a folder. Give the name of a file to write.")
-    if Path(path).exists() and not Path(path).is_file():
-        yield Path(path)  # A pipe or a device such as /dev/null must not be renamed over.
-        return
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise CoarsenError(f"{path} cannot be written: its folder does not exist. Create it first.")
-    draft = target.with_name(f".{uuid4().hex[:12]}.{target.name}")
-    try:
-        yield draft
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+RESOURCES = (PACKAGE if (PACKAGE / "resources").is_dir() else PACKAGE.parent) / "resources"

@@ -1,7 +1,10 @@
-"""The account of everything in the input that did not become a dialogue."""
+"""The account of what was read, and of everything that did not become a dialogue."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from coarsen.core.dialogue import Dialogue
 
 BAD_RECORDS = "bad records"
 EMPTY_MESSAGES = "empty messages"
@@ -9,19 +12,60 @@ STRAY_FILES = "files that are not data"
 _EXAMPLES = 10
 
 
+class Drop(NamedTuple):
+    """A record that was left out: one row of a data set's `dropped` view."""
+
+    source: str
+    record: int
+    reason: str
+
+
 @dataclass
 class Report:
     left_out: Counter[str] = field(default_factory=Counter)
-    """How many were left out, by reason."""
+    """How many were left out, by reason. A reason is a plural that names its unit."""
     examples: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The first few places, by reason."""
     notes: list[str] = field(default_factory=list)
+    masked: Counter[str] = field(default_factory=Counter)
+    """How many values were masked, by kind."""
+    dialogues_read: int = 0
+    dialogues_dropped: Counter[str] = field(default_factory=Counter)
+    """Those of the dialogues read that a stage left out whole. They are in `left_out` too."""
+    drops: list[Drop] = field(default_factory=list)
+    """The records left out since `take_drops` was last called."""
 
     def leave_out(self, reason: str, example: str | None = None, *, count: int = 1) -> None:
+        """Count what is no record of its own, such as a file or a part of a message."""
         if count:
             self.left_out[reason] += count
         if example and len(self.examples[reason]) < _EXAMPLES:
             self.examples[reason].append(example)
+
+    def drop(self, reason: str, source: str, record: int, example: str | None = None) -> None:
+        """Count a line, row or message, and keep its place."""
+        self.leave_out(reason, example)
+        self.drops.append(Drop(source, record, reason))
+
+    def drop_dialogue(self, reason: str, dialogue: Dialogue) -> Dialogue:
+        """Count a dialogue that a stage leaves out, and give the empty one that holds its place."""
+        self.drop(reason, dialogue.source, dialogue.record)
+        self.dialogues_dropped[reason] += 1
+        return Dialogue.placeholder(dialogue.source, dialogue.record)
+
+    def take_drops(self) -> list[Drop]:
+        drops, self.drops = self.drops, []
+        return drops
+
+    def add(self, other: "Report") -> None:
+        """Take in the counts of a later part of the input, but not its `drops`."""
+        self.left_out += other.left_out
+        self.masked += other.masked
+        self.dialogues_read += other.dialogues_read
+        self.dialogues_dropped += other.dialogues_dropped
+        self.notes += [note for note in other.notes if note not in self.notes]
+        for reason, examples in other.examples.items():
+            self.examples[reason] = [*self.examples[reason], *examples][:_EXAMPLES]
 
     def lines(self) -> list[str]:
         """The report for people. It is empty when there is nothing to tell."""
@@ -32,15 +76,5 @@ class Report:
             lines += (f"  {example}" for example in examples)
             if 0 < len(examples) < count:
                 lines.append(f"  and {count - len(examples):,} more")
+        lines += (f"Masked {kind}: {count:,}" for kind, count in sorted(self.masked.items()))
         return lines
-
-
-def shown(text: str) -> str:
-    """A name or value from the input, made safe for one line of a terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
-
-
-def quoted(value: object) -> str:
-    """The start of a value from the input, for a message."""
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."

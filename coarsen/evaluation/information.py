@@ -5,17 +5,18 @@ import json
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from coarsen.annotation.annotator import Annotator, Settings, annotator_for
-from coarsen.core.dialogue import batched
+from coarsen.annotation.annotator import Annotator, bodies_of
+from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.settings import Settings
 from coarsen.evaluation.estimates import Sample
-from coarsen.evaluation.responses import BATCH_CHARACTERS
-from coarsen.readers import Inputs, ReadOptions
+from coarsen.pipeline.loop import open_inputs, stream
 from coarsen.store import layout
 from coarsen.store.manifest import read_manifest
 
@@ -27,21 +28,20 @@ def count_training(
     if any(Path(path, name).exists() for name in (layout.MANIFEST, layout.WORK)):
         counts = _count_dataset(Path(path), settings)
     else:
-        inputs = Inputs(path, ReadOptions(corpus=settings.corpus, encoding=encoding))
-        counts = _count_corpus(inputs, annotator_for(settings))
+        inputs, settings = open_inputs(path, replace(settings, encoding=encoding))
+        counts = Counter()
+        for of_batch in stream(inputs, settings, _count_words):
+            counts.update(of_batch)
         notes += inputs.report.lines()
     if not counts:
         raise CoarsenError(f"{path} holds no training words. Give --train a corpus or a data set.")
     return counts
 
 
-def _count_corpus(inputs: Inputs, annotator: Annotator) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for batch in batched(inputs, BATCH_CHARACTERS):
-        tokens = annotator.tokenize([text for dialogue in batch for text in dialogue.texts])
-        ids, totals = np.unique(tokens.ids, return_counts=True)
-        counts.update(dict(zip(tokens.table.words[ids], totals.tolist(), strict=True)))
-    return counts
+def _count_words(annotator: Annotator, dialogues: list[Dialogue]) -> dict[str, int]:
+    tokens = annotator.tokenize(bodies_of(dialogues))
+    ids, totals = np.unique(tokens.ids, return_counts=True)
+    return dict(zip(tokens.table.words[ids], totals.tolist(), strict=True))
 
 
 def _count_dataset(folder: Path, settings: Settings) -> Counter[str]:

@@ -9,8 +9,9 @@ from coarsen.core.dialogue import Dialogue, batched
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.ragged import offsets_of, split
+from coarsen.core.settings import Settings
 from coarsen.evaluation.overlap import is_sequence
-from coarsen.readers import ReadOptions, Report
+from coarsen.readers import Report
 from coarsen.readers.formats import lines as text_form
 from coarsen.readers.source import BadRecord, Source
 from coarsen.storage.files import find_files
@@ -44,7 +45,7 @@ class ResponseFile:
         if others:
             raise CoarsenError(f"{path} is several files. Name each file of responses.")
         with file.opened() as stream:
-            options = ReadOptions(encoding=encoding)
+            options = Settings(encoding=encoding)
             source = Source(decompressed(stream), file.name, file.label, options, Report())
             lines = []
             for number, line in source.lines():

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 
-from coarsen.analysis.printing import table_lines
+from coarsen.core.printing import table_lines
 from coarsen.evaluation.estimates import Comparison, Estimate
 
 

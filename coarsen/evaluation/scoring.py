@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable
 from itertools import chain
 
-from coarsen.annotation.annotator import Annotator, Settings, annotator_for
+from coarsen.annotation.annotator import Annotator, annotator_for
 from coarsen.core.corpora import UBUNTU, Corpus, corpus_named
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.settings import Settings
 from coarsen.evaluation.estimates import Comparison, Sample, paired_bootstrap
 from coarsen.evaluation.information import count_training, digest_of, information_scores
 from coarsen.evaluation.overlap import overlap_scores
@@ -41,7 +42,9 @@ def evaluate(
     _check_options(protocol, seed, coarse_references and embeddings is not None)
     paths = [responses] if isinstance(responses, str | os.PathLike) else responses
     files = _read_in_step([references, *paths], encoding)
-    settings = Settings(_corpus_of(files, corpus).name, tokenizer, tagger, lexicon)
+    settings = Settings(
+        corpus=_corpus_of(files, corpus).name, tokenizer=tokenizer, tagger=tagger, lexicon=lexicon
+    )
     annotator, paper = annotator_for(settings), protocol == "paper"
     notes: list[str] = []
     reference = files[0].as_references(annotator, notes, coarse=coarse_references)
@@ -120,7 +123,7 @@ def _signature(annotator: Annotator, protocol: str) -> dict[str, str]:
         "tokenizer": settings.tokenizer,
         "tagger": annotator.tagger.identity,
         "protocol": protocol,
-        "corpus": settings.corpus,
+        "corpus": annotator.corpus.name,
     }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import replacing
+from coarsen.storage.atomic import replacing
 
 Create: TypeAlias = Callable[[str], BinaryIO]
 """Opens the file of this name. It appears when the whole export has succeeded."""

@@ -39,7 +39,7 @@ def export(
         write = partial(write, plan=_plan_stream(plan, manifest), end_on_reply=end_on_reply)
     elif plan or end_on_reply:
         raise CoarsenError("--plan and --end-on-reply shape chat messages. Use --to jsonl.")
-    names = (_FORMATS[to].file_names(*of) for of in product(layout.SPLITS, layout.STREAMS))
+    names = (_FORMATS[to].file_names(*of) for of in product(layout.SPLITS, manifest.streams))
     done = {}
     with destination(Path(output), set().union(*names), force=force) as create:
         for split in layout.SPLITS:
@@ -51,8 +51,8 @@ def export(
 
 
 def _plan_stream(scheme: str | None, manifest: Manifest) -> str | None:
-    schemes = [layout.scheme_of(stream) for stream in manifest.streams[1:]]
-    if scheme and layout.scheme_of(scheme) not in schemes:
+    schemes = [str(stream.scheme) for stream in manifest.described[1:]]
+    if scheme and layout.stream_of(scheme) not in manifest.streams[1:]:
         raise CoarsenError(
             f"The data set has no {scheme} sequences for --plan. Choose from: {', '.join(schemes)}."
         )

@@ -1,20 +1,24 @@
 """From dialogues to a folder of proposals that is ready to prune."""
 
 from collections.abc import Iterable
+from itertools import chain
+from typing import Any
 
-from coarsen.annotation.annotator import Annotator, Settings
+from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.lexicon.folder import FolderSettings, require_unused, write_folder
 from coarsen.annotation.lexicon.loading import EMPTY, Lexicon, load_lexicon
+from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
+from coarsen.core.keywords import settings_from
 from coarsen.core.paths import StrPath
+from coarsen.core.settings import STREAMING
 from coarsen.mining.activities import propose_activities
 from coarsen.mining.choosing import choose
 from coarsen.mining.english import English
 from coarsen.mining.entities import Entities
 from coarsen.mining.proposals import Proposal
 from coarsen.mining.usage import Usage
-from coarsen.pipeline.progress import reporting
-from coarsen.readers import Inputs, ReadOptions
+from coarsen.pipeline.loop import open_inputs, print_report, stream
 
 _TITLES = {
     "activities": "Verbs that this corpus uses more than general English does.",
@@ -35,14 +39,8 @@ def mine_lexicon(
     extend: bool = False,
     min_count: int = 3,
     top: int = 150,
-    tokenizer: str = "chat",
-    tagger: str = "builtin",
-    format: str | None = None,
-    corpus: str | None = None,
-    encoding: str = "utf-8",
-    skip_bad: bool = False,
-    chains: str = "all",
     progress: bool = False,
+    **options: Any,
 ) -> dict[str, int]:
     """Propose activities, entities and misspellings, as a lexicon in the new folder `output`.
 
@@ -51,10 +49,11 @@ def mine_lexicon(
     if min(min_count, top) < 1:
         raise CoarsenError(f"min_count is {min_count} and top is {top}. Give each 1 or more.")
     require_unused(output)
-    source = Inputs(inputs, ReadOptions(format, corpus, encoding, skip_bad, chains))
+    source, settings = open_inputs(inputs, settings_from(options, STREAMING))
     usage = Usage()
-    with reporting(source, progress=progress) as dialogues:
-        usage.read(dialogues, Annotator(Settings(source.corpus.name, tokenizer, tagger)))
+    batches = stream(source, settings, _as_they_are, progress=progress)
+    usage.read(chain.from_iterable(batches), Annotator(settings))
+    print_report(source.report)
     proposals = _propose(usage, load_lexicon() if extend else EMPTY, min_count, top)
     if not any(proposals.values()):
         raise CoarsenError(
@@ -67,6 +66,10 @@ def mine_lexicon(
     }
     write_folder(output, FolderSettings(extends_builtin=extend), lists)
     return {f"{kind}.txt": len(listed) for kind, listed in proposals.items()}
+
+
+def _as_they_are(annotator: Annotator, dialogues: list[Dialogue]) -> list[Dialogue]:
+    return dialogues
 
 
 def _propose(usage: Usage, base: Lexicon, min_count: int, top: int) -> dict[str, list[Proposal]]:

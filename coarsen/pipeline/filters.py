@@ -1,58 +1,84 @@
 """`tokenize`, `tag` and `extract`: dialogues stream in, and one line for each streams out."""
 
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, pairwise
-from typing import TypeAlias, Unpack
+from itertools import islice, pairwise
+from typing import Any, TypeAlias
 
-from coarsen.annotation.annotator import Annotator, Settings, annotator_for
+from coarsen.annotation.annotator import Annotator, bodies_of
 from coarsen.annotation.tagging import TAGS
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.corpora import escape
-from coarsen.core.dialogue import Dialogue, batched
-from coarsen.core.parallel import executor, ordered_map
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.keywords import settings_from, takes_settings
+from coarsen.core.paths import Paths
 from coarsen.core.ragged import Ints, Strings, strings
-from coarsen.pipeline.options import InputPaths, Options, open_inputs
-from coarsen.pipeline.progress import reporting
-
-BATCH_CHARACTERS = 500_000
-_BATCHES_WORTH_WORKERS = 4  # Fewer are done before a worker has started.
+from coarsen.core.settings import STREAMING
+from coarsen.pipeline.loop import open_inputs, print_report, stream
 
 Lines: TypeAlias = Generator[str, None, None]
-Render: TypeAlias = Callable[[Annotator, list[str]], tuple[Strings, Ints]]
-"""From utterances to their output words, end to end, with offsets."""
+Render: TypeAlias = Callable[[Annotator, list[Dialogue]], tuple[Strings, Ints]]
+"""From dialogues to their utterances' output words, end to end, with offsets."""
 
 _SUFFIXES = strings([f"/{tag}" for tag in TAGS])
 
 
-def tokenize(inputs: InputPaths, **options: Unpack[Options]) -> Lines:
-    """Each dialogue's tokens, in the corpus's text form."""
-    return _lines(_render_tokens, inputs, options)
+@takes_settings(*STREAMING)
+def tokenize(inputs: Paths, *, progress: bool = False, **options: Any) -> Lines:
+    """Yield each dialogue's tokens as one line, in the corpus's text form.
+
+    One process does the work unless `workers` is given, since more need the caller's code under
+    `if __name__ == "__main__":`.
+
+    Args:
+        inputs: Files, folders, globs or URLs, or "-" for standard input.
+        progress: Show a bar, if standard error is a terminal.
+    """
+    return _lines(_render_tokens, inputs, options, progress)
 
 
-def tag(inputs: InputPaths, **options: Unpack[Options]) -> Lines:
-    """Each dialogue's tokens as `word/TAG`, with the markers untagged."""
-    return _lines(_render_tags, inputs, options)
+@takes_settings(*STREAMING)
+def tag(inputs: Paths, *, progress: bool = False, **options: Any) -> Lines:
+    """Yield each dialogue's tokens as one line of `word/TAG`, with the markers untagged.
+
+    Args:
+        inputs: Files, folders, globs or URLs, or "-" for standard input.
+        progress: Show a bar, if standard error is a terminal.
+    """
+    return _lines(_render_tags, inputs, options, progress)
 
 
-def extract(inputs: InputPaths, *, scheme: str, **options: Unpack[Options]) -> Lines:
-    """Each dialogue's coarse sequences, under the scheme `noun` or `activity-entity`."""
-    return _lines(partial(_render_coarse, scheme), inputs, options)
+@takes_settings(*STREAMING)
+def extract(
+    inputs: Paths, *, scheme: str | Callable[..., Any], progress: bool = False, **options: Any
+) -> Lines:
+    """Yield each dialogue's coarse sequences as one line, in the corpus's text form.
+
+    Args:
+        inputs: Files, folders, globs or URLs, or "-" for standard input.
+        scheme: "noun", "activity-entity", "keywords", an installed scheme's name,
+            "FILE.py:NAME", or a function.
+        progress: Show a bar, if standard error is a terminal.
+    """
+    return _lines(_render_coarse, inputs, options, progress, scheme)
 
 
-def _render_tokens(annotator: Annotator, texts: list[str]) -> tuple[Strings, Ints]:
-    tokens = annotator.tokenize(texts)
+def _render_tokens(annotator: Annotator, dialogues: list[Dialogue]) -> tuple[Strings, Ints]:
+    tokens = annotator.tokenize(bodies_of(dialogues))
     return _escaped(tokens), tokens.offsets
 
 
-def _render_tags(annotator: Annotator, texts: list[str]) -> tuple[Strings, Ints]:
-    annotation = annotator.annotate(texts)
+def _render_tags(annotator: Annotator, dialogues: list[Dialogue]) -> tuple[Strings, Ints]:
+    annotation = annotator.annotate_dialogues(dialogues)
     return _escaped(annotation.tokens) + _SUFFIXES[annotation.tags], annotation.tokens.offsets
 
 
-def _render_coarse(scheme: str, annotator: Annotator, texts: list[str]) -> tuple[Strings, Ints]:
-    coarse = annotator.annotate(texts, [scheme]).coarse[scheme]
-    return coarse.labels[coarse.ids], coarse.offsets
+def _render_coarse(annotator: Annotator, dialogues: list[Dialogue]) -> tuple[Strings, Ints]:
+    [coarse] = annotator.annotate_dialogues(dialogues, annotator.schemes).coarse.values()
+    # Only a user's scheme can spell a marker.
+    labels = _escape_all(coarse.labels.tolist()) if annotator.entries[0].plugin else coarse.labels
+    return labels[coarse.ids], coarse.offsets
 
 
 def _escaped(tokens: Tokens) -> Strings:
@@ -64,23 +90,18 @@ def _escape_all(words: list[str]) -> Strings:
     return strings(list(map(escape, words)))
 
 
-def _lines(render: Render, paths: InputPaths, options: Options) -> Lines:
-    inputs, settings = open_inputs(paths, options)
-    task = partial(_render_batch, render, settings)
-    task([])  # A wrong setting fails here, before any input is read or any worker starts.
-    with reporting(inputs, progress=options.get("progress", False)) as dialogues:
-        batches = batched(dialogues, BATCH_CHARACTERS)
-        opening = list(islice(batches, _BATCHES_WORTH_WORKERS))
-        is_small = len(opening) < _BATCHES_WORTH_WORKERS
-        workers = min(options.get("workers", 1), 1) if is_small else options.get("workers", 1)
-        with executor(workers) as pool:
-            for lines in ordered_map(pool, task, chain(opening, batches), ahead=2 * workers):
-                yield from lines
+def _lines(
+    render: Render, paths: Paths, options: dict[str, Any], progress: bool, *schemes: object
+) -> Lines:
+    settings = replace(settings_from(options, STREAMING), scheme=schemes)
+    inputs, settings = open_inputs(paths, settings)
+    for lines in stream(inputs, settings, partial(_render_batch, render), progress=progress):
+        yield from lines
+    print_report(inputs.report)
 
 
-def _render_batch(render: Render, settings: Settings, dialogues: list[Dialogue]) -> list[str]:
-    annotator = annotator_for(settings)
-    array, offsets = render(annotator, [text for each in dialogues for text in each.texts])
+def _render_batch(render: Render, annotator: Annotator, dialogues: list[Dialogue]) -> list[str]:
+    array, offsets = render(annotator, dialogues)
     words = array.tolist()
     bodies = iter([" ".join(words[start:end]) for start, end in pairwise(offsets.tolist())])
     return [

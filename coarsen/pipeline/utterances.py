@@ -1,57 +1,87 @@
 """Annotated utterances as plain Python objects, with the source of every coarse token."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeAlias
 
-from coarsen.annotation.annotator import Annotator, Settings, annotator_for
+from coarsen.annotation.annotator import Annotation, Annotator, annotator_for
 from coarsen.annotation.tagging import TAGS
-from coarsen.core.dialogue import batched
-from coarsen.core.paths import StrPath
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.keywords import settings_from, takes_settings
+from coarsen.core.paths import Paths
 from coarsen.core.ragged import split, strings
-from coarsen.pipeline.filters import BATCH_CHARACTERS
-from coarsen.pipeline.options import InputPaths, Options, open_inputs
-from coarsen.pipeline.progress import reporting
+from coarsen.core.settings import STREAMING, Group
+from coarsen.pipeline.loop import open_inputs, print_report, stream
+from coarsen.pipeline.preparing import prepared
+
+Schemes: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
+
+_OF_TEXTS = (Group.TOKENIZING, Group.ANNOTATING)
 
 
 class Utterance(NamedTuple):
+    """One annotated utterance.
+
+    Attributes:
+        text: As it was typed.
+        tokens: Its words and punctuation.
+        tags: The Penn Treebank tag of each token.
+        coarse: The coarse sequence under each scheme.
+        sources: For each of those coarse tokens, its positions in `tokens`.
+    """
+
     text: str
     tokens: list[str]
     tags: list[str]
     coarse: dict[str, list[str]]
-    """The coarse sequence under each scheme that fits the corpus."""
     sources: dict[str, list[list[int]]]
-    """For each of those coarse tokens, its positions in `tokens`."""
 
 
+@takes_settings(*_OF_TEXTS)
 def annotate(
-    texts: Sequence[str],
-    *,
-    corpus: str = "ubuntu",
-    tokenizer: str = "chat",
-    tagger: str = "builtin",
-    lexicon: StrPath | None = None,
+    texts: Sequence[str], *, corpus: str = "ubuntu", scheme: Schemes = (), **options: Any
 ) -> list[Utterance]:
-    """Annotate utterances that are in memory, one result for each text."""
+    """Annotate utterances that are in memory, and return one `Utterance` for each.
+
+    Args:
+        texts: The utterances.
+        corpus: Whose clean-up and schemes to use: "ubuntu", "twitter" or "chat".
+        scheme: The schemes to extract, as for `build`. By default the corpus's own.
+    """
     if isinstance(texts, str):
         raise TypeError("annotate takes a list of utterances: write annotate([text])")
-    return _utterances(annotator_for(Settings(corpus, tokenizer, tagger, lexicon)), list(texts))
+    settings = replace(settings_from(options, _OF_TEXTS), corpus=corpus, scheme=scheme)  # type: ignore[arg-type]
+    annotator = annotator_for(prepared(settings))
+    return _utterances(annotator.annotate(list(texts), annotator.schemes), list(texts))
 
 
-def annotate_dialogues(inputs: InputPaths, **options: Unpack[Options]) -> Iterator[list[Utterance]]:
-    """The utterances of each dialogue in the inputs, in step with the lines of `extract`."""
-    opened, settings = open_inputs(inputs, options)
-    annotator = annotator_for(settings)
-    with reporting(opened, progress=options.get("progress", False)) as dialogues:
-        for batch in batched(dialogues, BATCH_CHARACTERS):
-            utterances = iter(
-                _utterances(annotator, [text for each in batch for text in each.texts])
-            )
-            yield from (list(islice(utterances, len(dialogue.texts))) for dialogue in batch)
+@takes_settings(*STREAMING)
+def annotate_dialogues(
+    inputs: Paths, *, scheme: Schemes = (), progress: bool = False, **options: Any
+) -> Iterator[list[Utterance]]:
+    """Yield the utterances of each dialogue in the inputs, in step with the lines of `extract`.
+
+    Args:
+        inputs: Files, folders, globs or URLs, or "-" for standard input.
+        scheme: The schemes to extract, as for `build`. By default the corpus's own.
+        progress: Show a bar, if standard error is a terminal.
+    """
+    # Python objects take longer to send between processes than to make.
+    settings = replace(settings_from(options, STREAMING), scheme=scheme, workers=1)  # type: ignore[arg-type]
+    opened, settings = open_inputs(inputs, settings)
+    for dialogues in stream(opened, settings, _annotate_batch, progress=progress):
+        yield from dialogues
+    print_report(opened.report)
 
 
-def _utterances(annotator: Annotator, texts: list[str]) -> list[Utterance]:
-    annotation = annotator.annotate(texts, annotator.schemes)
+def _annotate_batch(annotator: Annotator, dialogues: list[Dialogue]) -> list[list[Utterance]]:
+    annotation = annotator.annotate_dialogues(dialogues, annotator.schemes)
+    utterances = iter(_utterances(annotation, [text for each in dialogues for text in each.texts]))
+    return [list(islice(utterances, len(dialogue.texts))) for dialogue in dialogues]
+
+
+def _utterances(annotation: Annotation, texts: list[str]) -> list[Utterance]:
     tokens = annotation.tokens.lists()
     tags = split(strings(TAGS)[annotation.tags].tolist(), annotation.tokens.offsets)
     coarse = {scheme: columns.lists() for scheme, columns in annotation.coarse.items()}

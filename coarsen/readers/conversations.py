@@ -1,10 +1,9 @@
 """From messages and their authors to a dialogue."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
 from typing import TypeAlias
 
-from coarsen.core.dialogue import Dialogue
+from coarsen.core.dialogue import Dialogue, speakers_and_turns
 from coarsen.core.report import EMPTY_MESSAGES
 from coarsen.readers.source import Source, check_size
 
@@ -46,11 +45,3 @@ def dialogue(
     return Dialogue(
         [text for _, text in messages], *speakers_and_turns(authors), name, record, root
     )
-
-
-def speakers_and_turns(authors: Iterable[Hashable]) -> tuple[list[int], list[int]]:
-    """Speakers are numbered by first appearance, and a turn is a run of one speaker."""
-    numbers: dict[Hashable, int] = {}
-    speakers = [numbers.setdefault(author, len(numbers)) for author in authors]
-    changes = (before != after for before, after in pairwise(speakers))
-    return speakers, list(accumulate(changes, initial=0)) if speakers else []

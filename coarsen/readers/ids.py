@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from unicodedata import normalize
 
-from coarsen.core.report import quoted
+from coarsen.core.terminal import quoted
 from coarsen.readers.source import BadRecord
 
 _ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})

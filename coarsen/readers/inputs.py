@@ -9,8 +9,8 @@ from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.report import BAD_RECORDS, Report
-from coarsen.readers.formats.table import TWEET_READERS, dialogue_readers
-from coarsen.readers.options import ReadOptions
+from coarsen.core.settings import Settings
+from coarsen.readers.formats.table import FORMATS, TWEET_READERS, dialogue_readers
 from coarsen.readers.source import Source
 from coarsen.readers.survey import Survey
 from coarsen.readers.tweets import Tweet
@@ -28,10 +28,12 @@ class Inputs:
     `files`, `corpus` and `size` are known at once, and `report` is whole after the last dialogue.
     """
 
-    def __init__(
-        self, paths: StrPath | Iterable[StrPath], options: ReadOptions | None = None
-    ) -> None:
-        self.options = options or ReadOptions()
+    def __init__(self, paths: StrPath | Iterable[StrPath], options: Settings | None = None) -> None:
+        self.options = options or Settings()
+        if self.options.format not in (None, *FORMATS):
+            raise CoarsenError(
+                f"There is no format {self.options.format!r}. Choose from: {', '.join(FORMATS)}."
+            )
         self.report = Report()
         self._paths = expand(paths)
         survey = Survey(self.options, self.report)
@@ -66,12 +68,19 @@ class Inputs:
         return self._dialogues()
 
     def _dialogues(self) -> Iterator[Dialogue]:
-        found = False
-        for dialogue in chain(self._read(dialogue_readers(self.corpus)), self._threads()):
-            found = found or bool(dialogue.texts)
-            yield dialogue
-        if not found:
-            raise CoarsenError(self._why_none())
+        return chain(self._read(dialogue_readers(self.corpus)), self._threads())
+
+    def pass_over(self, files: list[InputFile]) -> None:
+        """Leave these of `files` unread, and the members of those that are archives."""
+        locations = {file.location for file in files}
+        archives = tuple(f"{file.location}/" for file in files)
+        self.files = [file for file in self.files if file.location not in locations]
+        self._contents = [
+            file
+            for file in self._contents
+            if file.location not in locations and not file.location.startswith(archives)
+        ]
+        self.size, self._content_size = _total_size(self.files), _total_size(self._contents)
 
     def _threads(self) -> Iterator[Dialogue]:
         """A parent may be in any file, so all the tweets are threaded together."""
@@ -100,7 +109,7 @@ class Inputs:
         if is_empty and len(self._contents) > 1:
             self.report.leave_out("files with no dialogue", file.label)
 
-    def _why_none(self) -> str:
+    def why_none(self) -> str:
         first = label_of(self._paths[0])
         where = first if len(self._paths) == 1 else f"{first} or the other inputs"
         counts = ", ".join(f"{why} ({count:,})" for why, count in self.report.left_out.items())

@@ -7,7 +7,7 @@ from typing import BinaryIO, TypeVar
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
-from coarsen.readers.options import ReadOptions
+from coarsen.core.settings import Settings
 from coarsen.storage.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
@@ -57,7 +57,7 @@ class Source:
     """The name that its dialogues carry."""
     label: str
     """The name that messages use."""
-    options: ReadOptions
+    options: Settings
     report: Report
 
     def lines(self) -> Iterator[tuple[int, str]]:

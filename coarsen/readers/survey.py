@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import STRAY_FILES, Report, shown
+from coarsen.core.report import STRAY_FILES, Report
+from coarsen.core.settings import Settings
+from coarsen.core.terminal import shown
 from coarsen.readers.containers import parquet_rows
 from coarsen.readers.containers.csv_headers import HEAD_LINES
 from coarsen.readers.formats import lines
 from coarsen.readers.formats.table import CORPUS_OF_FORMAT, format_of, why_unknown
-from coarsen.readers.options import ReadOptions
 from coarsen.readers.source import BadRecord, Source
 from coarsen.storage.files import InputFile, named_file
 from coarsen.storage.folders import DATA_SUFFIXES, data_files, files_in
@@ -24,7 +25,7 @@ _SIGNATURE_BYTES = 265
 
 
 class Survey:
-    def __init__(self, options: ReadOptions, report: Report) -> None:
+    def __init__(self, options: Settings, report: Report) -> None:
         self._options, self._report = options, report
         self._is_named = options.format is not None
 

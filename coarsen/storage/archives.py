@@ -15,7 +15,8 @@ from posixpath import normpath
 from typing import IO, BinaryIO, Self
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import STRAY_FILES, Report, shown
+from coarsen.core.report import STRAY_FILES, Report
+from coarsen.core.terminal import shown
 from coarsen.storage.files import InputFile
 from coarsen.storage.streams import READ_ERRORS, Pulled, seekable, unreadable
 

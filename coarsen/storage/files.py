@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from hashlib import file_digest
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.core.report import shown
+from coarsen.core.terminal import shown
 from coarsen.storage.globs import expand
 from coarsen.storage.streams import READ_ERRORS, Pipe, unreadable
 
@@ -49,6 +51,15 @@ class InputFile:
         if dot + ending in _COMPRESSED:
             stem, dot, ending = stem.rpartition(".")
         return dot and dot + ending
+
+    def sha256(self) -> str:
+        with self.opened() as stream:
+            return file_digest(cast(BufferedReader, stream), "sha256").hexdigest()
+
+    def stamp(self) -> object:
+        """What changes when the file is written to. None for a pipe."""
+        status = self.path.stat() if self.path else None
+        return status and (status.st_size, status.st_mtime_ns)
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from coarsen.core.report import STRAY_FILES, Report, shown
+from coarsen.core.report import STRAY_FILES, Report
+from coarsen.core.terminal import shown
 from coarsen.storage.files import InputFile, stored_file
 from coarsen.storage.globs import natural_key
 from coarsen.storage.streams import unreadable

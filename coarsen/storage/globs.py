@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.core.report import quoted, shown
+from coarsen.core.terminal import quoted, shown
 
 _NUMBER = re.compile(r"[0-9]+")
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import shown
+from coarsen.core.terminal import shown
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 

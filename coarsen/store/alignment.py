@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from coarsen.builder.rows import dialogue_offsets
 from coarsen.core.corpora import Corpus
 from coarsen.core.ragged import Ints
-from coarsen.store.columns import as_numpy, joined, lengths_of
+from coarsen.store.columns import as_numpy, dialogue_offsets, joined, lengths_of
 from coarsen.store.encoding import markers_around, pack
 from coarsen.store.layout import WORDS, PartPaths, column_of, id_dtype, vocabulary_path
 from coarsen.store.manifest import Part
-from coarsen.store.schema import utterance_schema
 from coarsen.store.vocabulary import read_vocabulary
 
 _BATCH_ROWS = 65_536
@@ -31,9 +29,16 @@ def require(holds: object, name: str, fault: str) -> None:
 
 class PartCheck:
     def __init__(
-        self, folder: Path, corpus: Corpus, streams: tuple[str, ...], paths: PartPaths, part: Part
+        self,
+        folder: Path,
+        corpus: Corpus,
+        streams: tuple[str, ...],
+        schema: pa.Schema,
+        paths: PartPaths,
+        part: Part,
     ) -> None:
         self._folder, self._corpus, self._paths, self._part = folder, corpus, paths, part
+        self._schema = schema
         self._vocabularies = {
             stream: read_vocabulary(folder / vocabulary_path(stream)).tokens for stream in streams
         }
@@ -81,7 +86,7 @@ class PartCheck:
 
     def _rows(self) -> Iterator[pa.RecordBatch]:
         """In runs of whole dialogues, however the row groups lie."""
-        name, schema = self._paths.parquet, utterance_schema(self._vocabularies)
+        name, schema = self._paths.parquet, self._schema
         with (self._folder / name).open("rb") as file:
             parquet = pq.ParquetFile(file)
             require(parquet.schema_arrow == schema, name, "lacks the format's columns")

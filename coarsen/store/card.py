@@ -1,5 +1,7 @@
 """README.md, the data set's card. Its header tells `datasets.load_dataset` where the rows are."""
 
+from hashlib import sha256
+
 from coarsen.store.layout import SPLITS, WORDS
 from coarsen.store.manifest import Manifest
 
@@ -7,6 +9,7 @@ _CARD = """\
 ---
 configs:
 - config_name: default
+  description: "Rows {digest}"
   data_files:
 {data_files}
 ---
@@ -18,12 +21,13 @@ Made by coarsen, in format version {version}. The fingerprint is `{fingerprint}`
 | split | dialogues | utterances | word tokens | parts |
 |---|--:|--:|--:|--:|
 {splits}
-
+{account}
 | path | content |
 |---|---|
 | `parquet/SPLIT/` | One row an utterance: its text, tokens, tags and coarse sequences |
 | `arrays/SPLIT/` | The same utterances as packed ids with markers, ready to be memory-mapped |
 | `vocab/STREAM.parquet` | The ids of each stream: {streams} |
+| `dropped/` | The place of each record that was left out, and the reason |
 | `manifest.json` | The settings, and the SHA-256 of every input and every file |
 
 ```python
@@ -40,6 +44,8 @@ def card(manifest: Manifest) -> str:
     splits = [split for split in SPLITS if manifest.splits[split]]
     return _CARD.format(
         data_files="\n".join(f"  - split: {s}\n    path: parquet/{s}/*.parquet" for s in splits),
+        digest=_rows_digest(manifest),
+        account=_account(manifest),
         title=manifest.corpus.name.title(),
         version=manifest.format_version,
         fingerprint=manifest.fingerprint,
@@ -53,3 +59,18 @@ def _row(manifest: Manifest, split: str) -> str:
     total = manifest.total(split)
     counts = (total.dialogues, total.utterances, total.tokens[WORDS], len(manifest.splits[split]))
     return f"| {split} | {' | '.join(f'{count:,}' for count in counts)} |"
+
+
+def _rows_digest(manifest: Manifest) -> str:
+    """`datasets` caches by the header and the folder's name, so the header must tell rows apart."""
+    hashes = (manifest.files[paths.parquet] for paths, _ in manifest.parts())
+    return sha256(" ".join(hashes).encode()).hexdigest()
+
+
+def _account(manifest: Manifest) -> str:
+    rows = [f"| Left out {reason} | {count:,} |" for reason, count in manifest.left_out.items()]
+    rows += [f"| Masked {kind} | {count:,} |" for kind, count in manifest.masked.items()]
+    if not rows or not manifest.account:
+        return ""
+    read = f"| Dialogues read | {manifest.account.read:,} |"
+    return "\n".join(["", "| step | count |", "|---|--:|", read, *rows, ""])

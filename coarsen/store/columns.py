@@ -1,6 +1,6 @@
 """Between NumPy and Arrow. `pyarrow.array` and `to_numpy` would make every worker import pandas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,9 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from coarsen.core.ragged import Bools, Ints, Strings, offsets_of
+
+# Arrow's own `to_pandas_dtype` needs pandas.
+_NUMPY_TYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQfd"}
 
 
 def numbers(values: ArrayLike, dtype: DTypeLike) -> pa.Array:
@@ -27,6 +30,23 @@ def texts(items: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
 
 
+def optional_texts(items: Sequence[str | None]) -> pa.Array:
+    if items.count(None) == len(items):
+        return pa.nulls(len(items), pa.string())
+    return _with_nulls(texts([item or "" for item in items]), items)
+
+
+def optional_numbers(items: Sequence[int | None], kind: pa.DataType) -> pa.Array:
+    """`kind` is a type of 64 bits, such as a timestamp."""
+    return _with_nulls(numbers([item or 0 for item in items], np.int64), items).cast(kind)
+
+
+def _with_nulls(array: pa.Array, items: Sequence[object]) -> pa.Array:
+    is_given = np.packbits(np.array([item is not None for item in items], bool), bitorder="little")
+    buffers = [pa.py_buffer(is_given), *array.buffers()[1:]]
+    return pa.Array.from_buffers(array.type, len(array), buffers)
+
+
 def spelled(ids: Ints, spellings: Strings) -> pa.Array:
     """`spellings[ids]` as a dictionary array, which spells each distinct string once."""
     used = numbers(ids, np.int32).dictionary_encode()
@@ -42,7 +62,7 @@ def as_numpy(array: pa.Array) -> NDArray[Any]:
     """A read-only view of an array of numbers that has no null."""
     return np.frombuffer(
         array.buffers()[1] or b"",
-        array.type.to_pandas_dtype(),
+        _NUMPY_TYPES[array.type],
         len(array),
         array.offset * array.type.byte_width,
     )
@@ -70,3 +90,8 @@ def compacted(array: pa.Array) -> pa.Array:
     used = array.indices.dictionary_encode()
     dictionary = array.dictionary.take(used.dictionary)
     return pa.DictionaryArray.from_arrays(used.indices, dictionary, safe=False)
+
+
+def dialogue_offsets(rows: pa.RecordBatch) -> Ints:
+    """The row at which each dialogue starts, and then the number of rows."""
+    return np.append(np.flatnonzero(as_numpy(rows["utterance"]) == 0), rows.num_rows)

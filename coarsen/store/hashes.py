@@ -1,6 +1,6 @@
 """The SHA-256 of files, and the fingerprint of a data set's content."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -33,11 +33,11 @@ def file_faults(folder: Path, hashes: Mapping[str, str]) -> list[str]:
     return faults
 
 
-def vocabulary_digest(folder: Path, streams: tuple[str, ...]) -> str:
+def vocabulary_digest(files: Iterable[Path]) -> str:
     """Of the tokens and their counts, however Parquet happens to store them."""
     digest = sha256()
-    for stream in streams:
-        tokens, occurrences, dialogues = read_vocabulary(folder / vocabulary_path(stream))
+    for file in files:
+        tokens, occurrences, dialogues = read_vocabulary(file)
         lengths = as_numpy(pc.binary_length(tokens))
         counts = np.concatenate(([len(tokens)], lengths, occurrences, dialogues), dtype="<i8")
         digest.update(counts.tobytes())
@@ -53,17 +53,27 @@ class _Array(NamedTuple):
 
 
 def fingerprint(
-    folder: Path, streams: tuple[str, ...], splits: Mapping[str, Sized], pool: Executor
+    folder: Path,
+    streams: tuple[str, ...],
+    parts: Sequence[PartPaths],
+    pool: Executor,
+    before: str | None = None,
 ) -> str:
+    """Of the vocabularies and these parts.
+
+    An append gives the fingerprint from `before` it in the place of the vocabularies, so that it
+    need not read the old parts.
+    """
     arrays = []
     for split in SPLITS:
-        parts = [PartPaths(split, number) for number in range(len(splits[split]))]
-        arrays.append(_Array([part.dialogues for part in parts], holds_offsets=True))
+        own = [part for part in parts if part.split == split]
+        arrays.append(_Array([part.dialogues for part in own], holds_offsets=True))
         for stream in streams:
-            arrays.append(_Array([part.tokens(stream) for part in parts], holds_offsets=False))
-            arrays.append(_Array([part.offsets(stream) for part in parts], holds_offsets=True))
+            arrays.append(_Array([part.tokens(stream) for part in own], holds_offsets=False))
+            arrays.append(_Array([part.offsets(stream) for part in own], holds_offsets=True))
     tasks = [pool.submit(_array_digest, folder, array) for array in arrays]
-    digests = [vocabulary_digest(folder, streams), *(task.result() for task in tasks)]
+    start = before or vocabulary_digest(folder / vocabulary_path(stream) for stream in streams)
+    digests = [start, *(task.result() for task in tasks)]
     return sha256(" ".join(digests).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 

@@ -1,4 +1,4 @@
-"""Format version 1: where each file lies within the folder, and what the ids mean."""
+"""Where each file lies within the folder, and what the ids mean."""
 
 import re
 from collections.abc import Iterable
@@ -6,19 +6,24 @@ from typing import NamedTuple
 
 from coarsen.core.corpora import Corpus
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, CARD = "manifest.json", "README.md"
-FOLDERS = ("vocab", "parquet", "arrays")
+FOLDERS = ("vocab", "parquet", "arrays", "dropped")
 WORK = ".coarsen-work"
 """Holds a build's lock and unfinished work, and is gone when the build is."""
+ADDITION = "addition"
+"""In WORK: a finished append, while its files are moved into place."""
 
 SPLITS = ("train", "validation", "test")
-WORDS, NOUN, ACTIVITY_ENTITY = STREAMS = ("words", "noun", "activity_entity")
+WORDS, NOUN, ACTIVITY_ENTITY = "words", "noun", "activity_entity"
+STREAM_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+"""A stream's name is a file's, a column's and a view's too."""
 
 DATA_FILE = re.compile(
-    r"vocab/(words|noun|activity_entity)\.parquet"
+    r"vocab/\w+\.parquet"
     r"|parquet/(train|validation|test)/part-\d+\.parquet"
-    r"|arrays/(train|validation|test)/part-\d+/[a-z_.]+\.npy"
+    r"|arrays/(train|validation|test)/part-\d+/[\w.]+\.npy"
+    r"|dropped/part-\d+\.parquet"
 )
 
 PAD, UNK = "<pad>", "<unk>"
@@ -27,10 +32,6 @@ PAD_ID, UNK_ID = 0, 1
 
 def stream_of(scheme: str) -> str:
     return scheme.replace("-", "_")
-
-
-def scheme_of(stream: str) -> str:
-    return stream.replace("_", "-")
 
 
 def column_of(stream: str) -> str:
@@ -49,6 +50,11 @@ def id_dtype(vocabulary_size: int) -> str:
 
 def vocabulary_path(stream: str) -> str:
     return f"vocab/{stream}.parquet"
+
+
+def dropped_path(run: int) -> str:
+    """The records that one build or append left out."""
+    return f"dropped/part-{run:05}.parquet"
 
 
 class PartPaths(NamedTuple):
@@ -77,6 +83,15 @@ class PartPaths(NamedTuple):
     def speakers(self) -> str:
         return f"{self.arrays}/speakers.npy"
 
+    @property
+    def text_hashes(self) -> str:
+        """With `copy_keys`, what lets an append find copies without reading the old text."""
+        return f"{self.arrays}/text_hashes.npy"
+
+    @property
+    def copy_keys(self) -> str:
+        return f"{self.arrays}/copy_keys.npy"
+
     def tokens(self, stream: str) -> str:
         return f"{self.arrays}/{stream}.tokens.npy"
 
@@ -86,3 +101,7 @@ class PartPaths(NamedTuple):
     def files(self, streams: Iterable[str]) -> list[str]:
         packed = [path(stream) for stream in streams for path in (self.tokens, self.offsets)]
         return [self.parquet, self.dialogues, self.speakers, *packed]
+
+    def key_files(self, *, has_copy_keys: bool) -> list[str]:
+        """The files that format 2 adds to a part."""
+        return [self.text_hashes, self.copy_keys] if has_copy_keys else [self.text_hashes]

@@ -1,42 +1,19 @@
 """manifest.json: what a data set holds, and what it was made from."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from coarsen.core.corpora import CORPORA, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.store import layout
+from coarsen.core.settings import ABOUT, Settings
+from coarsen.store import format_1, layout
 from coarsen.store.layout import PartPaths
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
-
-
-class BuildSettings(Struct, frozen=True):
-    """Each field has the name of its command-line option."""
-
-    corpus: str
-    tokenizer: str
-    encoding: str
-    skip_bad: bool
-    chains: str
-    split: str | None
-    """None for ready-made splits, like the seed."""
-    seed: int | None
-    shard_size: int
-    max_words: int | None
-    """None for no cut-off."""
-    max_nouns: int | None
-    max_activity_entities: int | None
-    vocab_from: str | None
-    """The SHA-256 of the borrowed vocabularies."""
-
-    def cut_off(self, stream: str) -> int | None:
-        cut_offs = (self.max_words, self.max_nouns, self.max_activity_entities)
-        return cut_offs[layout.STREAMS.index(stream)]
 
 
 class Input(Struct, frozen=True):
@@ -46,20 +23,58 @@ class Input(Struct, frozen=True):
     sha256: str
 
 
-class Tools(Struct, frozen=True):
+class Stream(Struct, frozen=True):
+    """All that a reader needs to know of a stream, so that none imports its scheme."""
+
+    name: str
+    scheme: str | None = None
+    """None for the words."""
+    code: str | None = None
+    """The SHA-256 of a user's scheme. None for a built-in one."""
+    own_tokens: tuple[str, ...] = ()
+    """Those that point back to no word."""
+    empty_tokens: tuple[str, ...] = ()
+    """Those that say "none"."""
+    suffixes: tuple[str, ...] = ()
+    """The endings that tell a token's kind."""
+    closing: Count = 0
+    """How many tokens at a sequence's end are kept when a batch cuts it."""
+
+
+class Tools(Struct, frozen=True, kw_only=True):
     """What every worker of a build must have in common."""
 
     lexicon: str
     """Its SHA-256."""
     tagger: str
     versions: dict[str, str]
+    code: str
+    """The SHA-256 of coarsen's own source and resources. Empty in format 1."""
+    described: list[Stream] = field(name="streams")
+
+    @property
+    def streams(self) -> tuple[str, ...]:
+        """The streams' names, the words first."""
+        return tuple(stream.name for stream in self.described)
+
+    def stream(self, name: str) -> Stream:
+        return self.described[self.streams.index(name)]
 
 
-class Recipe(Tools, frozen=True):
+class Recipe(Tools, frozen=True, kw_only=True):
     """All that decides a data set's bytes."""
 
-    settings: BuildSettings
+    settings: Settings
+    """Only the recorded ones. One that has no effect is None, and a filter is NAME@DIGEST."""
     inputs: list[Input]
+
+    @property
+    def corpus(self) -> Corpus:
+        return CORPORA[str(self.settings.corpus)]
+
+    @property
+    def kept_columns(self) -> list[str]:
+        return [name for name, _ in self.settings.kept]
 
 
 class Part(Struct, frozen=True):
@@ -72,45 +87,79 @@ class Part(Struct, frozen=True):
     tokens: dict[str, Count]
     """Without markers."""
     unknown: dict[str, Count]
+    run: Count = 0
+    """The build or append that wrote it, from 0."""
 
 
-class Manifest(Recipe, frozen=True):
+class Run(Struct, frozen=True):
+    """The first build, or one append."""
+
+    inputs: Count
+    """How many of the manifest's inputs it added, in order."""
+    versions: dict[str, str]
+    code: str
+    reading: dict[str, Any] = {}
+    """The settings in which its reading differed from the first build's."""
+
+
+class Account(Struct, frozen=True):
+    """`read` is the dialogues that were written plus those that were dropped."""
+
+    read: Count
+    dropped_dialogues: dict[str, Count]
+    """By reason."""
+    dropped_records: dict[str, Count]
+    """The rows of `dropped/` by reason: those dialogues, and bad records and messages too."""
+
+
+class Manifest(Recipe, frozen=True, kw_only=True):
     format_version: int
     fingerprint: str
     vocabularies: dict[str, Count]
     """The number of ids of each stream, reserved ones included."""
     splits: dict[str, list[Part]]
     """All three splits. An empty one has no part."""
+    runs: list[Run]
+    account: Account | None
+    """None in format 1."""
     left_out: dict[str, Count]
-    """By reason."""
+    """By reason, in any unit."""
+    masked: dict[str, Count]
+    """By kind."""
     duplicates: dict[str, Count]
     """For validation and test, the dialogues whose text is in an earlier split too."""
     files: dict[str, str]
     """The SHA-256 of every other file. The names are the layout's own, and no others."""
+    sizes: dict[str, Count]
+    """Their bytes, which are quick to check. Empty in format 1."""
 
     def __post_init__(self) -> None:
+        streams = self.streams
         if self.settings.corpus not in CORPORA:
             raise ValueError("its corpus is unknown")
-        if self.streams not in (layout.STREAMS[:2], layout.STREAMS):
+        are_named = all(map(layout.STREAM_NAME.fullmatch, streams))
+        if (
+            not are_named
+            or streams[:1] != (layout.WORDS,)
+            or sorted(streams) != sorted(self.vocabularies)
+        ):
             raise ValueError("its streams are not the format's")
         if set(self.splits) != set(layout.SPLITS):
             raise ValueError("its splits are not the format's")
         for _, part in self.parts():
-            if not set(part.ids) == set(part.tokens) == set(part.unknown) == set(self.streams):
+            if not set(part.ids) == set(part.tokens) == set(part.unknown) == set(streams):
                 raise ValueError("a part's streams are not the data set's")
-        in_parts = [name for paths, _ in self.parts() for name in paths.files(self.streams)]
-        if set(self.files) != {layout.CARD, *map(layout.vocabulary_path, self.streams), *in_parts}:
+            if part.run >= len(self.runs):
+                raise ValueError("a part comes from no run")
+        if set(self.files) != set(self._file_names()):
             raise ValueError("its list of files does not fit its parts")
 
     @property
-    def corpus(self) -> Corpus:
-        return CORPORA[self.settings.corpus]
-
-    @property
-    def streams(self) -> tuple[str, ...]:
-        # A tool that sorts the keys of JSON must not change the order of the streams.
-        known = [stream for stream in layout.STREAMS if stream in self.vocabularies]
-        return (*known, *(self.vocabularies.keys() - known))
+    def dropped_files(self) -> list[str]:
+        """None in format 1, which did not list what it left out."""
+        return (
+            [] if self.format_version == 1 else [*map(layout.dropped_path, range(len(self.runs)))]
+        )
 
     def parts(self, *splits: str) -> list[tuple[PartPaths, Part]]:
         """The parts of these splits in order, or of all splits."""
@@ -120,9 +169,15 @@ class Manifest(Recipe, frozen=True):
             for number, part in enumerate(self.splits[split])
         ]
 
-    def total(self, *splits: str) -> Part:
-        """The summed counts of these splits, or of all splits."""
-        parts = [part for _, part in self.parts(*splits)]
+    def parts_by_run(self) -> list[list[PartPaths]]:
+        by_run: list[list[PartPaths]] = [[] for _ in self.runs]
+        for paths, part in self.parts():
+            by_run[part.run].append(paths)
+        return by_run
+
+    def total(self, *splits: str, run: int | None = None) -> Part:
+        """The summed counts of these splits, or of all splits; with `run`, of its parts alone."""
+        parts = [part for _, part in self.parts(*splits) if run in (None, part.run)]
         return Part(
             dialogues=sum(part.dialogues for part in parts),
             utterances=sum(part.utterances for part in parts),
@@ -132,18 +187,32 @@ class Manifest(Recipe, frozen=True):
         )
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        fields = msgspec.to_builtins(self) | {"settings": self.settings.recorded()}
+        return msgspec.json.format(msgspec.json.encode(fields)) + b"\n"
+
+    def _file_names(self) -> list[str]:
+        names = [layout.CARD, *map(layout.vocabulary_path, self.streams), *self.dropped_files]
+        for paths, _ in self.parts():
+            names += paths.files(self.streams)
+            if self.format_version > 1:
+                names += paths.key_files(has_copy_keys=bool(self.settings.dedup))
+        return names
 
 
 class _Header(Struct):
     format_version: Annotated[int, msgspec.Meta(ge=1)]
+    kind: str = "data set"
 
 
 def read_manifest(folder: StrPath) -> Manifest:
     """The manifest of the finished data set in a folder."""
+    return read_manifest_file(manifest_in(folder))
+
+
+def manifest_in(folder: StrPath) -> Path:
     path = Path(folder) / layout.MANIFEST
     if path.is_file():
-        return read_manifest_file(path)
+        return path
     if (Path(folder) / layout.WORK).is_dir():
         raise CoarsenError(
             f"{folder} holds an unfinished build. Run the same `coarsen build` again to finish it."
@@ -153,18 +222,40 @@ def read_manifest(folder: StrPath) -> Manifest:
 
 
 def read_manifest_file(path: Path) -> Manifest:
+    return parse_manifest(path.read_bytes(), str(path))
+
+
+def parse_manifest(content: bytes, label: str) -> Manifest:
+    """A manifest of any released format, in today's form. `label` names it in a message."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
         # The version comes first, since a newer format may have changed all the rest.
-        version = msgspec.json.decode(text, type=_Header).format_version
-        if version > layout.FORMAT_VERSION:
+        header = msgspec.json.decode(text, type=_Header)
+        if header.kind != "data set":
             raise CoarsenError(
-                f"{path} has format version {version}, and this coarsen reads up to version "
-                f"{layout.FORMAT_VERSION}. Upgrade coarsen to open so new a data set."
+                f"{label} is of packed rows. Give the data set that they were packed from."
             )
-        return msgspec.json.decode(text, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if header.format_version > layout.FORMAT_VERSION:
+            raise CoarsenError(
+                f"{label} has format version {header.format_version}, and this coarsen reads up to "
+                f"version {layout.FORMAT_VERSION}. Upgrade coarsen to open so new a data set."
+            )
+        fields = msgspec.json.decode(text)
+        if header.format_version == 1:
+            fields = format_1.upgraded(fields)
+        return _converted(fields)
+    except (ValueError, msgspec.DecodeError) as error:
         raise CoarsenError(
-            f"{path} is damaged, or not a coarsen manifest: {error}. "
+            f"{label} is damaged, or not a coarsen manifest: {error}. "
             "Restore it, or build the data set again."
         ) from error
+
+
+def _converted(fields: dict[str, Any]) -> Manifest:
+    stored = msgspec.convert(fields.get("settings"), dict[str, Any])
+    # Any other setting could name code to run, and a data file must never do that.
+    recorded = {name: stored[name] for name in ABOUT if ABOUT[name].is_recorded and name in stored}
+    try:
+        return msgspec.convert(fields | {"settings": Settings(**recorded)}, Manifest)
+    except CoarsenError as error:
+        raise ValueError(str(error).partition(". ")[0]) from error

@@ -1,7 +1,7 @@
 """`coarsen verify` as a function."""
 
 import re
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -9,17 +9,20 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from coarsen.builder.destination import stray_files
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.parallel import executor, usable_cores
+from coarsen.core.parallel import usable_cores
 from coarsen.core.paths import StrPath
-from coarsen.core.report import shown
+from coarsen.core.settings import Settings
+from coarsen.core.terminal import shown
+from coarsen.store.account import account_faults
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
+from coarsen.store.files import foreign_files, pending_files
 from coarsen.store.hashes import FINGERPRINT_DIGITS, file_faults, fingerprint
-from coarsen.store.layout import MANIFEST, PartPaths, reserved_tokens, vocabulary_path
+from coarsen.store.layout import CARD, MANIFEST, PartPaths, reserved_tokens, vocabulary_path
 from coarsen.store.manifest import Manifest, Part, read_manifest, read_manifest_file
+from coarsen.store.schema import schema_of
 from coarsen.store.vocabulary import read_vocabulary
 
 _MOST_LISTED = 20
@@ -37,11 +40,15 @@ def verify(
 ) -> Verified:
     """Raise a CoarsenError unless the data set is intact, and has the expected fingerprint.
 
-    `expect` is a fingerprint, a saved manifest, or the folder of another data set.
+    Args:
+        folder: The data set.
+        expect: A fingerprint, a saved manifest, or the folder of another data set.
+        workers: Threads to use. By default, one for each usable core.
     """
     manifest = read_manifest(folder)
     expected = None if expect is None else _expectation(expect)
-    with executor(usable_cores() if workers is None else workers) as pool:
+    # Hashing, Arrow and NumPy let go of the interpreter, and threads need no `__main__` guard.
+    with ThreadPoolExecutor(Settings(workers=workers).workers or usable_cores()) as pool:
         faults = _faults(Path(folder), manifest, pool)
     if faults:
         raise CoarsenError(f"{folder} is damaged. Restore or rebuild it.{_listed(faults)}")
@@ -81,19 +88,25 @@ def _listed(lines: list[str]) -> str:
 
 def _faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
     """Each step trusts what the one before has checked."""
-    check_part = partial(_part_fault, folder, manifest.corpus, manifest.streams)
+    check_part = partial(
+        _part_fault, folder, manifest.corpus, manifest.streams, schema_of(manifest)
+    )
     return (
         _file_faults(folder, manifest, pool)
         or list(filter(None, (_vocabulary_fault(folder, manifest, s) for s in manifest.streams)))
         or list(filter(None, pool.map(check_part, manifest.parts())))
+        or account_faults(folder, manifest)
         or _fingerprint_faults(folder, manifest, pool)
     )
 
 
 def _file_faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
-    singles = [{name: digest} for name, digest in manifest.files.items()]
+    files = dict(manifest.files)
+    if (card := pending_files(folder).get(CARD)) and not file_faults(folder, {CARD: card}):
+        del files[CARD]  # An append was stopped just before its manifest.
+    singles = [{name: digest} for name, digest in files.items()]
     faults = pool.map(partial(file_faults, folder), singles, chunksize=16)
-    return [*chain.from_iterable(faults), *stray_files(folder, manifest)]
+    return [*chain.from_iterable(faults), *foreign_files(folder, manifest)]
 
 
 def _vocabulary_fault(folder: Path, manifest: Manifest, stream: str) -> str | None:
@@ -110,16 +123,22 @@ def _vocabulary_fault(folder: Path, manifest: Manifest, stream: str) -> str | No
 
 
 def _part_fault(
-    folder: Path, corpus: Corpus, streams: tuple[str, ...], part: tuple[PartPaths, Part]
+    folder: Path,
+    corpus: Corpus,
+    streams: tuple[str, ...],
+    schema: pa.Schema,
+    part: tuple[PartPaths, Part],
 ) -> str | None:
     try:
-        PartCheck(folder, corpus, streams, *part).run()
+        PartCheck(folder, corpus, streams, schema, *part).run()
     except Damage as damage:
         return str(damage)
     return None
 
 
 def _fingerprint_faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
-    found = fingerprint(folder, manifest.streams, manifest.splits, pool)
+    found = None
+    for parts in manifest.parts_by_run():
+        found = fingerprint(folder, manifest.streams, parts, pool, before=found)
     fault = f"{MANIFEST} gives the fingerprint {shown(manifest.fingerprint)}, and the files {found}"
     return [] if found == manifest.fingerprint else [fault]

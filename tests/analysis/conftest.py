@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from coarsen.annotation.annotator import Settings, annotator_for
+from coarsen.annotation.annotator import annotator_for
 from coarsen.annotation.tagging import TAGS
 from coarsen.builder.build import build
+from coarsen.core.settings import Settings
 
 TRAIN = [
     "install firefox __eou__ __eot__ delete grub __eou__ ls -l __eou__ __eot__ "

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.analysis.printing import csv_lines, json_lines, table_lines, visible
+from coarsen.core.printing import csv_lines, json_lines, table_lines
+from coarsen.core.terminal import visible
 
 
 def test_a_table_aligns_wide_letters_and_numbers():

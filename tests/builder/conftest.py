@@ -3,7 +3,6 @@ from itertools import count
 
 import pytest
 
-from coarsen.builder import pieces
 from coarsen.builder.build import build
 
 
@@ -43,4 +42,4 @@ def build_text(tmp_path):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 2000)
+    monkeypatch.setattr("coarsen.builder.build.TASK_CHARACTERS", 2000)

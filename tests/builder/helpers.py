@@ -107,8 +107,8 @@ def assert_counts_are_of_train(folder):
 def start_coarsen(*arguments, before="", **environment):
     """The command in a process of its own, cutting small pieces. `before` runs there first."""
     program = (
-        "import coarsen.cli, coarsen.builder.pieces\n"
-        "coarsen.builder.pieces.PIECE_CHARACTERS = 2000\n"
+        "import coarsen.cli, coarsen.builder.build\n"
+        "coarsen.builder.build.TASK_CHARACTERS = 2000\n"
         f"{before}\n"
         "coarsen.cli.main()"
     )

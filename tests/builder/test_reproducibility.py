@@ -3,7 +3,7 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from coarsen.builder import parts, pieces
+from coarsen.builder import parts
 from coarsen.builder.build import build
 from coarsen.store.verify import verify
 from tests.builder.helpers import (
@@ -30,7 +30,7 @@ def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference,
 def test_the_pieces_change_no_byte_of_any_row_group(examples, tmp_path, monkeypatch, corpus):
     monkeypatch.setattr(parts, "ROW_GROUP_BYTES", 2500)
     for characters in (1, 1700, 10**6):
-        monkeypatch.setattr(pieces, "PIECE_CHARACTERS", characters)
+        monkeypatch.setattr("coarsen.builder.build.TASK_CHARACTERS", characters)
         build(examples / f"{corpus}.txt", output=tmp_path / str(characters), workers=1)
     folder = tmp_path / "1"
     assert contents(folder) == contents(tmp_path / "1700") == contents(tmp_path / "1000000")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.annotation.schemes import OWN_TOKENS
+from coarsen.annotation.schemes.table import BUILT_IN
 from coarsen.builder.build import build
 from coarsen.core.errors import CoarsenError
 from coarsen.store import vocabulary
@@ -41,7 +41,7 @@ def test_a_cut_off_counts_neither_reserved_nor_own_tokens(examples, tmp_path):
         ("noun", "noun", 3),
         ("activity_entity", "activity_entity", 2),
     ]:
-        own = set(OWN_TOKENS.get(stream.replace("_", "-"), ()))
+        own = set(() if stream == "words" else BUILT_IN[stream.replace("_", "-")].own_tokens)
         counts = Counter(token for row in train for token in row[column])
         ranked = sorted(own | set(counts), key=lambda token: (-counts[token], token))
         kept = own.union([token for token in ranked if token not in own][:cut_off])

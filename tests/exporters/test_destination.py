@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import replacing
 from coarsen.exporters import text
 from coarsen.exporters.export import export
+from coarsen.storage.atomic import replacing
 
 FORMATS = ["text", "jsonl", "megatron"]
 

@@ -5,7 +5,6 @@ import re
 import pytest
 
 import coarsen
-from coarsen.pipeline import filters
 
 FILTERS = [["tokenize"], ["tag"], ["extract", "--scheme", "noun"]]
 
@@ -60,7 +59,7 @@ def test_real_dialogues_keep_their_markers(data, scheme):
 
 def test_output_does_not_depend_on_batches_or_workers(examples, monkeypatch):
     expected = list(coarsen.tag(examples / "ubuntu.txt"))
-    monkeypatch.setattr(filters, "BATCH_CHARACTERS", 500)
+    monkeypatch.setattr("coarsen.pipeline.loop.TASK_CHARACTERS", 500)
     assert list(coarsen.tag(examples / "ubuntu.txt", workers=2)) == expected
 
 

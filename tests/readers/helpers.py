@@ -5,13 +5,17 @@ import json
 import pytest
 
 from coarsen.core.errors import CoarsenError
-from coarsen.readers import Inputs, ReadOptions
+from coarsen.core.settings import Settings
+from coarsen.readers import Inputs
 
 
 def read(paths, **options):
     """The dialogues, and the report."""
-    inputs = Inputs(paths, ReadOptions(**options))
-    return list(inputs), inputs.report
+    inputs = Inputs(paths, Settings(**options))
+    dialogues = list(inputs)
+    if not any(dialogue.texts for dialogue in dialogues):
+        raise CoarsenError(inputs.why_none())
+    return dialogues, inputs.report
 
 
 def texts(paths, **options):
@@ -19,7 +23,7 @@ def texts(paths, **options):
 
 
 def text_form(paths, **options):
-    inputs = Inputs(paths, ReadOptions(**options))
+    inputs = Inputs(paths, Settings(**options))
     return [dialogue.as_line(dialogue.texts, inputs.corpus) for dialogue in inputs]
 
 

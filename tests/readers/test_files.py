@@ -9,7 +9,8 @@ import pytest
 
 from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
-from coarsen.readers import FORMATS, Inputs, ReadOptions
+from coarsen.core.settings import Settings
+from coarsen.readers import FORMATS, Inputs
 from coarsen.readers.formats.table import TWEET_READERS, dialogue_readers
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
@@ -150,7 +151,7 @@ def test_an_empty_file_among_others_is_reported(write):
 )
 def test_options_are_checked(option, value):
     with pytest.raises(CoarsenError) as caught:
-        ReadOptions(**{option: value})
+        Inputs("-", Settings(**{option: value}))
     assert repr(value) in str(caught.value)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from coarsen.annotation.lexicon.syntax import read_entries
-from coarsen.core.paths import replacing
+from coarsen.storage.atomic import replacing
 
 HERE = Path(__file__).parent
 

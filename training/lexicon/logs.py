@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from coarsen.readers import Inputs, ReadOptions
+from coarsen.core.settings import Settings
+from coarsen.readers import Inputs
 
 # Dots and hyphens stay inside a word, and a URL or a path stays whole so that its parts count
 # for nothing.
@@ -28,7 +29,7 @@ class Usage:
 
 
 def read_usage(path: Path) -> Usage:
-    messages = [text.lower() for dialogue in Inputs(path, ReadOptions()) for text in dialogue.texts]
+    messages = [text.lower() for dialogue in Inputs(path, Settings()) for text in dialogue.texts]
     written = Counter(word for text in messages for word in _WORD.findall(text))
     addressed: Counter[str] = Counter()
     packages = set()

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from coarsen.annotation.lexicon.syntax import Malformed, numbered_lines, read_text
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import RESOURCES, StrPath, replacing
+from coarsen.core.paths import RESOURCES, StrPath
+from coarsen.storage.atomic import replacing
 
 BUILTIN = RESOURCES / "lexicon"
 FORMAT = 1

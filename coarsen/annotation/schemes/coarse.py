@@ -53,10 +53,9 @@ class Coarse:
     ids: Ints
     """Positions in `labels`, with the utterances end to end."""
     offsets: Ints
-    first: Ints
-    """The position in its utterance of the word that gave each token, or NOWHERE."""
-    second: Ints
-    """Likewise for the second word of a pair."""
+    positions: Ints
+    """The places in their utterances of the words that gave each token, end to end."""
+    position_offsets: Ints
 
     @classmethod
     def assemble(cls, labels: Strings, parts: Sequence[Found], utterances: int) -> Self:
@@ -64,18 +63,20 @@ class Coarse:
         rows, ids, first, second = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(rows, kind="stable")
         offsets = offsets_of(np.bincount(rows, minlength=utterances))
-        return cls(labels, ids[order], offsets, first[order], second[order])
+        pairs = np.column_stack((first[order], second[order])).ravel()
+        present = pairs != NOWHERE
+        return cls(labels, ids[order], offsets, pairs.compress(present), offsets_of(present)[::2])
 
     @classmethod
     def from_lists(cls, sequences: list[list[str]], sources: list[list[list[int]]]) -> Self:
         tokens = Tokens.from_lists(sequences)
-        pairs = [[*source, NOWHERE, NOWHERE][:2] for source in chain.from_iterable(sources)]
-        first, second = np.array(pairs, np.intp).reshape(-1, 2).T
-        return cls(tokens.table.words, tokens.ids, tokens.offsets, first, second)
+        of_tokens = list(chain.from_iterable(sources))
+        positions = np.fromiter(chain.from_iterable(of_tokens), np.intp)
+        position_offsets = offsets_of(list(map(len, of_tokens)))
+        return cls(tokens.table.words, tokens.ids, tokens.offsets, positions, position_offsets)
 
     def lists(self) -> list[list[str]]:
         return split(self.labels[self.ids].tolist(), self.offsets)
 
     def sources(self) -> list[list[list[int]]]:
-        pairs = zip(self.first.tolist(), self.second.tolist(), strict=True)
-        return split([[p for p in pair if p != NOWHERE] for pair in pairs], self.offsets)
+        return split(split(self.positions.tolist(), self.position_offsets), self.offsets)

@@ -8,8 +8,3 @@ TENSE_TOKENS = tuple(
 """Indexed by a mask in which past is 1, present 2 and future 4."""
 
 NO_NOUNS, NO_ACTIVITY, COMMAND, NO_COMMAND = "no_nouns", "none_activity", "cmd", "no_cmd"
-
-OWN_TOKENS = {
-    "noun": (*TENSE_TOKENS, NO_NOUNS),
-    "activity-entity": (*TENSE_TOKENS, NO_ACTIVITY, COMMAND, NO_COMMAND),
-}

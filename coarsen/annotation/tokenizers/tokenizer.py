@@ -9,10 +9,10 @@ import numpy as np
 from coarsen.annotation.tokenizers.chunks import ChunkTable
 from coarsen.annotation.tokenizers.tokens import Tokens
 from coarsen.annotation.tokenizers.word_table import GrowingArray, WordTable
-from coarsen.core.choices import TOKENIZERS
 from coarsen.core.corpora import TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import offsets_of, ranges
+from coarsen.core.settings import TOKENIZERS
 
 # Past either limit the caches start afresh, which keeps memory flat and changes no token.
 MOST_CACHED_STRINGS = 200_000

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import quoted
+from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.source import Source
 from coarsen.storage.streams import READ_ERRORS, seekable, unreadable

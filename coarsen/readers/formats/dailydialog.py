@@ -17,7 +17,8 @@ def read(source: Source) -> Iterator[Dialogue]:
             texts = _END.split(source.checked(line))
         except BadRecord as fault:
             source.reject(f"line {number}", fault)
-            texts = [""]
+            yield Dialogue.placeholder(source.name, number)
+            continue
         if not texts[-1].strip():
             texts.pop()
         yield dialogue(said(source, ((None, text) for text in texts)), source.name, number)

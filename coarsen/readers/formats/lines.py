@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from coarsen.core.corpora import (
+    CORPORA,
     END_OF_DIALOGUE,
     END_OF_TURN,
     END_OF_TWEET,
@@ -15,8 +16,7 @@ from coarsen.core.corpora import (
     UBUNTU,
     Corpus,
 )
-from coarsen.core.dialogue import Dialogue
-from coarsen.readers.conversations import speakers_and_turns
+from coarsen.core.dialogue import Dialogue, speakers_and_turns
 from coarsen.readers.source import BadRecord, Source
 
 
@@ -29,8 +29,11 @@ def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
 
 
 _SHORT_DIALOGUE = 16
-_ENDS = {UBUNTU.name: END_OF_UTTERANCE, TWITTER.name: END_OF_TWEET}
-_GAPS = {corpus.name: _gap_pattern(corpus, _ENDS[corpus.name]) for corpus in (UBUNTU, TWITTER)}
+_ENDS = {
+    name: END_OF_TWEET if corpus.marks_speakers else END_OF_UTTERANCE
+    for name, corpus in CORPORA.items()
+}
+_GAPS = {name: _gap_pattern(corpus, _ENDS[name]) for name, corpus in CORPORA.items()}
 
 
 def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
@@ -39,8 +42,9 @@ def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
             _check_markers(source.checked(line), corpus)
         except BadRecord as fault:
             source.reject(f"line {number}", fault)
-            line = ""
-        yield parse(line, corpus, source.name, number)
+            yield Dialogue.placeholder(source.name, number)
+        else:
+            yield parse(line, corpus, source.name, number)
 
 
 def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogue:
@@ -102,7 +106,7 @@ def corpus_of(line: str) -> Corpus | None:
 
 def _check_markers(line: str, corpus: Corpus) -> None:
     other = corpus_of(line)
-    if other and other is not corpus:
+    if other and other.markers != corpus.markers:
         raise BadRecord(
             f"it has the markers of the {other.name} corpus, but the corpus is {corpus.name}",
             f"Read it with --corpus {other.name}",

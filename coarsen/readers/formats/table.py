@@ -6,7 +6,7 @@ from functools import partial
 
 from coarsen.core.corpora import TWITTER, UBUNTU, Corpus
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.report import quoted
+from coarsen.core.terminal import quoted
 from coarsen.readers.containers import json_lines
 from coarsen.readers.containers.csv_headers import find_header, missing_columns
 from coarsen.readers.formats import (
@@ -24,6 +24,18 @@ from coarsen.readers.formats import (
 from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.tweets import Tweet
 
+FORMATS = (
+    "lines",
+    "blocks",
+    "dailydialog",
+    "messages",
+    "ubuntu-v2",
+    "ubuntu-raw",
+    "ubuntu-kaggle",
+    "twcs",
+    "twitter-v1",
+    "twitter-v2",
+)
 TWEET_READERS: dict[str, Callable[[Source], Iterator[Tweet]]] = {
     "twcs": twcs.read,
     "twitter-v1": twitter_v1.read,

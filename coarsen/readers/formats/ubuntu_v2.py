@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.report import Report, quoted
+from coarsen.core.report import Report
+from coarsen.core.terminal import quoted
 from coarsen.readers.containers import csv_rows
 from coarsen.readers.conversations import Message, dialogues
 from coarsen.readers.formats import lines

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from coarsen import CoarsenError
 from coarsen.annotation.tokenizers import Tokenizer, tokenizer
-from coarsen.core.choices import TOKENIZERS
 from coarsen.core.corpora import CORPORA, UBUNTU
+from coarsen.core.settings import TOKENIZERS
 
 texts = st.lists(st.text(st.sampled_from(" ab.,'@#1<3:)\n\0") | st.characters(codec="utf-8")))
 

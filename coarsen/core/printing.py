@@ -11,21 +11,16 @@ from typing import Any, TypeAlias
 import msgspec
 from wcwidth import wcswidth
 
+from coarsen.core.terminal import ACTIVE, visible
+
 Lines: TypeAlias = Generator[str, None, None]
 Rows: TypeAlias = Iterable[Sequence[Any]]
 
 GAP = "  "
 # A table's columns are sized by this many rows, so that the rest can stream.
 _MEASURED_ROWS = 1000
-# Control characters, line separators, and the marks that reorder the text around them.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
-
-
-def visible(text: str) -> str:
-    r"""The text on one line, with control characters spelt out as `\n` or `\x1b`."""
-    return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def width(text: str) -> int:
@@ -39,10 +34,12 @@ def padded(text: str, cells: int, *, right: bool = False) -> str:
 
 
 def to_json(value: object) -> str:
-    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(value).decode())
+    return ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(value).decode())
 
 
-def table_lines(columns: Sequence[str], rows: Rows, *, figures: bool = False) -> Lines:
+def table_lines(
+    columns: Sequence[str], rows: Rows, *, figures: bool = False, rule: bool = True
+) -> Lines:
     """Numbers stand to the right, and with `figures` so does every column but the first."""
     rest = iter(rows)
     first = list(islice(rest, _MEASURED_ROWS))
@@ -52,7 +49,8 @@ def table_lines(columns: Sequence[str], rows: Rows, *, figures: bool = False) ->
         index > 0 if figures else any(_is_number(row[index]) for row in first)
         for index in range(len(columns))
     ]
-    for row in chain([columns, ["-" * cells for cells in widths]], first, rest):
+    rules = [["-" * cells for cells in widths]] if rule else []
+    for row in chain([columns], rules, first, rest):
         placed = zip(_table_cells(row), widths, numeric, strict=True)
         yield GAP.join(padded(text, cells, right=right) for text, cells, right in placed).rstrip()
 

@@ -1,0 +1,16 @@
+from .analysis.statistics import stats as stats
+from .analysis.views import connect as connect
+from .builder.build import build as build
+from .core.errors import CoarsenError as CoarsenError
+from .evaluation.scoring import evaluate as evaluate
+from .exporters.export import export as export
+from .loaders.dataset import Dataset as Dataset
+from .loaders.sampler import Sampler as Sampler
+from .pipeline.filters import extract as extract
+from .pipeline.filters import tag as tag
+from .pipeline.filters import tokenize as tokenize
+from .pipeline.utterances import Utterance as Utterance
+from .pipeline.utterances import annotate as annotate
+from .pipeline.utterances import annotate_dialogues as annotate_dialogues
+from .store.verify import verify as verify
+from .version import __version__ as __version__

@@ -1,0 +1,98 @@
+"""The recipe file: a build's inputs, output and settings in TOML, and a `[pack]` table."""
+
+import os
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
+from coarsen.core.plugins import file_and_name
+from coarsen.core.settings import ABOUT, Settings
+from coarsen.core.terminal import nearest, quoted, shown
+
+INPUT_KEYS = ("inputs", "train", "validation", "test")
+_PACK = "pack"
+
+
+class RecipeFile(NamedTuple):
+    build: dict[str, Any]
+    """By the names of `coarsen.build`'s arguments, with paths that hold in any working folder."""
+    pack: dict[str, Any]
+    """As it is written. `coarsen pack` checks it against its own options."""
+    path: Path
+
+    def located(self, value: Any) -> str:
+        """A path in the recipe, which counts from the recipe's own folder."""
+        if not isinstance(value, str) or not value:
+            raise CoarsenError(f"{shown(str(self.path))}: {quoted(value)} is no path. Give text.")
+        if value == "-" or "://" in value:
+            return value
+        return os.path.join(os.path.dirname(self.path), os.path.expanduser(value))  # noqa: PTH111, PTH118, PTH120
+
+    def check_keys(self, keys: Collection[str], known: Collection[str]) -> None:
+        if unknown := [key for key in keys if key not in known]:
+            raise CoarsenError(
+                f"{shown(str(self.path))}: there is no key {quoted(unknown[0])}. "
+                f"The nearest known one is {nearest(unknown[0], known)}."
+            )
+
+
+def read_recipe(path: StrPath) -> RecipeFile:
+    keys = _load(Path(path))
+    recipe = RecipeFile({}, keys.pop(_PACK, {}), Path(path))
+    if not isinstance(recipe.pack, dict):
+        raise CoarsenError(f"{shown(str(path))}: pack is no table. Write its keys under [pack].")
+    recipe.check_keys(keys, [*INPUT_KEYS, "output", _PACK, *ABOUT])
+    if isinstance(keys.get("mask"), list):
+        keys["mask"] = ",".join(map(str, keys["mask"]))
+    try:
+        settings = Settings(**{name: keys[name] for name in keys if name in ABOUT})
+    except CoarsenError as error:
+        raise CoarsenError(f"{shown(str(path))}: {error}") from error
+    for name, value in keys.items():
+        if name in INPUT_KEYS:
+            paths = value if isinstance(value, list) else [value]
+            recipe.build[name] = [_located_input(recipe, each) for each in paths]
+        elif name == "output":
+            recipe.build[name] = recipe.located(value)
+        else:
+            recipe.build[name] = _located_setting(recipe, name, getattr(settings, name))
+    return recipe
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise CoarsenError(f"{shown(str(path))}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise CoarsenError(f"{shown(str(path))} is not UTF-8. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise CoarsenError(
+            f"{shown(str(path))} is not TOML: {shown(str(error))}. Put text in straight quotes, "
+            "and single ones if it holds a backslash."
+        ) from error
+
+
+def _located_input(recipe: RecipeFile, value: Any) -> str:
+    """The recipe's own folder may have a name such as `runs[1]`, which is no pattern."""
+    import glob
+
+    path = recipe.located(value)
+    if os.path.lexists(path) or not glob.has_magic(value) or not path.endswith(value):
+        return path
+    return glob.escape(path.removesuffix(value)) + str(value)
+
+
+def _located_setting(recipe: RecipeFile, name: str, value: Any) -> Any:
+    if ABOUT[name].is_path:
+        return recipe.located(value)
+    if ABOUT[name].is_plugin:
+        return tuple(recipe.located(spec) if file_and_name(spec) else spec for spec in value)
+    if name == "tagger":
+        back_end, _, model = value.partition(":")
+        if model and Path(recipe.located(model)).exists():
+            return f"{back_end}:{recipe.located(model)}"
+    return value
