@@ -32,6 +32,16 @@ class Details(NamedTuple):
     """The file of that record, if it is not the dialogue's."""
 
 
+class Message(NamedTuple):
+    """One message of a stream that is still to be cut into dialogues."""
+
+    text: str
+    speaker: str | None
+    """What tells one speaker from another. It may differ from `details.author`, as in case."""
+    details: Details
+    """With its `source` and `record`."""
+
+
 class Dialogue(NamedTuple):
     """`texts`, `speakers`, `turns` and `details` hold one entry an utterance.
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import BinaryIO
 
 from coarsen.core.errors import CoarsenError
@@ -15,9 +14,10 @@ from coarsen.readers.containers import parquet_rows
 from coarsen.readers.containers.csv_headers import HEAD_LINES
 from coarsen.readers.formats import lines
 from coarsen.readers.formats.table import CORPUS_OF_FORMAT, format_of, why_unknown
+from coarsen.readers.selection import DATA_SUFFIXES, data_files
 from coarsen.readers.source import BadRecord, Source
 from coarsen.storage.files import InputFile, named_file
-from coarsen.storage.folders import DATA_SUFFIXES, data_files, files_in
+from coarsen.storage.folders import files_in, is_folder
 from coarsen.storage.streams import decompressed, peeked
 
 _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
@@ -31,8 +31,10 @@ class Survey:
 
     def files_at(self, path: str) -> tuple[list[InputFile], list[InputFile]]:
         """The files at a path, and the files to read. They differ for an archive."""
-        if path != "-" and Path(path).is_dir():
-            found = files_in(path, self._report, bare_names=self._is_named)
+        if is_folder(path):
+            found = data_files(
+                files_in(path, self._report), self._report, bare_names=self._is_named
+            )
             files = self._collection(shown(path), found)
             return files, files
         file = named_file(path)

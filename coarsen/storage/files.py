@@ -30,7 +30,7 @@ class InputFile:
     """What its dialogues give as their source. It has no absolute part."""
     size: int | None
     open: Callable[[], BinaryIO]
-    """Gives its bytes as they are stored."""
+    """Gives its bytes as they are stored. For a stored file, a worker can call it too."""
     format: str = "lines"
     corpus: Corpus | None = None
     """The corpus that its format or markers imply."""
@@ -100,7 +100,7 @@ def named_file(path: str) -> InputFile:
 
 
 def stored_file(path: str, name: str, size: int) -> InputFile:
-    return InputFile(path, name, size, partial(_open, path))
+    return InputFile(path, name, size, partial(_open, str(Path(path).absolute())))
 
 
 def _open(path: str) -> BinaryIO:

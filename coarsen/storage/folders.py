@@ -1,24 +1,23 @@
-"""Which files of a folder are data, and what they are called."""
+"""The files of a folder, and what they are called."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from coarsen.core.report import STRAY_FILES, Report
 from coarsen.core.terminal import shown
 from coarsen.storage.files import InputFile, stored_file
-from coarsen.storage.globs import natural_key
 from coarsen.storage.streams import unreadable
 
-DATA_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
-_DOCUMENT = re.compile(r"(?:readme|licen[cs]e|copying|notice|changelog)(?![a-z])", re.IGNORECASE)
+
+def is_folder(path: str) -> bool:
+    return path != "-" and Path(path).is_dir()
 
 
-def files_in(folder: str, report: Report, *, bare_names: bool) -> list[InputFile]:
-    """The data files of a folder, at any depth. Their names are relative to it."""
+def files_in(folder: str, report: Report) -> list[InputFile]:
+    """The files of a folder, at any depth. Their names are relative to it."""
     try:
-        return data_files(_walk(folder, report), report, bare_names=bare_names)
+        return list(_walk(folder, report))
     except OSError as error:
         raise unreadable(shown(error.filename or folder), error) from error
 
@@ -37,21 +36,6 @@ def _walk(folder: str, report: Report) -> Iterator[InputFile]:
                 report.leave_out(
                     STRAY_FILES, f"{shown(entry.path)} (a pipe, or a link to nothing new)"
                 )
-
-
-def data_files(files: Iterable[InputFile], report: Report, *, bare_names: bool) -> list[InputFile]:
-    """Those of a folder's or an archive's files whose names say that they are data, in order."""
-    taken = []
-    for file in sorted(files, key=lambda file: natural_key(file.name)):
-        *folders, name = parts = file.name.split("/")
-        is_hidden = any(part.startswith(".") for part in parts) or "__MACOSX" in folders
-        is_data = file.suffix in DATA_SUFFIXES or (bare_names and not file.suffix)
-        if is_data and not is_hidden and not _DOCUMENT.match(name):
-            file.name = shown(file.name)
-            taken.append(file)
-        else:
-            report.leave_out(STRAY_FILES, file.label)
-    return taken
 
 
 def make_names_distinct(files: list[InputFile]) -> None:
