@@ -1,38 +1,56 @@
-"""Score entities and commands against the model-labelled utterances of the Ubuntu corpus."""
+"""Score entities and commands against model-labelled utterances. labels/ has the guidelines."""
 
 import csv
-from collections.abc import Iterator
+import gzip
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import coarsen
 from benchmarks.tagging import LABELS
 from training.tagger.sentences import content_lines
 
+SCHEME = "activity-entity"
 Span = range
 
 
-def labelled_scores(data: Path) -> dict[str, float]:
+class Labelled(NamedTuple):
+    text: str
+    part: str
+    has_command: bool
+    mentions: list[Span]
+
+
+def irc_sample(data: Path, name: str) -> list[Labelled]:
+    """The sample for "tuning" or for "measuring"."""
+    return [
+        _labelled(_log_lines(data, row["log"])[int(row["line"]) - 1].split("> ", 1)[1], row)
+        for row in _rows(f"irc-{name}.tsv")
+    ]
+
+
+def kaggle_sample(data: Path) -> list[Labelled]:
+    with (data / "formats/ubuntu-kaggle.csv").open(encoding="utf-8", newline="") as file:
+        texts = [row["text"] for row in csv.DictReader(file)]
+    return [_labelled(texts[int(row["row"])], row) for row in _rows("ubuntu-kaggle.tsv")]
+
+
+def labelled_scores(sample: Sequence[Labelled]) -> dict[str, float]:
     """In percent. An entity is right if its source words overlap a labelled mention.
 
     The scheme drops repeats, so recall counts each spelling once in an utterance.
     """
-    with (data / "formats/ubuntu-kaggle.csv").open(encoding="utf-8", newline="") as file:
-        texts = [row["text"] for row in csv.DictReader(file)]
-    labels = list(csv.DictReader(content_lines(LABELS / "ubuntu-kaggle.tsv"), delimiter="\t"))
-    utterances = coarsen.annotate([texts[int(label["row"])] for label in labels])
     are_right, are_found, commands = [], [], []
-    for label, utterance in zip(labels, utterances, strict=True):
-        mentions = [range(*map(int, span.split("-"))) for span in label["entities"].split()]
-        entities = list(_entity_spans(utterance))
-        are_right += [_overlaps(entity, mentions) for entity in entities]
-        spellings = [utterance.text[span.start : span.stop].lower() for span in mentions]
-        found = {
-            word
-            for word, span in zip(spellings, mentions, strict=True)
-            if _overlaps(span, entities)
-        }
-        are_found += [word in found for word in set(spellings)]
-        commands.append((label["command"] == "1", utterance.coarse["activity-entity"][-1] == "cmd"))
+    utterances = coarsen.annotate([label.text for label in sample])
+    for label, utterance in zip(sample, utterances, strict=True):
+        entities = [span for _, span in spans_of(utterance, "_entity")]
+        are_right += [overlaps(entity, label.mentions) for entity in entities]
+        spellings = [label.text[span.start : span.stop].lower() for span in label.mentions]
+        mentions = zip(spellings, label.mentions, strict=True)
+        found = {spelling for spelling, span in mentions if overlaps(span, entities)}
+        are_found += [spelling in found for spelling in set(spellings)]
+        commands.append((label.has_command, utterance.coarse[SCHEME][-1] == "cmd"))
     return {
         "entity_precision": 100 * sum(are_right) / len(are_right),
         "entity_recall": 100 * sum(are_found) / len(are_found),
@@ -40,17 +58,33 @@ def labelled_scores(data: Path) -> dict[str, float]:
     }
 
 
-def _entity_spans(utterance: coarsen.Utterance) -> Iterator[Span]:
+def spans_of(utterance: coarsen.Utterance, suffix: str) -> Iterator[tuple[str, Span]]:
+    """Each coarse token that has this suffix and source words, with those words' characters."""
     spans, end = [], 0
     for token in utterance.tokens:
         start = utterance.text.index(token, end)
         end = start + len(token)
         spans.append(range(start, end))
-    scheme = "activity-entity"
-    for token, source in zip(utterance.coarse[scheme], utterance.sources[scheme], strict=True):
-        if token.endswith("_entity"):
-            yield range(spans[source[0]].start, spans[source[-1]].stop)
+    for token, source in zip(utterance.coarse[SCHEME], utterance.sources[SCHEME], strict=True):
+        if source and token.endswith(suffix):
+            yield token, range(spans[source[0]].start, spans[source[-1]].stop)
 
 
-def _overlaps(span: Span, others: list[Span]) -> bool:
+def overlaps(span: Span, others: list[Span]) -> bool:
     return any(span.start < other.stop and other.start < span.stop for other in others)
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(content_lines(LABELS / name), delimiter="\t", restval=""))
+
+
+def _labelled(text: str, row: dict[str, str]) -> Labelled:
+    mentions = [range(*map(int, span.split("-"))) for span in row["entities"].split()]
+    return Labelled(text, row.get("part", "random"), row["command"] == "1", mentions)
+
+
+@cache
+def _log_lines(data: Path, log: str) -> list[str]:
+    folder, name = log.split("/")
+    content = gzip.decompress((data / f"irc/{folder}/logs/{name}.txt.gz").read_bytes())
+    return content.decode(errors="replace").split("\n")
