@@ -7,22 +7,32 @@ import numpy as np
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
 from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.dataset import Dataset
+from coarsen.loaders.source import Source
 
 STEPS_A_BUCKET = 50
 """Enough for a batch's lengths to be alike, and few enough for its company to change by epoch."""
 
 
 class Sampler:
-    """Yields one rank's batches as lists of dialogue numbers.
+    """Yields one rank's batches as lists of dialogue numbers, or of packed rows' numbers.
 
     The order follows from the arguments and the epoch alone, so ranks need not talk to each
     other, and an epoch and a count of finished batches are all that resuming takes.
+
+    Args:
+        dataset: A `Dataset` or a `Packed`.
+        batch_size: The most items in one rank's batch.
+        shuffle: Whether each epoch has a random order of its own.
+        seed: Decides those orders. Give every rank the same.
+        bucket_by: `tokens` or `utterances`, to put items of like length in one batch.
+        rank: This process's number, from 0.
+        world_size: The number of processes that share an epoch.
+        drop_last: Whether to leave out the items that would not fill a last batch on every rank.
     """
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Source,
         batch_size: int,
         *,
         shuffle: bool = True,
@@ -30,21 +40,38 @@ class Sampler:
         bucket_by: str | None = None,
         rank: int = 0,
         world_size: int = 1,
+        drop_last: bool = False,
     ) -> None:
         require_at_least(1, batch_size=batch_size, world_size=world_size)
         require_at_least(0, seed=seed, rank=rank)
         if rank >= world_size:
             raise CoarsenError(f"rank is {rank}. Ranks count from 0 and stay below world_size.")
-        self.batch_size = batch_size
+        self.batch_size, self.drop_last = batch_size, drop_last
+        self.rank, self.world_size = rank, world_size
         self._shuffle, self._seed = shuffle, seed
-        self._rank, self._world_size = rank, world_size
-        self._dialogues = len(dataset)
+        self._items = len(dataset)
         self._lengths = dataset.lengths(bucket_by) if bucket_by else None
-        self._steps = -(-len(dataset) // (batch_size * world_size))
+        full_steps, rest = divmod(self._items, batch_size * world_size)
+        self._steps = full_steps + 1 if rest and not drop_last else full_steps
+        if not self._steps:
+            raise CoarsenError(
+                f"drop_last leaves no batch: a step takes {batch_size * world_size:,} items, "
+                f"and there are {self._items:,}. Give a smaller batch_size."
+            )
         self.set_epoch(0)
 
+    @property
+    def sampler(self) -> "Sampler":
+        """Itself. Accelerate and Lightning call `set_epoch` on a batch sampler's `sampler`."""
+        return self
+
     def set_epoch(self, epoch: int, start: int = 0) -> None:
-        """Choose the next pass's order, and skip the first `start` of this rank's batches."""
+        """Choose the next pass's order.
+
+        Args:
+            epoch: The pass's number, from 0.
+            start: How many of this rank's batches to skip, when resuming.
+        """
         require_at_least(0, epoch=epoch, start=start)
         if start > self._steps:
             raise CoarsenError(
@@ -58,34 +85,43 @@ class Sampler:
         return self._steps - self._start
 
     def __iter__(self) -> Iterator[list[int]]:
+        return (own.tolist() for own, _ in self.steps())
+
+    def steps(self) -> Iterator[tuple[Ints, Ints]]:
+        """Yield, for each step of the next pass, this rank's items and those of all ranks."""
         # NumPy keeps a bit generator's raw stream from release to release, but not its shuffles.
         bits = np.random.PCG64([self._seed, self._epoch])
-        order, cuts = self._cut(self._bucketed(self._permutation(self._dialogues, bits)))
+        # Dropping before bucketing drops items at random, and not always the longest.
+        order = self._permute(self._items, bits)[: self._steps * self.batch_size * self.world_size]
+        order, cuts = self._cut(self._bucket(order))
         # A step's batches stay together, so that no rank waits for another's longer dialogues.
         steps: Ints = np.arange(self._steps)
         if self._lengths is not None:
-            steps = self._permutation(self._steps, bits)
-        mine = steps[self._start :] * self._world_size + self._rank
-        return (order[cuts[batch] : cuts[batch + 1]].tolist() for batch in mine)
+            steps = self._permute(self._steps, bits)
+        bounds = (cuts[step * self.world_size :] for step in steps[self._start :])
+        return (
+            (order[at[self.rank] : at[self.rank + 1]], order[at[0] : at[self.world_size]])
+            for at in bounds
+        )
 
-    def _permutation(self, count: int, bits: np.random.BitGenerator) -> Ints:
+    def _permute(self, count: int, bits: np.random.BitGenerator) -> Ints:
         if not self._shuffle:
             return np.arange(count)
         return np.argsort(bits.random_raw(count), kind="stable")
 
-    def _bucketed(self, order: Ints) -> Ints:
+    def _bucket(self, order: Ints) -> Ints:
         if self._lengths is None:
             return order
-        buckets = np.arange(len(order)) // (STEPS_A_BUCKET * self.batch_size * self._world_size)
+        buckets = np.arange(len(order)) // (STEPS_A_BUCKET * self.batch_size * self.world_size)
         return order[np.lexsort((self._lengths[order], buckets))]
 
     def _cut(self, order: Ints) -> tuple[Ints, Ints]:
-        """The order, and where every rank's batches start in it. No batch is empty.
+        """Give the order, and where every rank's batches start in it. No batch is empty.
 
-        The last batches shrink to leave a dialogue for each one after them. Dialogues repeat only
-        if there are fewer of them than batches.
+        The last batches shrink to leave an item for each one after them. Items repeat only if
+        there are fewer of them than batches.
         """
-        batches = self._steps * self._world_size
+        batches = self._steps * self.world_size
         order = np.resize(order, max(len(order), batches))
         numbers = np.arange(batches + 1)
         return order, np.minimum(numbers * self.batch_size, len(order) - (batches - numbers))

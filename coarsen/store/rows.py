@@ -1,0 +1,62 @@
+"""Read a part's Parquet rows, after checking that they are the ones that the manifest lists."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import file_digest
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coarsen.store.layout import PartPaths
+from coarsen.store.manifest import Manifest, Part
+from coarsen.store.snapshot import Snapshot, damaged
+
+_ROWS_AT_ONCE = 16_384
+
+
+def check_hash(snapshot: Snapshot[Manifest], name: str) -> Path:
+    """Give a file's path, unless its bytes have changed. Call it within `snapshot.reading`."""
+    path = snapshot.path(name)
+    try:
+        with path.open("rb") as file:
+            digest = file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise damaged(path, error.strerror) from error
+    if digest != snapshot.manifest.files[name]:
+        raise damaged(path, "it has changed since it was built")
+    return path
+
+
+def check_row_count(snapshot: Snapshot[Manifest], name: str, expected: int) -> Path:
+    """Give a Parquet file's path, unless it has other rows. Only its footer is read."""
+    path = snapshot.path(name)
+    try:
+        with path.open("rb") as file:
+            count = pq.read_metadata(file).num_rows
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise damaged(path, error) from error
+    if count != expected:
+        raise damaged(path, f"it holds {count:,} rows, and the manifest says {expected:,}")
+    return path
+
+
+def read_rows(
+    snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part], columns: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
+    """Read these columns of a whole part in batches. One that the format lacks is all null."""
+    paths, counts = part
+    with snapshot.reading():
+        check_hash(snapshot, paths.parquet)
+        path = check_row_count(snapshot, paths.parquet, counts.utterances)
+        try:
+            with path.open("rb") as file:
+                parquet = pq.ParquetFile(file)
+                snapshot.check_unchanged()
+                stored = [name for name in columns if name in parquet.schema_arrow.names]
+                for batch in parquet.iter_batches(_ROWS_AT_ONCE, columns=stored, use_threads=False):
+                    nulls = pa.nulls(len(batch))
+                    yield pa.record_batch(
+                        {name: batch[name] if name in stored else nulls for name in columns}
+                    )
+        except (OSError, ValueError, pa.ArrowException) as error:
+            raise damaged(path, error) from error
