@@ -95,7 +95,8 @@ def _lines(
 ) -> Lines:
     settings = replace(settings_from(options, STREAMING), scheme=schemes)
     inputs, settings = open_inputs(paths, settings)
-    for lines in stream(inputs, settings, partial(_render_batch, render), progress=progress):
+    work = partial(_render_batch, render)
+    for lines in stream(inputs, settings, work, progress=progress, blank=str):
         yield from lines
     print_report(inputs.report)
 

@@ -20,11 +20,12 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.parallel import executor, ordered_map
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.pipeline.copies import Candidates, CopyBlanker, candidates_among
 from coarsen.pipeline.preparing import prepared
 from coarsen.pipeline.progress import progress_bar
 from coarsen.readers import Inputs
 from coarsen.readers.tasks import ReadTask
-from coarsen.stages.cleaning import clean, stages_for
+from coarsen.stages.cleaning import Stage, clean, stages_for
 from coarsen.stages.planning import read_tasks
 
 TASK_CHARACTERS = 500_000
@@ -44,6 +45,8 @@ class Done(NamedTuple, Generic[Result]):
     """What a task gives back."""
 
     results: list[Result]
+    candidates: list[Candidates | None]
+    """For each result, what finds the copies in its batch, if they are to be found."""
     report: Report
     size: int
 
@@ -58,8 +61,7 @@ def read_batches(
     task: ReadTask, settings: Settings, report: Report, characters: int
 ) -> Iterator[Batch]:
     """A worker's half of the loop."""
-    annotator = annotator_for(settings)
-    stages = stages_for(settings, lambda texts: np.diff(annotator.tokenize(texts).offsets))
+    stages = _stages(settings)
     # Twice a task's size, so that a task of the usual size is one batch.
     for dialogues in batched(task.read(report), 2 * characters):
         report.dialogues_read += sum(1 for dialogue in dialogues if dialogue.texts)
@@ -80,10 +82,17 @@ def stream(
     work: Callable[[Annotator, list[Dialogue]], Result],
     *,
     progress: bool = False,
+    blank: Callable[[], Any] | None = None,
 ) -> Generator[Result, None, None]:
-    """What `work` makes of each batch. After the last one, `inputs.report` is whole."""
+    """What `work` makes of each batch. After the last one, `inputs.report` is whole.
+
+    For --dedup, `work` must give a list with an entry a dialogue. `blank` makes that of a copy.
+    """
+    copies = CopyBlanker(settings.dedup, blank) if settings.dedup and blank else None
     run = partial(_run_task, work, settings, TASK_CHARACTERS)
-    work(annotator_for(settings), [])  # A wrong setting fails here, before any worker starts.
+    # A wrong setting fails here, before any worker starts.
+    _stages(settings)
+    work(annotator_for(settings), [])
     tasks, total = read_tasks(inputs, TASK_CHARACTERS), Report()
     opening = list(islice(tasks, _TASKS_WORTH_WORKERS))
     workers = 1 if len(opening) < _TASKS_WORTH_WORKERS else settings.workers or 1
@@ -92,7 +101,10 @@ def stream(
             total.add(done.report)
             inputs.report.take_drops()  # Only a data set lists them.
             advance(done.size)
-            yield from done.results
+            for result, candidates in zip(done.results, done.candidates, strict=True):
+                if copies and candidates:
+                    copies.blank_out(result, candidates, total)
+                yield result
     whole_report(inputs, total)
 
 
@@ -108,7 +120,14 @@ def _run_task(
     task: ReadTask,
 ) -> Done[Result]:
     report, annotator = Report(), annotator_for(settings)
-    batches = read_batches(task, settings, report, characters)
-    results = [work(annotator, batch.dialogues) for batch in batches]
+    done = Done[Result]([], [], report, task.size)
+    for dialogues, _ in read_batches(task, settings, report, characters):
+        done.results.append(work(annotator, dialogues))
+        done.candidates.append(candidates_among(dialogues, annotator))
     report.take_drops()
-    return Done(results, report, task.size)
+    return done
+
+
+def _stages(settings: Settings) -> list[Stage]:
+    annotator = annotator_for(settings)
+    return stages_for(settings, lambda texts: np.diff(annotator.tokenize(texts).offsets))

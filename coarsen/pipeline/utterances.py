@@ -70,7 +70,7 @@ def annotate_dialogues(
     # Python objects take longer to send between processes than to make.
     settings = replace(settings_from(options, STREAMING), scheme=scheme, workers=1)  # type: ignore[arg-type]
     opened, settings = open_inputs(inputs, settings)
-    for dialogues in stream(opened, settings, _annotate_batch, progress=progress):
+    for dialogues in stream(opened, settings, _annotate_batch, progress=progress, blank=list):
         yield from dialogues
     print_report(opened.report)
 

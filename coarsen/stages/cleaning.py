@@ -1,22 +1,37 @@
 """The stages that clean dialogues, in the order in which they run."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
+from coarsen.core.corpora import UBUNTU, corpus_named
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.ragged import Ints
+from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.stages.bots import BotRemover
+from coarsen.stages.limits import CountTokens, drop_few_turns, drop_many_tokens, drop_many_turns
+from coarsen.stages.user_filter import drop_refused
 
 Stage: TypeAlias = Callable[[list[Dialogue], Report], list[Dialogue]]
 """Gives one dialogue for each that it is given: as it was, changed, or `report.drop_dialogue`'s."""
 
-CountTokens: TypeAlias = Callable[[Sequence[str]], Ints]
-"""The number of word tokens in each text."""
-
 
 def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
-    return []
+    """The stages that the settings ask for. Copies are found later, among what these keep."""
+    _check(settings)
+    corpus = corpus_named(settings.corpus or UBUNTU.name)
+    stages: list[Stage] = []
+    if "bots" in settings.drop:
+        stages.append(BotRemover(corpus, settings.bot))
+    if settings.min_turns:
+        stages.append(partial(drop_few_turns, settings.min_turns))
+    if settings.max_turns:
+        stages.append(partial(drop_many_turns, settings.max_turns))
+    if settings.max_tokens:
+        stages.append(partial(drop_many_tokens, settings.max_tokens, count_tokens))
+    kept = [name for name, _ in settings.kept]
+    return stages + [partial(drop_refused, function, kept) for function in settings.filter]
 
 
 def clean(dialogues: list[Dialogue], stages: Sequence[Stage], report: Report) -> list[Dialogue]:
@@ -28,3 +43,13 @@ def clean(dialogues: list[Dialogue], stages: Sequence[Stage], report: Report) ->
         for place, dialogue in zip(places, cleaned, strict=True):
             dialogues[place] = dialogue
     return dialogues
+
+
+def _check(settings: Settings) -> None:
+    if settings.bot and "bots" not in settings.drop:
+        raise CoarsenError("--bot only names an author for --drop bots. Add --drop bots.")
+    least, most = settings.min_turns, settings.max_turns
+    if least and most and least > most:
+        raise CoarsenError(
+            f"--min-turns {least} is above --max-turns {most}, so nothing would stay. Change one."
+        )

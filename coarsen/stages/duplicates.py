@@ -1,57 +1,161 @@
-"""Find the dialogues that copy an earlier one. Workers make keys, and the driver compares them."""
+"""Find the dialogues that copy an earlier one. Workers make keys, and the driver compares them.
+
+A dialogue's keys are some *buckets* and a *summary*. Each bucket belongs to the first original that
+has it. A new dialogue is compared with the owners of its buckets alone, by their summaries, and
+copies the earliest that matches. That depends on the order of the dialogues, not on their batches.
+
+For exact copies the one bucket is the hash of all the tokens. For near copies each of twelve is the
+hash of three minima of the sketch, which similar dialogues are likely to share.
+"""
 
 from collections.abc import Sequence
-from hashlib import blake2b
-from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.core.ragged import Ints, Strings
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.ragged import Bools, Ints
+from coarsen.stages.key_index import ABSENT, KeyIndex
+from coarsen.stages.sketches import MINIMA, HashedWords, Words, hash_texts, mix
+
+__all__ = ["ORIGINAL", "REASONS", "Keys", "Originals", "Words", "copy_keys", "leaves_of"]
 
 REASONS = {"exact": "exact duplicates", "near": "near duplicates"}
 ORIGINAL = -1
 
 Keys: TypeAlias = NDArray[np.uint64]
 """One row a dialogue. The number of columns follows from the kind alone."""
+Records: TypeAlias = NDArray[Any]
+
+_BANDS = 12
+_LEAST_SHARED = 0.45
+_LEAST_OF_POSSIBLE = 0.7
+"""Of the share that two dialogues would have in common if the longer held all of the shorter."""
+
+_CHAIN = [("thread", "<u4"), ("leaf", "<u4")]
+_SKETCH = [("runs", "<u8"), ("minima", "u1", MINIMA)]
+# A data set stores these rows for --append, so a change here is a change of its format.
+_ROWS = {
+    "exact": np.dtype([("buckets", "<u8", (1,)), ("summary", _CHAIN)]),
+    "near": np.dtype([("buckets", "<u4", (_BANDS,)), ("summary", [*_CHAIN, *_SKETCH])]),
+}
 
 
-class Words(NamedTuple):
-    """The tokens of some dialogues."""
+def copy_keys(
+    kind: str, words: Words, roots: Sequence[str | None], leaves: Sequence[str | None] = ()
+) -> Keys:
+    """A dialogue's keys depend on its own tokens and thread, and on nothing else.
 
-    spellings: Strings
-    ids: Ints
-    """Places in `spellings`, end to end."""
-    utterances: Ints
-    """Offsets into `ids`."""
-    dialogues: Ints
-    """Offsets into the utterances."""
+    `roots` and `leaves` are the ids of the first and the last message of each reply chain.
+    """
+    hashed, rows = HashedWords(words), np.zeros(len(roots), _ROWS[kind])
+    summary = rows["summary"]
+    chains = [number for number, root in enumerate(roots) if root is not None]
+    summary["thread"][chains] = hash_texts([str(roots[number]) for number in chains]) | 1
+    if leaves:
+        summary["leaf"][chains] = hash_texts([str(leaves[number]) for number in chains])
+    elif chains:
+        summary["leaf"][chains] = hashed.whole()[chains]
+    if kind == "exact":
+        rows["buckets"][:, 0] = hashed.whole()
+    else:
+        minima, summary["runs"] = hashed.sketches()
+        mixed = mix(minima.astype(np.uint64))
+        summary["minima"] = mixed  # One byte of each is enough to tell whether two agree.
+        first, second, third = np.split(mixed[:, : 3 * _BANDS], 3, axis=1)
+        rows["buckets"] = mix(mix(first + mix(second)) + third)
+    return rows.view("<u8").reshape(len(rows), rows.itemsize // 8)
 
 
-def copy_keys(kind: str, words: Words, roots: Sequence[str | None]) -> Keys:
-    """A dialogue's keys depend on its own tokens and thread, and on nothing else."""
-    tokens = words.spellings[words.ids].tolist()
-    bounds = pairwise(words.utterances[words.dialogues].tolist())
-    texts = (" ".join(tokens[start:end]).lower() for start, end in bounds)
-    digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts)
-    return np.frombuffer(digests, "<u8").reshape(-1, 1)
+def leaves_of(dialogues: Sequence[Dialogue]) -> list[str | None]:
+    """What tells a chain from the others of its thread: its last message's id, or else its text."""
+    return [
+        (dialogue.details[-1].message_id if dialogue.details else None) or dialogue.texts[-1]
+        for dialogue in dialogues
+    ]
 
 
 class Originals:
     """The dialogues seen so far, numbered from 0 in the order given, copies included."""
 
     def __init__(self, kind: str) -> None:
-        self._numbers: dict[int, int] = {}
-        self._count = 0
+        self._kind, self._row = kind, _ROWS[kind]
+        self._indexes = [KeyIndex() for _ in range(self._row["buckets"].shape[0])]
+        self._summaries = bytearray()  # Unlike an array, it grows without a second copy.
 
     def add(self, keys: Keys) -> Ints:
         """For each dialogue, the number of the original that it copies, or ORIGINAL."""
-        own = np.arange(self._count, self._count + len(keys))
-        self._count += len(keys)
-        firsts = list(map(self._numbers.setdefault, keys[:, 0].tolist(), own.tolist()))
-        return np.where(firsts == own, ORIGINAL, firsts)
+        rows, first = self._rows(keys), self._store(keys)
+        owners = self._owners(rows)
+        originals = self._earliest_matches(rows["summary"], owners)
+        is_free = (owners == ABSENT) & (originals == ORIGINAL)[:, None]
+        self._compare_in_batch(rows, first, is_free, originals)
+        self._claim(rows, first, is_free & (originals == ORIGINAL)[:, None])
+        return originals
 
     def remember(self, keys: Keys) -> None:
         """Take all of these as originals, as those of a data set that is appended to."""
-        self.add(keys)
+        rows = self._rows(keys)
+        self._claim(rows, self._store(keys), self._owners(rows) == ABSENT)
+
+    def find(self, keys: Keys) -> Ints:
+        """Like `add`, but these are neither compared with each other nor remembered."""
+        rows = self._rows(keys)
+        return self._earliest_matches(rows["summary"], self._owners(rows))
+
+    def _rows(self, keys: Keys) -> Records:
+        return np.ascontiguousarray(keys, "<u8").view(self._row).reshape(-1)
+
+    def _store(self, keys: Keys) -> int:
+        """Keep the summaries, and give the first one's number."""
+        first = len(self._summaries) // self._row["summary"].itemsize
+        self._summaries += self._rows(keys)["summary"].tobytes()
+        return first
+
+    def _owners(self, rows: Records) -> Ints:
+        bands = zip(self._indexes, rows["buckets"].T, strict=True)
+        return np.stack([index.find(buckets) for index, buckets in bands], axis=1)
+
+    def _claim(self, rows: Records, first: int, is_claimed: Bools) -> None:
+        for band, index in enumerate(self._indexes):
+            places = np.flatnonzero(is_claimed[:, band])
+            index.add(rows["buckets"][places, band], first + places)
+
+    def _earliest_matches(self, summaries: Records, owners: Ints) -> Ints:
+        places, bands = np.nonzero(owners != ABSENT)
+        candidates = owners[places, bands]
+        is_match = self._are_copies(summaries[places], candidates)
+        none = np.iinfo(np.int64).max
+        earliest = np.full(len(owners), none)
+        np.minimum.at(earliest, places[is_match], candidates[is_match])
+        return np.where(earliest == none, ORIGINAL, earliest)
+
+    def _compare_in_batch(self, rows: Records, first: int, is_free: Bools, originals: Ints) -> None:
+        """Go one by one through the few dialogues that want the same free bucket as another."""
+        is_contested = is_free & np.stack(list(map(_is_repeated, rows["buckets"].T)), axis=1)
+        owners: dict[tuple[int, int], int] = {}
+        for place in np.flatnonzero(is_contested.any(axis=1)).tolist():
+            bands = np.flatnonzero(is_contested[place])
+            wanted = list(zip(bands.tolist(), rows["buckets"][place, bands].tolist(), strict=True))
+            if rivals := sorted({owners[bucket] for bucket in wanted if bucket in owners}):
+                is_match = self._are_copies(rows["summary"][place : place + 1], np.array(rivals))
+                if is_match.any():
+                    originals[place] = rivals[is_match.argmax()]
+                    continue
+            for bucket in wanted:
+                owners.setdefault(bucket, first + place)
+
+    def _are_copies(self, new: Records, numbers: Ints) -> Bools:
+        old = np.frombuffer(self._summaries, self._row["summary"])[numbers]
+        is_copy: Bools = (new["thread"] != old["thread"]) | (new["leaf"] == old["leaf"])
+        if self._kind == "near":
+            shared = (new["minima"] == old["minima"]).sum(axis=1) / MINIMA
+            possible = np.minimum(new["runs"], old["runs"]) / np.maximum(new["runs"], old["runs"])
+            is_copy &= shared >= np.maximum(_LEAST_SHARED, _LEAST_OF_POSSIBLE * possible)
+        return is_copy
+
+
+def _is_repeated(values: Ints) -> Bools:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[places] > 1

@@ -1,0 +1,112 @@
+"""`--drop bots`: take out bots' messages, and the bare calls to them.
+
+A message with an author is a bot's if the name says so. One without an author is a bot's if it has
+a stock wording, or if it follows a call and reads like a stored answer. A call is bare when it
+holds a command and whom it is meant for, and no words of the caller's own.
+"""
+
+import re
+from collections.abc import Iterable
+
+from coarsen.core.corpora import Corpus
+from coarsen.core.dialogue import Details, Dialogue
+from coarsen.core.report import Report
+from coarsen.stages.removing import keep_messages
+
+BOT_MESSAGES = "bots' messages"
+CALLS = "calls to bots"
+NOTHING_ELSE = "dialogues of bots and calls alone"
+
+# "bot" must be a word of its own, since Talbot and mikebot are people.
+_BOT_NAME = re.compile(
+    r"""(?: (?i: ubott?u | ubot(?:wo)? | floodbotk? | (?:chan|nick|memo)serv | dpkg | judd | meetingology
+               | slackbot | automoderator | mee6 | dyno | (?:.*[-_.\ ])?bot | .*\[bot\] )
+          | .*[a-z0-9]Bot
+        ) [-_`\d]{0,6}""",
+    re.VERBOSE,
+)
+_LONGEST_NAME = 100
+_LONGEST_CALL = 120
+_TELL = r"tell \s+ (?P<told>\S+) \s+ (?:about|abotu) (?:\s+\S+){1,3}"
+_TOPIC = r"[-+]?\w\S*+ (?: \s+ [^\s|>]++ (?<![.,:?!]) ){0,2}"
+_CALL = re.compile(
+    rf"""(?: [^\s!]+ [:,] \s* )?
+         ! (?: {_TELL} | {_TOPIC} (?: \s* [|>] \s* (?P<target>\S+) )? )""",
+    re.VERBOSE,
+)
+_CALL_BY_NAME = re.compile(
+    rf"@? (?P<name>[^\s:,]+) (?: [:,]?\s+ {_TELL} | [:,]\s* !?\S+ (?: \s*[|>]\s*\S+ )? | \s+ !\S+ )",
+    re.VERBOSE,
+)
+_STOCK_WORDING = re.compile(
+    r"""(?: \S+ [:,]\ )?
+        (?: Sorry,\ I\ don't\ know\ anything\ about\ \S
+          | Factoid\ .{1,80}\ not\ found
+          | (?:Error:\ )? I\ am\ only\ a\ bot
+          | please\ see\ my\ private\ message$
+          | Please\ don't\ flood[,;]\ use\ http
+          | Package\ \S+\ does\ not\ exist\ in\ \S
+          | (?:Package/file\ \S+\ does\ not\ exist | File\ \S+\ found\ in\ \S | Found:\ \S+,\ )
+          | \w+\ bug\ \d+\ in\ .{1,80}\ ".{1,300}"\ \[
+          | \S+\ .{1,300}\ In\ component\ \w+,\ is\ \w+\.
+        )""",
+    re.VERBOSE,
+)
+_SHORTEST_ANSWER = 8
+"""In words."""
+
+
+class BotRemover:
+    def __init__(self, corpus: Corpus, more_names: Iterable[str]) -> None:
+        self._corpus = corpus
+        self._names = {name.strip().removeprefix("@").casefold() for name in more_names}
+
+    def __call__(self, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
+        return [self._clean(dialogue, report) for dialogue in dialogues]
+
+    def reasons(self, dialogue: Dialogue) -> list[str | None]:
+        """Why each message goes, or None if it stays."""
+        reasons: list[str | None] = []
+        for number, text in enumerate(dialogue.texts):
+            author = dialogue.details[number].author if dialogue.details else None
+            if author is not None:
+                is_bots = self._is_bot(author)
+            else:
+                is_answer = reasons[-1:] == [CALLS] and _is_stored_answer(dialogue, number)
+                is_bots = is_answer or bool(_STOCK_WORDING.match(text))
+            reasons.append(BOT_MESSAGES if is_bots else CALLS if self._is_call(text) else None)
+        return reasons
+
+    def _clean(self, dialogue: Dialogue, report: Report) -> Dialogue:
+        reasons = self.reasons(dialogue)
+        if not any(reasons):
+            return dialogue
+        for number, reason in enumerate(reasons):
+            if reason:
+                own = dialogue.details[number] if dialogue.details else Details()
+                report.drop(reason, own.source or dialogue.source, own.record or dialogue.record)
+        if all(reasons):
+            return report.drop_dialogue(NOTHING_ELSE, dialogue)
+        return keep_messages(dialogue, [reason is None for reason in reasons], self._corpus)
+
+    def _is_bot(self, name: str) -> bool:
+        name = name.removeprefix("@")
+        if name.casefold() in self._names:
+            return True
+        return len(name) <= _LONGEST_NAME and bool(_BOT_NAME.fullmatch(name))
+
+    def _is_call(self, text: str) -> bool:
+        if len(text) > _LONGEST_CALL:
+            return False
+        if "!" in text and _CALL.fullmatch(text):
+            return True
+        call = _CALL_BY_NAME.fullmatch(text)
+        return bool(call and self._is_bot(call["name"]))
+
+
+def _is_stored_answer(dialogue: Dialogue, number: int) -> bool:
+    """Whether a message that follows a call is the bot's: at once, another speaker says a lot."""
+    text = dialogue.texts[number]
+    if dialogue.turns[number] == dialogue.turns[number - 1]:
+        return False
+    return len(text.split()) >= _SHORTEST_ANSWER or "://" in text
