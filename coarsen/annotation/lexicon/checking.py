@@ -34,18 +34,18 @@ def check_lexicon(folder: StrPath | None = None) -> Findings:
         settings = read_settings(path)
     except Malformed as error:
         return Findings([str(error)])  # The settings decide what the lists mean.
-    activities, entities, commands, ambiguous = (
-        [entry for file in files[kind] for entry in _entries(file, kind, settings, findings)]
-        for kind in KINDS
-    )
+    # An ambiguous list is checked together with the plain one of its kind.
+    lists: dict[str, list[Entry]] = {"activities": [], "entities": [], "commands": []}
+    for kind, paths in files.items():
+        for file in paths:
+            lists[kind.removeprefix("ambiguous-")] += _entries(file, kind, settings, findings)
+    activities, entities, commands = lists.values()
     findings.problems += [*_clashes(activities), *_clashes(entities), *_unread(path, files)]
     base = load_lexicon() if settings.extends_builtin else EMPTY
     for entries, inherited in ((activities, base.activities), (entities, base.entities)):
         findings.notes += _overrides(entries, inherited)
         findings.notes += _idle_removals(entries, {*inherited, *inherited.values()})
-    findings.notes += _idle_removals(
-        commands + ambiguous, {*base.commands, *base.ambiguous_commands}
-    )
+    findings.notes += _idle_removals(commands, {*base.commands, *base.ambiguous_commands})
     return findings
 
 

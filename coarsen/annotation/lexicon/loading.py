@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from coarsen.annotation.lexicon.folder import (
     BUILTIN,
-    KINDS,
     FolderSettings,
     list_files,
     read_settings,
@@ -30,11 +30,16 @@ class Lexicon:
     ambiguous_commands: frozenset[str]
     """Commands that are ordinary words too, and so count only with evidence."""
     rules: str = "default"
+    ambiguous_entities: frozenset[str] = frozenset()
+    """Forms of `entities` that have an ordinary sense too, and so count only with evidence."""
 
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of the content, which comments, layout and line ends do not change."""
-        content = json.dumps(vars(self), sort_keys=True, default=sorted)
+        parts = dict(vars(self))
+        if not self.ambiguous_entities:
+            del parts["ambiguous_entities"]  # Scores' signatures hold digests made without it.
+        content = json.dumps(parts, sort_keys=True, default=sorted)
         return hashlib.sha256(content.encode()).hexdigest()
 
     @property
@@ -53,20 +58,25 @@ def load_lexicon(folder: StrPath | None = None) -> Lexicon:
     """The lexicon in this folder, or the built-in one."""
     path = BUILTIN if folder is None else Path(folder)
     files, settings = list_files(path), read_settings(path)
-    activities, entities, commands, ambiguous = (
-        [validated(entry, kind, settings) for file in files[kind] for entry in read_entries(file)]
-        for kind in KINDS
-    )
+    lists: defaultdict[str, list[Entry]] = defaultdict(list)
+    for kind, paths in files.items():
+        lists[kind] = [validated(e, kind, settings) for file in paths for e in read_entries(file)]
     base = load_lexicon() if settings.extends_builtin else EMPTY
-    # Listing an inherited command in either list takes it out of the other.
+    activities, commands = lists["activities"], lists["commands"]
+    ambiguous = lists["ambiguous-commands"]
+    # Listing an inherited command or entity in either of its lists takes it out of the other.
     inherited = {word: word for word in base.commands | base.ambiguous_commands}
     kept = _without(inherited, commands + ambiguous).keys() - _names(commands + ambiguous)
+    entities = lists["entities"] + lists["ambiguous-entities"]
+    kept_entities = _without(base.entities, entities)
+    still_ambiguous = base.ambiguous_entities.intersection(kept_entities.keys() - _names(entities))
     return Lexicon(
         _without(base.activities, activities) | _names(activities),
-        _without(base.entities, entities) | _names(entities),
+        kept_entities | _names(entities),
         base.commands.intersection(kept).union(_names(commands)),
         base.ambiguous_commands.intersection(kept).union(_names(ambiguous)),
         settings.rules,
+        still_ambiguous.union(_names(lists["ambiguous-entities"])),
     )
 
 
