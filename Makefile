@@ -27,13 +27,14 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 ubuntu-shards: $(VENV)/.has-test
-	$(BIN)/coarsen build $(call quoted,$(UBUNTU)) --corpus ubuntu -o $(call shards,ubuntu,$(UBUNTU)) $(OPTIONS)
+	$(BIN)/coarsen build --config examples/ubuntu.toml $(call quoted,$(UBUNTU)) -o $(call shards,ubuntu,$(UBUNTU)) $(OPTIONS)
 	$(BIN)/coarsen verify $(call shards,ubuntu,$(UBUNTU))
 
 twitter-shards: $(VENV)/.has-test
-	$(BIN)/coarsen build $(call quoted,$(TWITTER)) --corpus twitter -o $(call shards,twitter,$(TWITTER)) $(OPTIONS)
+	$(BIN)/coarsen build --config examples/twitter.toml $(call quoted,$(TWITTER)) -o $(call shards,twitter,$(TWITTER)) $(OPTIONS)
 	$(BIN)/coarsen verify $(call shards,twitter,$(TWITTER))
 
 experiment: $(VENV)/.has-torch
@@ -42,13 +43,13 @@ experiment: $(VENV)/.has-torch
 # A change that is meant to alter the output needs `make pin-examples`.
 check-examples: $(VENV)/.has-test
 	for corpus in ubuntu twitter; do \
-	  $(BIN)/coarsen build examples/$$corpus.txt -o $(OUT)/pinned/$$corpus --force && \
+	  $(BIN)/coarsen build --config examples/$$corpus.toml -o $(OUT)/pinned/$$corpus --force && \
 	  $(BIN)/coarsen verify $(OUT)/pinned/$$corpus --expect .ci/$$corpus.manifest.json || exit; \
 	done
 
 pin-examples: $(VENV)/.has-test
 	for corpus in ubuntu twitter; do \
-	  $(BIN)/coarsen build examples/$$corpus.txt -o $(OUT)/pinned/$$corpus --force && \
+	  $(BIN)/coarsen build --config examples/$$corpus.toml -o $(OUT)/pinned/$$corpus --force && \
 	  cp $(OUT)/pinned/$$corpus/manifest.json .ci/$$corpus.manifest.json || exit; \
 	done
 
