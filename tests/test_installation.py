@@ -36,6 +36,8 @@ def test_an_installed_copy_runs_the_main_job(source, tmp_path):
         return subprocess.check_output([sys.executable, *arguments], **options)
 
     assert run("-c", "from coarsen.core.paths import *; print(RESOURCES)").startswith(str(site))
+    [notice] = site.glob("coarsen_dialogue-*/licenses/NOTICE")
+    assert "CC BY-SA 4.0" in notice.read_text()
     command = site / "bin/coarsen", "extract", "--scheme", "activity-entity", "-"
     assert "install_activity firefox_entity" in run(*command, input="please install firefox\n")
 
