@@ -1,4 +1,4 @@
-"""A plain reading of format version 1, which shares no code with the builder."""
+"""A plain reading of the format on disk, which shares no code with the builder."""
 
 import json
 import os
@@ -15,16 +15,23 @@ SPLITS = ("train", "validation", "test")
 SPEAKERS = ["<first_speaker>", "<second_speaker>", "<third_speaker>", "<minor_speaker>"]
 RESERVED = {
     "ubuntu": ["<pad>", "<unk>", "__eou__", "__eot__"],
+    "chat": ["<pad>", "<unk>", "__eou__", "__eot__"],
     "twitter": ["<pad>", "<unk>", *SPEAKERS, "</s>", "</d>"],
 }
-COLUMNS = {"words": "tokens", "noun": "noun", "activity_entity": "activity_entity"}
+COLUMNS = {"words": "tokens"}
 KILL_AT_RENAME = """
 import os, sys
+passes = []
 def kill(event, arguments):
     if event == "os.rename" and str(arguments[1]).endswith({ending!r}):
-        os.kill(os.getpid(), 9)
+        passes.pop() if passes else os.kill(os.getpid(), 9)
 sys.addaudithook(kill)
 """
+
+
+def kill_at_rename(ending, passing=0):
+    """Code that kills its process at such a rename, after it has let `passing` of them go by."""
+    return KILL_AT_RENAME.format(ending=ending) + f"passes += range({passing})"
 
 
 def contents(folder):
@@ -85,7 +92,9 @@ def assert_decodes_to_its_rows(folder):
         assert speakers.tolist() == [row["speaker"] for row in rows]
         for stream in manifest["vocabularies"]:
             known = set(vocabulary_of(folder, stream)["token"]) - set(RESERVED[corpus])
-            expected = [with_markers(d, COLUMNS[stream], known, corpus) for d in dialogues]
+            expected = [
+                with_markers(d, COLUMNS.get(stream, stream), known, corpus) for d in dialogues
+            ]
             assert slices_of(folder, stream, part) == [u for d in expected for u in d]
 
 
@@ -97,7 +106,11 @@ def assert_counts_are_of_train(folder):
         known = set(vocabulary["token"]) - set(RESERVED[corpus])
         occurrences, in_dialogues = Counter(), Counter()
         for dialogue in dialogues:
-            tokens = [t for u in with_markers(dialogue, COLUMNS[stream], known, corpus) for t in u]
+            tokens = [
+                t
+                for u in with_markers(dialogue, COLUMNS.get(stream, stream), known, corpus)
+                for t in u
+            ]
             occurrences.update(tokens)
             in_dialogues.update(set(tokens))
         assert vocabulary["count"] == [occurrences[token] for token in vocabulary["token"]]

@@ -11,17 +11,17 @@ from coarsen.builder.build import build
 from coarsen.core.errors import CoarsenError
 from coarsen.store.manifest import read_manifest
 from coarsen.store.verify import verify
-from tests.builder.helpers import KILL_AT_RENAME, contents, start_coarsen, wait_until
+from tests.builder.helpers import contents, kill_at_rename, start_coarsen, wait_until
 
 
 @pytest.fixture
 def killed(arguments, tmp_path):
     """Kill a build just before it would put in place the file whose name ends so."""
 
-    def killed(ending, *options):
+    def killed(ending, *options, passing=0):
         folder = tmp_path / "copy"
         command = [*arguments, "-o", folder, "--workers", 1, *options]
-        process = start_coarsen(*command, before=KILL_AT_RENAME.format(ending=ending))
+        process = start_coarsen(*command, before=kill_at_rename(ending, passing))
         process.communicate()
         assert process.returncode == -signal.SIGKILL
         return folder
@@ -34,9 +34,9 @@ def resume(examples, small_pieces, monkeypatch):
     """Run the build again, and give the number of utterances that it had to annotate."""
     annotate, annotated = pieces.annotate, []
 
-    def counting(job, texts):
-        annotated.extend(texts)
-        return annotate(job, texts)
+    def counting(job, dialogues):
+        annotated.extend(text for dialogue in dialogues for text in dialogue.texts)
+        return annotate(job, dialogues)
 
     def resume(folder, **options):
         monkeypatch.setattr(pieces, "annotate", counting)
@@ -52,7 +52,7 @@ def assert_unfinished(folder):
 
 
 def test_a_kill_while_annotating_keeps_the_finished_pieces(killed, resume, reference):
-    folder = killed("piece-00004.train.arrow")
+    folder = killed(".train.arrow", passing=4)
     assert_unfinished(folder)
     assert [path.name for path in folder.iterdir()] == [".coarsen-work"]
     assert 0 < resume(folder) < read_manifest(reference).total().utterances * 0.7
@@ -72,8 +72,20 @@ def test_a_kill_while_writing_keeps_the_finished_parts(killed, resume, reference
 
 def test_a_piece_that_a_power_cut_emptied_is_annotated_again(killed, resume, reference):
     folder = killed("words.parquet")
-    next(folder.rglob("piece-00001.train.arrow")).write_bytes(b"")
+    next(folder.rglob("*.train.arrow")).write_bytes(b"")
     assert resume(folder) > 0
+    assert contents(folder) == contents(reference)
+
+
+@pytest.mark.parametrize(
+    ("ending", "characters"), [("words.parquet", 3000), ("train/part-00002.parquet", 700)]
+)
+def test_another_task_size_resumes_to_the_same_bytes(
+    killed, resume, reference, monkeypatch, ending, characters
+):
+    folder = killed(ending)
+    monkeypatch.setattr("coarsen.builder.build.TASK_CHARACTERS", characters)
+    resume(folder)
     assert contents(folder) == contents(reference)
 
 
@@ -123,7 +135,7 @@ def test_a_dead_worker_fails_the_run(examples, tmp_path):
     source, folder = tmp_path / "long.txt", tmp_path / "built"
     source.write_bytes((examples / "ubuntu.txt").read_bytes() * 300)
     process = start_coarsen("build", source, "-o", folder, "--workers", 2)
-    wait_until(lambda: any(folder.rglob("piece-00001.train.arrow")))
+    wait_until(lambda: len(list(folder.rglob("piece-*.train.arrow"))) > 1)
     os.kill(workers_of(process.pid)[0], signal.SIGKILL)
     [message] = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == 1 and "worker" in message

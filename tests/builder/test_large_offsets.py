@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.builder.planning import PartPlanner, Span
+from coarsen.builder.pieces import Piece
+from coarsen.builder.planning import PartPlanner
 from coarsen.store.npy import ArrayWriter, OffsetsWriter
 
 LENGTHS = np.full(3, 2**30, np.int32)
@@ -31,23 +32,27 @@ def test_the_header_has_room_for_a_length_past_32_bits(tmp_path):
     assert (len(ids), ids[0], ids[-1]) == (2**32 + 2, 5, 7)
 
 
+def planned(pieces, shard_size):
+    """Each part's dialogues, as the number of their piece and their number in it."""
+    planner = PartPlanner(shard_size)
+    for number, sizes in enumerate(pieces):
+        places = np.arange(len(sizes))
+        planner.add(Piece(number, "train", places, np.array(sizes, np.int32), places), places)
+    return [
+        [(span.selection.piece, at) for span in part for at in span.selection.dialogues]
+        for part in planner.parts
+    ]
+
+
 def test_a_shard_may_hold_more_than_32_bits_of_tokens():
-    planner = PartPlanner(5 * 2**30)
-    planner.add(0, LENGTHS)
-    planner.add(1, LENGTHS)
-    assert planner.parts == [[Span(0, 0, 3), Span(1, 0, 2)], [Span(1, 2, 3)]]
+    assert list(map(len, planned([LENGTHS, LENGTHS], 5 * 2**30))) == [5, 1]
 
 
 @given(st.lists(st.lists(st.integers(0, 9), max_size=6), max_size=6), st.integers(1, 20))
 def test_parts_are_as_if_dialogues_were_dealt_one_by_one(pieces, shard_size):
-    planner, expected = PartPlanner(shard_size), []
-    for number, sizes in enumerate(pieces):
-        planner.add(number, np.array(sizes, np.int32))
-        for size in sizes:
-            if not expected or sum(expected[-1]) >= shard_size:
-                expected.append([])
-            expected[-1].append(size)
-    found = [
-        [n for p, start, stop in part for n in pieces[p][start:stop]] for part in planner.parts
-    ]
-    assert found == expected
+    expected = []
+    for size in (size for sizes in pieces for size in sizes):
+        if not expected or sum(expected[-1]) >= shard_size:
+            expected.append([])
+        expected[-1].append(size)
+    assert [[pieces[p][at] for p, at in part] for part in planned(pieces, shard_size)] == expected

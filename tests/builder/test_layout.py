@@ -34,6 +34,8 @@ def test_the_files_are_the_formats(build_text):
         *(f"vocab/{stream}.parquet" for stream in streams),
         "parquet/train/part-00000.parquet",
         *(f"arrays/train/part-00000/{a}.npy" for a in [*arrays, "dialogues.offsets", "speakers"]),
+        "arrays/train/part-00000/text_hashes.npy",
+        "dropped/part-00000.parquet",
     }
     assert not (folder / ".coarsen-work").exists()
 
@@ -48,8 +50,11 @@ def test_plain_duckdb_reads_the_formats_columns(reference):
         **dict.fromkeys(["noun_source", "activity_entity_source"], "INTEGER[][]"),
         "has_command": "BOOLEAN",
         "record": "BIGINT",
+        **dict.fromkeys(["author", "role", "message_id", "reply_to", "addressee"], "VARCHAR"),
+        "time": "TIMESTAMP WITH TIME ZONE",
     }
-    assert rows.fetchall() == [tuple(row.values()) for row in rows_of(reference)]
+    expected = [tuple(v for k, v in row.items() if k != "time") for row in rows_of(reference)]
+    assert rows.project("* EXCLUDE (time)").fetchall() == expected
 
 
 def test_hugging_face_loads_the_splits_that_exist(examples, tmp_path):
@@ -66,6 +71,21 @@ def test_hugging_face_loads_the_splits_that_exist(examples, tmp_path):
         [sys.executable, "-c", program, folder], env=offline, text=True
     )
     assert loaded.strip() == str({split: rows_of(folder, split) for split in ("train", "test")})
+
+
+def test_hugging_face_does_not_answer_with_the_cached_rows_of_a_namesake(tmp_path):
+    pytest.importorskip("datasets")
+    for text in ("first", "second"):
+        (tmp_path / "input.txt").write_text(text)
+        build(tmp_path / "input.txt", output=tmp_path / text / "data", split="100/0/0", workers=1)
+    program = (
+        "import datasets\n"
+        "for name in ('first', 'second'):\n"
+        "    print(datasets.load_dataset(f'{name}/data')['train'][0]['text'])"
+    )
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=offline, cwd=tmp_path)
+    assert loaded.split() == [b"first", b"second"]
 
 
 @pytest.mark.parametrize("corpus", ["ubuntu", "twitter"])

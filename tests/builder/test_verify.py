@@ -143,8 +143,8 @@ def test_expect_says_which_input_setting_lexicon_or_tagger_changed(build_text, t
 
 
 def test_a_newer_format_is_refused_whatever_else_it_holds(run, copy):
-    (copy / "manifest.json").write_text('{"format_version": 2, "splits": "elsewhere"}')
-    assert "format version 2" in run("verify", copy, exit_code=1).stderr
+    (copy / "manifest.json").write_text('{"format_version": 3, "splits": "elsewhere"}')
+    assert "format version 3" in run("verify", copy, exit_code=1).stderr
 
 
 @pytest.mark.parametrize("text", [b"", b"[]", b"\xff", b'{"name": "an app"}', b'{"format_ver'])

@@ -103,7 +103,7 @@ def test_vocab_from_refuses_what_does_not_fit(copy, build_text):
     with pytest.raises(CoarsenError, match="--max-words has no effect"):
         build_text("hi\n", vocab_from=copy, max_words=5)
     (copy / "vocab/noun.parquet").write_bytes(b"")
-    with pytest.raises(CoarsenError, match=r"vocab/noun\.parquet has changed"):
+    with pytest.raises(CoarsenError, match=r"vocab/noun\.parquet cannot be read: it has 0 bytes"):
         build_text("hi\n", vocab_from=copy)
 
 

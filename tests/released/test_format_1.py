@@ -1,5 +1,6 @@
 """The first release built these from the examples. Never rebuild them: they must always open."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from coarsen.store.verify import verify
 from tests.builder.helpers import (
     SPLITS,
     assert_decodes_to_its_rows,
+    contents,
     dialogues_of,
     rows_of,
     vocabulary_of,
@@ -51,7 +53,15 @@ def test_the_commands_open_it_and_leave_it_as_it_is(run, tmp_path, folder, word)
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 
 
-def test_it_lends_its_ids(build_text):
-    folder = build_text("install firefox\n", vocab_from=FROZEN)
+def test_it_is_not_appended_to(run, examples, tmp_path):
+    copy = shutil.copytree(FROZEN, tmp_path / "copy")
+    command = "build", examples / "ubuntu.txt", "-o", copy, "--append"
+    assert "--vocab-from" in run(*command, exit_code=1).stderr
+    assert contents(copy) == contents(FROZEN)
+
+
+def test_it_lends_its_ids(run, tmp_path):
+    folder = tmp_path / "built"
+    run("build", "-", "-o", folder, "--vocab-from", FROZEN, "--workers", 1, stdin="install firefox")
     assert vocabulary_of(folder) == vocabulary_of(FROZEN)
     assert_decodes_to_its_rows(folder)
