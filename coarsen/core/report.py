@@ -70,7 +70,7 @@ class Report:
     def lines(self) -> list[str]:
         """The report for people. It is empty when there is nothing to tell."""
         lines = list(self.notes)
-        for reason, count in self.left_out.items():
+        for reason, count in sorted(self.left_out.items()):
             examples = self.examples.get(reason, [])
             lines.append(f"Left out {reason}: {count:,}")
             lines += (f"  {example}" for example in examples)

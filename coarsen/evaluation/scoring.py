@@ -38,7 +38,22 @@ def evaluate(
     tagger: str = "builtin",
     lexicon: StrPath | None = None,
 ) -> Evaluation:
-    """Score one or more files of responses. Line N of each answers line N of `references`."""
+    """Score one or more files of responses. Line N of each answers line N of `references`.
+
+    Args:
+        references: A file with one true response a line.
+        responses: A file of a model's responses, or several. The first is the baseline.
+        coarse_references: Whether `references` holds activity-entity sequences, not words.
+        protocol: "default", or "paper" to score as Serban et al. (2017) did, quirks included.
+        train: A training corpus or a data set, to measure the responses' bits.
+        embeddings: A file of word vectors: word2vec text or binary, or GloVe.
+        seed: Seeds the paired bootstrap.
+        corpus: Whose markers the lines have. By default they tell, and otherwise it is "ubuntu".
+        encoding: The encoding of the text files.
+        tokenizer: "chat", "moses", or "none" for text that is tokenized already.
+        tagger: "builtin", "nltk", "spacy" or "spacy:MODEL".
+        lexicon: A lexicon folder, in the place of the built-in one.
+    """
     _check_options(protocol, seed, coarse_references and embeddings is not None)
     paths = [responses] if isinstance(responses, str | os.PathLike) else responses
     files = _read_in_step([references, *paths], encoding)
