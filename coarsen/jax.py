@@ -1,17 +1,17 @@
 """Batches as JAX arrays on a device. Needs the `jax` extra."""
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-import numpy as np
-
-from coarsen.core.errors import import_extra
+from coarsen.core.errors import CoarsenError, import_extra
 from coarsen.core.ragged import Ints
 from coarsen.loaders.batches import BatchOptions
 from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.dataset import Dataset
+from coarsen.loaders.padding import Padding
 from coarsen.loaders.prefetch import read_ahead
 from coarsen.loaders.sampler import Sampler
+from coarsen.loaders.source import Source, bind_options
 
 if TYPE_CHECKING:
     import jax
@@ -24,17 +24,25 @@ Batch: TypeAlias = dict[str, jax.Array]
 
 
 class Loader:
-    """Yields the sampler's batches as int32 arrays on `device`, which may be a sharding.
+    """Yields the sampler's batches as int32 arrays on a device, or spread over several.
 
     `jax.jit` compiles once for each shape, so shapes are kept few: an axis is padded to its limit
     (the batch size, `max_utterances`, `max_tokens`), or without one to a power of two. A row that
-    only fills the batch has no utterance, and the index -1. The other options are those of
-    `Dataset.batch`.
+    only fills the batch has the index -1, and no utterance or nothing to learn.
+
+    Args:
+        dataset: A `Dataset` or a `Packed`.
+        sampler: A `Sampler` over it.
+        device: A device or a sharding. With a sharding over several processes and a sampler with
+            ranks, the ranks' batches are the rows of one global batch.
+        prefetch: How many batches are on their way to the device.
+        **options: For a `Dataset`, those of its `batch`: `streams`, `flat`, `max_utterances`
+            and `max_tokens`.
     """
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Source,
         sampler: Sampler,
         *,
         device: Any = None,
@@ -44,27 +52,57 @@ class Loader:
         require_at_least(0, prefetch=prefetch)
         self.device = device
         self.sampler = sampler
-        self._dataset, self._options, self._prefetch = dataset, options, prefetch
+        self._gather = bind_options(dataset, options)
+        self._padding = Padding(dataset, sampler.batch_size, options)
+        self._prefetch = prefetch
+        spans_processes = not getattr(device, "is_fully_addressable", True)
+        self._is_global = spans_processes and sampler.world_size > 1
+        if self._is_global:
+            self._check_sharding()
+
+    def set_epoch(self, epoch: int, start: int = 0) -> None:
+        """Choose the sampler's order for the next pass.
+
+        Args:
+            epoch: The pass's number, from 0.
+            start: How many of this rank's batches to skip, when resuming.
+        """
+        self.sampler.set_epoch(epoch, start)
 
     def __len__(self) -> int:
         return len(self.sampler)
 
     def __iter__(self) -> Iterator[Batch]:
-        return read_ahead(map(self._send, self.sampler), self._prefetch)
+        return read_ahead(starmap(self._send, self.sampler.steps()), self._prefetch)
 
-    def _send(self, indices: list[int]) -> Batch:
-        batch = self._dataset.batch(indices, **self._options)
-        widened = {name: self._widened(name, array) for name, array in batch.items()}
+    def _send(self, own: Ints, of_all_ranks: Ints) -> Batch:
+        batch = widest = self._gather(own)
+        if self._is_global and not self._padding.is_fixed:
+            # All ranks must give one shape, and each can work out the others' without talking.
+            widest = self._gather(of_all_ranks)
+        padded = {name: self._padding.pad(name, batch[name], widest[name].shape) for name in batch}
+        if self._is_global:
+            return {name: self._join_ranks(array) for name, array in padded.items()}
         # This returns before the copy ends. Under CUDA, XLA stages it in pinned memory by itself.
-        on_device: Batch = jax.device_put(widened, self.device)
+        on_device: Batch = jax.device_put(padded, self.device)
         return on_device
 
-    def _widened(self, name: str, array: Ints) -> Ints:
-        limits = [self._options.get("max_utterances"), self._options.get("max_tokens")]
-        if self._options.get("flat") and name in self._dataset.streams:
-            limits = [limits[0] and limits[1] and limits[0] * limits[1]]
-        sizes = zip(array.shape, [self.sampler.batch_size, *limits], strict=False)
-        shape = [limit or 1 << (size - 1).bit_length() for size, limit in sizes]
-        wide = np.full(shape, -1 if name == "indices" else 0, np.int32)
-        wide[tuple(map(slice, array.shape))] = array
-        return wide
+    def _join_ranks(self, array: Ints) -> jax.Array:
+        shape = (len(array) * self.sampler.world_size, *array.shape[1:])
+        joined: jax.Array = jax.make_array_from_process_local_data(self.device, array, shape)
+        return joined
+
+    def _check_sharding(self) -> None:
+        """Processes that hold the same rows must not be given different ones."""
+        own, ranks = self.sampler.batch_size, self.sampler.world_size
+        try:
+            self.device.shard_shape((own * ranks,))
+            places = self.device.addressable_devices_indices_map((own * ranks,)).values()
+            held = {row for (rows,) in places for row in range(own * ranks)[rows]}
+        except (ValueError, AssertionError):
+            held = set()
+        if len(held) != own:
+            raise CoarsenError(
+                f"The sharding does not give each of {ranks} ranks {own} rows of a batch. Shard "
+                "the first axis alone, evenly, with one rank for each set of rows."
+            )

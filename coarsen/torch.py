@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 from coarsen.core.errors import import_extra
 from coarsen.loaders.batches import BatchOptions
 from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.dataset import Dataset
 from coarsen.loaders.prefetch import read_ahead
 from coarsen.loaders.sampler import Sampler
+from coarsen.loaders.source import Gather, Source, bind_options
 
 if TYPE_CHECKING:
     import torch
@@ -22,15 +22,21 @@ Batch: TypeAlias = dict[str, torch.Tensor]
 
 
 class Loader:
-    """Yields the sampler's batches as int64 tensors on `device`: by default, a GPU if there is one.
+    """Yields the sampler's batches as int64 tensors on a device.
 
-    `workers` processes gather the batches; with none, this process does. The other options are
-    those of `Dataset.batch`.
+    Args:
+        dataset: A `Dataset` or a `Packed`.
+        sampler: A `Sampler` over it.
+        device: Where the tensors go. By default a GPU if there is one, and else the CPU.
+        prefetch: How many batches are on their way to the device.
+        workers: Processes that gather the batches. With none, this process does.
+        **options: For a `Dataset`, those of its `batch`: `streams`, `flat`, `max_utterances`
+            and `max_tokens`.
     """
 
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Source,
         sampler: Sampler,
         *,
         device: torch.device | str | int | None = None,
@@ -39,7 +45,6 @@ class Loader:
         **options: Unpack[BatchOptions],
     ) -> None:
         require_at_least(0, prefetch=prefetch, workers=workers)
-        dataset.batch([0], **options)  # A bad option is told here, and not from inside a worker.
         if device is None:
             device = "cuda" if torch.cuda.is_available() else "cpu"
         self.device = torch.device(device)
@@ -49,23 +54,35 @@ class Loader:
         self._on_host = torch.utils.data.DataLoader(
             numbers,
             batch_sampler=sampler,
-            collate_fn=partial(_tensors, dataset, options),
+            collate_fn=partial(_gather_tensors, bind_options(dataset, options)),
             pin_memory=self.device.type == "cuda",
             num_workers=workers,
             # A fork can hang in a process that has threads, and CUDA and Arrow both start some.
             multiprocessing_context="spawn" if workers else None,
             persistent_workers=workers > 0,
             # Without a generator of its own, each pass would draw on the model's random numbers.
-            generator=torch.Generator(),
+            generator=torch.Generator("cpu"),
         )
+
+    def set_epoch(self, epoch: int, start: int = 0) -> None:
+        """Choose the sampler's order for the next pass.
+
+        Args:
+            epoch: The pass's number, from 0.
+            start: How many of this rank's batches to skip, when resuming.
+        """
+        self.sampler.set_epoch(epoch, start)
 
     def __len__(self) -> int:
         return len(self.sampler)
 
     def __iter__(self) -> Iterator[Batch]:
+        # A DataLoader draws its seed on the default device, which the CPU's generator cannot serve.
+        with torch.device("cpu"):
+            batches = iter(self._on_host)
         if self.device.type == "cuda":
-            return self._through_side_stream()
-        return read_ahead(map(self._send, self._on_host), self._prefetch)
+            return self._send_on_side_stream(batches)
+        return read_ahead(map(self._send, batches), self._prefetch)
 
     def _send(self, batch: Batch) -> Batch:
         # Widening on the device halves the bytes that cross to it.
@@ -75,7 +92,7 @@ class Loader:
             for name, tensor in batch.items()
         }
 
-    def _through_side_stream(self) -> Iterator[Batch]:
+    def _send_on_side_stream(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Copy on a stream of its own, so that a copy overlaps the model's work."""
         side = torch.cuda.Stream(self.device)  # type: ignore[no-untyped-call]
 
@@ -83,7 +100,7 @@ class Loader:
             with torch.cuda.stream(side):
                 return self._send(batch), side.record_event()
 
-        for batch, arrived in read_ahead(map(start, self._on_host), self._prefetch):
+        for batch, arrived in read_ahead(map(start, batches), self._prefetch):
             main = torch.cuda.current_stream(self.device)
             main.wait_event(arrived)
             for tensor in batch.values():
@@ -92,6 +109,5 @@ class Loader:
             yield batch
 
 
-def _tensors(dataset: Dataset, options: BatchOptions, indices: list[int]) -> Batch:
-    batch = dataset.batch(indices, **options)
-    return {name: torch.from_numpy(array) for name, array in batch.items()}
+def _gather_tensors(gather: Gather, indices: list[int]) -> Batch:
+    return {name: torch.from_numpy(array) for name, array in gather(indices).items()}

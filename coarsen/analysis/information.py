@@ -13,6 +13,7 @@ from coarsen.core.ragged import Ints, rows_of
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest
 from coarsen.store.mapping import map_part
+from coarsen.store.snapshot import open_data_set
 
 _DIALOGUES_AT_ONCE = 20_000
 _START = layout.PAD_ID
@@ -60,7 +61,7 @@ def information(
 def _pairs(folder: Path, manifest: Manifest, stream: str, special: Ints) -> Iterator[pa.Table]:
     """Each content token with the one before it."""
     for paths, counts in manifest.parts("train"):
-        part = map_part(folder, paths, counts, [stream])
+        part = map_part(open_data_set(folder), paths, counts)
         offsets = np.take(part.offsets[stream], np.asarray(part.dialogues))
         for first in range(0, counts.dialogues, _DIALOGUES_AT_ONCE):
             bounds = offsets[first : first + _DIALOGUES_AT_ONCE + 1]

@@ -13,8 +13,8 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from coarsen.core.paths import StrPath
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest, read_manifest
-from coarsen.store.mapping import damaged
 from coarsen.store.schema import schema_of
+from coarsen.store.snapshot import damaged
 
 
 def connect(folder: StrPath) -> DuckDBPyConnection:

@@ -17,8 +17,13 @@ import click
     metavar="SCHEME",
     help="For jsonl: put these coarse sequences before each reply.",
 )
+@click.option("--end-on-reply", is_flag=True, help="For jsonl: drop what follows the last reply.")
+@click.option("--ids", is_flag=True, help="For jsonl: give each line its dialogue_id.")
 @click.option(
-    "--end-on-reply", is_flag=True, help="For jsonl: drop a user's message that nobody answers."
+    "--sequence",
+    type=click.Choice(["utterance", "dialogue"]),
+    help="For megatron: what one sequence is. Training with GPTDataset needs dialogue. The "
+    "default, utterance, is fit only for a reader that follows documents.",
 )
 @click.option("--force", is_flag=True, help="Replace an earlier export of the same kind.")
 def command(folder: str, output: str, **options: Any) -> None:
@@ -34,3 +39,9 @@ def command(folder: str, output: str, **options: Any) -> None:
         remarks = [f"{count:,} {note}" for note, count in notes.items() if count]
         size = f"{dialogues:,} dialogue{'s' * (dialogues > 1)}" if dialogues else "empty, no files"
         click.echo("; ".join([f"{split}: {size}", *remarks]), err=True)
+    if options["to"] == "megatron" and not options["sequence"]:
+        click.echo(
+            "Each utterance is a sequence, which is fit for a reader that follows documents. "
+            "Megatron's GPTDataset shuffles sequences: for it, pass --sequence dialogue.",
+            err=True,
+        )

@@ -2,14 +2,13 @@
 
 import json
 from collections import Counter
-from itertools import groupby
-from pathlib import Path
 
+from coarsen.core.corpora import escape
+from coarsen.core.dialogue import ASSISTANT, USER
 from coarsen.exporters.destination import Create
-from coarsen.exporters.rows import Columns, dialogues
+from coarsen.store.chat import ChatMessage, plan_stream, read_chats
 from coarsen.store.manifest import Manifest
-
-_USER, _ASSISTANT = "user", "assistant"
+from coarsen.store.snapshot import Snapshot
 
 
 def file_names(split: str, stream: str) -> list[str]:
@@ -17,35 +16,40 @@ def file_names(split: str, stream: str) -> list[str]:
 
 
 def write(
-    folder: Path,
-    manifest: Manifest,
+    snapshot: Snapshot[Manifest],
     split: str,
     create: Create,
     *,
-    plan: str | None,
-    end_on_reply: bool,
+    plan: str | None = None,
+    end_on_reply: bool = False,
+    ids: bool = False,
 ) -> dict[str, int]:
+    stream = plan_stream(snapshot.manifest, plan) if plan else None
     file = create(f"{split}.jsonl")
     notes: Counter[str] = Counter()
-    for dialogue in dialogues(folder, manifest, split, ["text", plan] if plan else ["text"]):
-        messages = _messages(dialogue)
-        if len(messages) == 1:
+    for dialogue_id, messages in read_chats(snapshot, split, stream):
+        roles = [message.role for message in messages]
+        if ASSISTANT not in roles:
             notes["with no reply, left out" if end_on_reply else "with no reply"] += 1
-        elif end_on_reply and messages[-1]["role"] == _USER:
-            notes["without the user's last message"] += 1
-            messages.pop()
-        if len(messages) > 1 or not end_on_reply:
-            # In ASCII, since some readers end a line at U+2028 and its like.
-            file.write(json.dumps({"messages": messages}).encode() + b"\n")
+            if end_on_reply:
+                continue
+        elif end_on_reply and (after := roles[::-1].index(ASSISTANT)):
+            is_question = roles[-after:] == [USER]
+            what = "the user's last message" if is_question else "what follows the last reply"
+            notes[f"without {what}"] += 1
+            del messages[-after:]
+        if roles[0] == ASSISTANT:
+            notes["that the assistant opens"] += 1
+        record: dict[str, object] = {"dialogue_id": dialogue_id} if ids else {}
+        record["messages"] = list(map(_as_object, messages))
+        # In ASCII, since some readers end a line at U+2028 and its like.
+        file.write(json.dumps(record).encode() + b"\n")
     return dict(notes)
 
 
-def _messages(dialogue: Columns) -> list[dict[str, str]]:
-    """Chat templates need two roles that alternate, so all who answer are one assistant."""
-    roles = [_ASSISTANT if speaker else _USER for speaker in dialogue.speakers]
-    messages = []
-    for role, rows in groupby(zip(roles, *dialogue.texts, strict=True), key=lambda row: row[0]):
-        _, texts, *plans = zip(*rows, strict=True)
-        plan = f"<plan>{' | '.join(plans[0])}</plan>\n" if plans and role == _ASSISTANT else ""
-        messages.append({"role": role, "content": plan + "\n".join(texts)})
-    return messages
+def _as_object(message: ChatMessage) -> dict[str, str]:
+    role, content, plans = message
+    if plans and role == ASSISTANT:
+        spelt = " | ".join(" ".join(map(escape, plan)) for plan in plans)
+        content = f"<plan>{spelt}</plan>\n{content}"
+    return {"role": role, "content": content}

@@ -1,17 +1,21 @@
-"""Megatron-LM's indexed data set: an utterance is a sequence, and a dialogue a document."""
+"""Megatron-LM's indexed data set: a dialogue is a document of one sequence or of several."""
 
 import struct
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
 from coarsen.exporters.destination import Create
+from coarsen.store.layout import id_dtype
 from coarsen.store.manifest import Manifest
-from coarsen.store.mapping import MappedPart, map_part
+from coarsen.store.mapping import map_part
+from coarsen.store.rows import check_hash
+from coarsen.store.snapshot import Snapshot
 
+_SEQUENCES = ("utterance", "dialogue")
 _HEADER = struct.Struct("<9sQBQQ")
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1
 _TYPE_CODES = {"uint16": 8, "int32": 4}
@@ -21,19 +25,34 @@ def file_names(split: str, stream: str) -> list[str]:
     return [f"{split}.{stream}.bin", f"{split}.{stream}.idx"]
 
 
-def write(folder: Path, manifest: Manifest, split: str, create: Create) -> dict[str, int]:
+def write(
+    snapshot: Snapshot[Manifest], split: str, create: Create, *, sequence: str = "utterance"
+) -> dict[str, int]:
+    if sequence not in _SEQUENCES:
+        raise CoarsenError(
+            f"There is no sequence {sequence!r}. Choose from: {', '.join(_SEQUENCES)}."
+        )
+    manifest = snapshot.manifest
     for stream in manifest.streams:
         ids, index = map(create, file_names(split, stream))
-        parts = [map_part(folder, *part, [stream]) for part in manifest.parts(split)]
-        ids.writelines(part.tokens[stream] for part in parts)
-        write_index(index, parts, stream)
+        offsets, documents = [], []
+        for paths, counts in manifest.parts(split):
+            for name in (paths.dialogues, paths.offsets(stream), paths.tokens(stream)):
+                check_hash(snapshot, name)
+            part = map_part(snapshot, paths, counts)
+            ids.write(part.tokens[stream])
+            bounds, dialogues = np.asarray(part.offsets[stream]), np.asarray(part.dialogues)
+            if sequence == "dialogue":
+                bounds, dialogues = bounds[dialogues], np.arange(len(dialogues))
+            offsets.append(bounds)
+            documents.append(dialogues)
+        write_index(index, id_dtype(manifest.vocabularies[stream]), offsets, documents)
     return {}
 
 
-def write_index(file: BinaryIO, parts: list[MappedPart], stream: str) -> None:
-    dtype = np.asarray(parts[0].tokens[stream]).dtype
-    offsets = [np.asarray(part.offsets[stream]) for part in parts]
-    dialogues = [np.asarray(part.dialogues) for part in parts]
+def write_index(file: BinaryIO, id_type: str, offsets: list[Ints], dialogues: list[Ints]) -> None:
+    """In each part, `offsets` cuts ids into sequences, and `dialogues` those into documents."""
+    dtype = np.dtype(id_type)
     sequences, documents = (sum(len(b) - 1 for b in bounds) for bounds in (offsets, dialogues))
     file.write(_HEADER.pack(_MAGIC, _VERSION, _TYPE_CODES[dtype.name], sequences, documents + 1))
     file.writelines(np.diff(bounds).astype("<i4").data for bounds in offsets)

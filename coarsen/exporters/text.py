@@ -1,45 +1,70 @@
 """Parallel files with one dialogue a line, whole and cut into context and response."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
-from coarsen.core.corpora import Corpus
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coarsen.core.corpora import Corpus, escape
 from coarsen.exporters.destination import Create
-from coarsen.exporters.rows import dialogues
-from coarsen.store import layout
+from coarsen.store.columns import texts
+from coarsen.store.layout import column_of
 from coarsen.store.manifest import Manifest
+from coarsen.store.rows import read_rows
+from coarsen.store.snapshot import Snapshot
+
+_PLACE = ["dialogue_id", "speaker", "turn"]
 
 
 def file_names(split: str, stream: str) -> list[str]:
     return [f"{split}.{stream}{piece}.txt" for piece in ("", ".context", ".response")]
 
 
-def write(folder: Path, manifest: Manifest, split: str, create: Create) -> dict[str, int]:
-    files = [[create(name) for name in file_names(split, stream)] for stream in manifest.streams]
-    columns = [layout.column_of(stream) for stream in manifest.streams]
-    _, last_marker = manifest.corpus.closing(ends_turn=True, ends_dialogue=True)
+def write(snapshot: Snapshot[Manifest], split: str, create: Create) -> dict[str, int]:
+    corpus, streams = snapshot.manifest.corpus, snapshot.manifest.streams
+    files = [[create(name) for name in file_names(split, stream)] for stream in streams]
+    _, last_marker = corpus.closing(ends_turn=True, ends_dialogue=True)
     single_turns = 0
-    for speakers, turns, texts in dialogues(folder, manifest, split, columns):
+    for _, rows in groupby(_read_utterances(snapshot, split), key=itemgetter(0)):
+        _, speakers, turns, *by_stream = zip(*rows, strict=True)
         cut = turns.index(turns[-1])
         single_turns += not cut
-        for (whole, context, response), bodies in zip(files, texts, strict=True):
-            marked = list(_marked(bodies, speakers, turns, manifest.corpus))
-            whole.write(_line([*marked, last_marker]))
+        for (whole, context, response), bodies in zip(files, by_stream, strict=True):
+            marked = list(_add_markers(bodies, speakers, turns, corpus))
+            whole.write(_as_line([*marked, last_marker]))
             if cut:
-                context.write(_line(marked[:cut]))
-                response.write(_line(marked[cut:]))
+                context.write(_as_line(marked[:cut]))
+                response.write(_as_line(marked[cut:]))
     return {"of one turn, left out of the context and response files": single_turns}
 
 
-def _marked(
+def _read_utterances(snapshot: Snapshot[Manifest], split: str) -> Iterator[tuple[Any, ...]]:
+    """Read each utterance's place, and then its tokens of each stream as one text."""
+    names = list(map(column_of, snapshot.manifest.streams))
+    for part in snapshot.manifest.parts(split):
+        for batch in read_rows(snapshot, part, [*_PLACE, *names]):
+            columns = [*batch.select(_PLACE).columns, *(_join_tokens(batch[n]) for n in names)]
+            yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+def _join_tokens(lists: pa.ListArray) -> pa.Array:
+    tokens = lists.values.dictionary_encode()
+    escaped = texts(map(escape, tokens.dictionary.to_pylist())).take(tokens.indices)
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, escaped), " ")
+
+
+def _add_markers(
     bodies: Sequence[str], speakers: Sequence[int], turns: Sequence[int], corpus: Corpus
 ) -> Iterator[str]:
-    """Utterances with markers. Like the authors' responses, the last lacks the final one."""
+    """Like the MrRNN authors' responses, the last utterance gets no final marker."""
     following = [*turns[1:], turns[-1]]
     for body, speaker, turn, next_turn in zip(bodies, speakers, turns, following, strict=True):
         closing = corpus.closing(ends_turn=next_turn != turn, ends_dialogue=False)
         yield " ".join(filter(None, (*corpus.opening(speaker), body, *closing)))
 
 
-def _line(pieces: list[str]) -> bytes:
+def _as_line(pieces: list[str]) -> bytes:
     return (" ".join(pieces) + "\n").encode()

@@ -7,7 +7,7 @@ import numpy as np
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.ragged import Ints, offsets_of, ranges
-from coarsen.store.layout import ACTIVITY_ENTITY, UNK_ID, reserved_tokens
+from coarsen.store.layout import UNK_ID, reserved_tokens
 
 Batch: TypeAlias = dict[str, Ints]
 
@@ -24,18 +24,17 @@ class BatchOptions(TypedDict, total=False):
     max_tokens: int | None
 
 
-def cut(ids: Ints, lengths: Ints, limit: int, stream: str, corpus: Corpus) -> tuple[Ints, Ints]:
-    """Shorten the long utterances, keeping their start and the ids that close them."""
+def cut(ids: Ints, lengths: Ints, limit: int, closing: int, corpus: Corpus) -> tuple[Ints, Ints]:
+    """Shorten the long utterances, keeping their start, last `closing` tokens and markers."""
     long = np.flatnonzero(lengths > limit)
     if not len(long):
         return ids, lengths
     ends = offsets_of(lengths)[long + 1]
     last_two = ids[np.stack([ends - 1, ends - 2])]
-    closing = ((last_two > UNK_ID) & (last_two < len(reserved_tokens(corpus)))).sum(axis=0)
-    if stream == ACTIVITY_ENTITY:
-        closing += 1  # The command flag.
+    markers = ((last_two > UNK_ID) & (last_two < len(reserved_tokens(corpus)))).sum(axis=0)
     excess = lengths[long] - limit
-    return np.delete(ids, ranges(ends - closing - excess, excess)), np.minimum(lengths, limit)
+    removed = ranges(ends - markers - closing - excess, excess)
+    return np.delete(ids, removed), np.minimum(lengths, limit)
 
 
 class Grid:
@@ -47,21 +46,21 @@ class Grid:
 
     def spread(self, values: Ints) -> Ints:
         """One value an utterance, as [dialogue, utterance]."""
-        return _placed(values, self._cells, self._shape)
+        return _scatter(values, self._cells, self._shape)
 
     def nested(self, ids: Ints, lengths: Ints) -> Ints:
         """[dialogue, utterance, token]"""
         width = int(lengths.max())
-        return _placed(ids, ranges(self._cells * width, lengths), (*self._shape, width))
+        return _scatter(ids, ranges(self._cells * width, lengths), (*self._shape, width))
 
     def flat(self, ids: Ints, lengths: Ints) -> Ints:
         """[dialogue, token]"""
         totals = self.spread(lengths).sum(axis=1)
         rows, width = len(totals), int(totals.max())
-        return _placed(ids, ranges(np.arange(rows) * width, totals), (rows, width))
+        return _scatter(ids, ranges(np.arange(rows) * width, totals), (rows, width))
 
 
-def _placed(values: Ints, positions: Ints, shape: tuple[int, ...]) -> Ints:
+def _scatter(values: Ints, positions: Ints, shape: tuple[int, ...]) -> Ints:
     array = np.zeros(shape, np.int32)
     array.ravel()[positions] = values.astype(np.int32)  # A cast within the scatter is slower.
     return array

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from hashlib import sha256
 from operator import index as as_index
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from coarsen.core.errors import CoarsenError
@@ -15,45 +15,67 @@ from coarsen.core.ragged import Ints, offsets_of
 from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut
 from coarsen.loaders.checks import require_at_least
 from coarsen.store import layout
-from coarsen.store.manifest import read_manifest
-from coarsen.store.mapping import MappedPart, Span, damaged, gather, joined, map_part
+from coarsen.store.mapping import Span, gather, join_views, map_part
+from coarsen.store.rows import read_tokens
+from coarsen.store.snapshot import open_data_set, replaced
 
-# A part takes up to 8 maps and Linux allows a process 65,530, so three splits fit with room over.
-MAPPED_PARTS = 2048
+# Linux allows a process 65,530 maps, so three splits fit with room over.
+MAPPED_FILES = 16_384
 
 
 class Dataset:
-    """The dialogues of one split. Opening reads the manifest; arrays are mapped on first use."""
+    """The dialogues of one split. Opening reads the manifest; arrays are mapped on first use.
+
+    Args:
+        path: The data set's folder or URL.
+        split: `train`, `validation` or `test`.
+    """
 
     def __init__(self, path: StrPath, split: str = "train") -> None:
-        self._manifest = read_manifest(path)
-        self.path = Path(path).resolve()
+        self._snapshot = snapshot = open_data_set(path)
+        self._manifest = manifest = snapshot.manifest
+        self.path = snapshot.location
         self.split = split
-        self.corpus = self._manifest.corpus.name
-        self.markers = self._manifest.corpus.markers
-        self.streams = self._manifest.streams
-        self.fingerprint = self._manifest.fingerprint
-        if not self._manifest.splits.get(split):
+        self.corpus = manifest.corpus.name
+        self.markers = manifest.corpus.markers
+        self.streams = manifest.streams
+        self.fingerprint = manifest.fingerprint
+        if not manifest.splits.get(split):
             cause = f"an empty {split} split" if split in layout.SPLITS else f"no split {split!r}"
-            filled = ", ".join(name for name in layout.SPLITS if self._manifest.splits[name])
-            raise CoarsenError(f"{path} has {cause}. The splits with dialogues are: {filled}.")
-        self._parts = self._manifest.parts(split)
-        self._part_starts = offsets_of([counts.dialogues for _, counts in self._parts])
-        self._stamp = self._manifest_stamp()
-        self._part = lru_cache(MAPPED_PARTS)(self._map_part)
+            filled = ", ".join(name for name in layout.SPLITS if manifest.splits[name])
+            raise CoarsenError(
+                f"{snapshot.label} has {cause}. The splits with dialogues are: {filled}."
+            )
+        self._use_parts(len(manifest.splits[split]))
         self._vocabularies: dict[str, tuple[str, ...]] = {}
 
+    def _use_parts(self, count: int) -> None:
+        snapshot, parts = self._snapshot, self._manifest.parts(self.split)[:count]
+        self._parts = parts
+        self._part_starts = offsets_of([counts.dialogues for _, counts in parts])
+        kept_mapped = max(1, MAPPED_FILES // (2 + 2 * len(self.streams)))
+        self._part = lru_cache(kept_mapped)(lambda number: map_part(snapshot, *parts[number]))
+
     def __repr__(self) -> str:
-        return f"Dataset({str(self.path)!r}, split={self.split!r})"
+        where = self.path if isinstance(self.path, Path) else self._snapshot.label
+        return f"Dataset({str(where)!r}, split={self.split!r})"
 
-    def __getstate__(self) -> tuple[Path, str, str]:
-        return self.path, self.split, self.fingerprint
+    def __getstate__(self) -> tuple[Path | str, str, str, int, str]:
+        return self.path, self.split, self.fingerprint, len(self._parts), self._digest_files()
 
-    def __setstate__(self, state: tuple[Path, str, str]) -> None:
-        path, split, fingerprint = state
+    def __setstate__(self, state: tuple[Path | str, str, str, int, str]) -> None:
+        """Open the same parts again, as a loader's worker must, even if more were appended."""
+        path, split, fingerprint, count, digest = state
         Dataset.__init__(self, path, split)
-        if self.fingerprint != fingerprint:
-            raise _replaced(path)
+        self._use_parts(count)
+        if self._digest_files() != digest:
+            raise replaced(self._snapshot.label)
+        self.fingerprint = fingerprint
+
+    def _digest_files(self) -> str:
+        names = [name for paths, _ in self._parts for name in paths.files(self.streams)]
+        names += map(layout.vocabulary_path, self.streams)
+        return sha256("".join(self._manifest.files[name] for name in names).encode()).hexdigest()
 
     def __len__(self) -> int:
         return int(self._part_starts[-1])
@@ -62,10 +84,15 @@ class Dataset:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Batch:
-        """One dialogue. Its ids and speakers are read-only views of the files."""
-        [(part, first, end)] = self._locate(self._checked([as_index(index)]))
+        """Give one dialogue. Its ids and speakers are read-only views of the files.
+
+        Args:
+            index: The dialogue's number in the split, from 0.
+        """
+        [(part, first, end)] = self._locate(self._check_indices([as_index(index)]))
         dialogue = {"speakers": np.asarray(part.speakers[first:end])}
-        for stream, offsets in part.offsets.items():
+        for stream in self.streams:
+            offsets = part.offsets[stream]
             dialogue[stream] = np.asarray(part.tokens[stream][offsets[first] : offsets[end]])
             dialogue[f"{stream}_lengths"] = np.diff(offsets[first : end + 1])
         return dialogue
@@ -79,17 +106,21 @@ class Dataset:
         max_utterances: int | None = None,
         max_tokens: int | None = None,
     ) -> Batch:
-        """These dialogues as int32 arrays, padded with zeros.
+        """Gather dialogues into int32 arrays, padded with zeros.
 
-        A stream is [dialogue, utterance, token], or [dialogue, token] if `flat`. Every stream
-        keeps the same last `max_utterances` utterances, each of at most `max_tokens` ids.
+        Args:
+            indices: The dialogues' numbers in the split.
+            streams: The streams to give. By default, all.
+            flat: Whether a stream is [dialogue, token], and not [dialogue, utterance, token].
+            max_utterances: Keep only so many of each dialogue's last utterances.
+            max_tokens: Shorten each utterance of each stream to so many ids, 4 or more.
         """
         require_at_least(1, max_utterances=max_utterances)
         require_at_least(FEWEST_TOKENS, max_tokens=max_tokens)
-        checked = self._checked(indices)
+        checked = self._check_indices(indices)
         spans = self._locate(checked, max_utterances)
         utterances = np.array([end - first for _, first, end in spans], np.int32)
-        speakers = joined([part.speakers[first:end] for part, first, end in spans])
+        speakers = join_views([part.speakers[first:end] for part, first, end in spans])
         grid = Grid(utterances)
         batch = {
             "indices": checked.astype(np.int32),
@@ -97,16 +128,21 @@ class Dataset:
             "speakers": grid.spread(speakers),
         }
         names = [streams] if isinstance(streams, str) else streams or self.streams
-        for stream in map(self._stream, names):
+        for stream in map(self._find_stream, names):
             ids, lengths = gather(spans, stream)
             if max_tokens:
-                ids, lengths = cut(ids, lengths, max_tokens, stream, self._manifest.corpus)
+                closing = self._manifest.stream(stream).closing
+                ids, lengths = cut(ids, lengths, max_tokens, closing, self._manifest.corpus)
             batch[stream] = grid.flat(ids, lengths) if flat else grid.nested(ids, lengths)
             batch[f"{stream}_lengths"] = grid.spread(lengths)
         return batch
 
     def lengths(self, unit: str = "tokens") -> Ints:
-        """Each dialogue's number of `utterances`, or of word `tokens` with their markers."""
+        """Measure every dialogue.
+
+        Args:
+            unit: `tokens` for its words with their markers, or `utterances`.
+        """
         if unit not in ("tokens", "utterances"):
             raise CoarsenError(f"There is no unit {unit!r}. Choose from: tokens, utterances.")
         lengths = []
@@ -118,19 +154,22 @@ class Dataset:
         return np.concatenate(lengths)
 
     def vocabulary(self, stream: str = layout.WORDS) -> tuple[str, ...]:
-        """The stream's tokens, in the order of their ids."""
+        """List a stream's tokens, in the order of their ids.
+
+        Args:
+            stream: One of `streams`.
+        """
         if stream not in self._vocabularies:
-            path = self.path / layout.vocabulary_path(self._stream(stream))
-            self._refuse_if_replaced()
-            try:
-                table = pq.ParquetFile(path).read(["token"])
-            except (OSError, ValueError) as error:
-                raise damaged(path, error) from error
-            self._vocabularies[stream] = tuple(table["token"].to_pylist())
+            self._vocabularies[stream] = read_tokens(self._snapshot, self._find_stream(stream))
         return self._vocabularies[stream]
 
     def decode(self, ids: ArrayLike, stream: str = layout.WORDS) -> list[str]:
-        """The tokens that these ids stand for, in reading order and without the padding."""
+        """Turn ids into their tokens, in reading order and without the padding.
+
+        Args:
+            ids: A list or an array of any shape.
+            stream: The stream that they came from.
+        """
         tokens = self.vocabulary(stream)
         flat = np.asarray(ids).ravel()
         if len(stray := flat[(flat < 0) | (flat >= len(tokens))]):
@@ -140,14 +179,15 @@ class Dataset:
             )
         return [tokens[id_] for id_ in flat[flat != layout.PAD_ID].tolist()]
 
-    def _stream(self, name: str) -> str:
+    def _find_stream(self, name: str) -> str:
         if (stream := layout.stream_of(name)) not in self.streams:
             raise CoarsenError(
-                f"{self.path} has no stream {name!r}. Choose from: {', '.join(self.streams)}."
+                f"{self._snapshot.label} has no stream {name!r}. "
+                f"Choose from: {', '.join(self.streams)}."
             )
         return stream
 
-    def _checked(self, indices: Sequence[int] | Ints) -> Ints:
+    def _check_indices(self, indices: Sequence[int] | Ints) -> Ints:
         array = np.asarray(indices)
         if array.ndim != 1 or not len(array) or array.dtype.kind not in "iu":
             raise CoarsenError("A batch needs a list of one or more dialogue numbers.")
@@ -163,20 +203,3 @@ class Dataset:
             first, end = part.dialogues[row], part.dialogues[row + 1]
             spans.append((part, max(first, end - keep) if keep else first, end))
         return spans
-
-    def _map_part(self, number: int) -> MappedPart:
-        self._refuse_if_replaced()
-        return map_part(self.path, *self._parts[number], self.streams)
-
-    def _manifest_stamp(self) -> int | None:
-        path = self.path / layout.MANIFEST
-        return path.stat().st_mtime_ns if path.exists() else None
-
-    def _refuse_if_replaced(self) -> None:
-        """Files are opened late, so a rebuild in the meantime would mix two vocabularies."""
-        if self._manifest_stamp() != self._stamp and read_manifest(self.path) != self._manifest:
-            raise _replaced(self.path)
-
-
-def _replaced(path: Path) -> CoarsenError:
-    return CoarsenError(f"{path} was built again after it was opened. Open it anew.")

@@ -76,10 +76,8 @@ def read_part_chats(
     for dialogue_id, group in groupby(rows, key=attrgetter("dialogue_id")):
         dialogue = list(group)
         has_roles = any(row.role for row in dialogue)
-        is_tweets = holds_tweets.get(dialogue[0].source, only_tweets) or (
-            manifest.corpus is TWITTER and not has_roles
-        )
-        messages = _as_messages(dialogue, is_escaped=is_tweets)
+        is_tweets = holds_tweets.get(dialogue[0].source, only_tweets)
+        messages = _as_messages(dialogue, is_escaped=is_tweets or manifest.corpus is TWITTER)
         yield Chat(dialogue_id, messages if has_roles and not is_tweets else _merge_runs(messages))
 
 

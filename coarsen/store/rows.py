@@ -1,4 +1,4 @@
-"""Read a part's Parquet rows, after checking that they are the ones that the manifest lists."""
+"""Read a data set's Parquet files, after checking that they are the ones its manifest lists."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import file_digest
@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from coarsen.store.layout import PartPaths
+from coarsen.store.layout import PartPaths, vocabulary_path
 from coarsen.store.manifest import Manifest, Part
 from coarsen.store.snapshot import Snapshot, damaged
 
@@ -60,3 +60,12 @@ def read_rows(
                     )
         except (OSError, ValueError, pa.ArrowException) as error:
             raise damaged(path, error) from error
+
+
+def read_tokens(snapshot: Snapshot[Manifest], stream: str) -> tuple[str, ...]:
+    """Read a vocabulary's tokens. It is small, and one from another build would misspell all."""
+    with snapshot.reading():
+        path = check_hash(snapshot, vocabulary_path(stream))
+        with path.open("rb") as file:
+            table = pq.ParquetFile(file).read(["token"], use_threads=False)
+    return tuple(table["token"].to_pylist())

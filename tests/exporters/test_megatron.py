@@ -9,7 +9,6 @@ import pytest
 from coarsen.exporters.export import export
 from coarsen.exporters.megatron import write_index
 from coarsen.loaders.dataset import Dataset
-from coarsen.store.mapping import MappedPart
 
 
 def read_index(content):
@@ -56,10 +55,9 @@ def test_the_type_follows_the_vocabulary(build_text, out, ids, code):
 
 
 def test_byte_offsets_pass_four_gigabytes():
-    tokens, offsets = np.zeros(0, np.int32), np.array([0, 2**30, 2**31])
-    part = MappedPart(np.array([0, 2]), np.zeros(2), {"words": tokens}, {"words": offsets})
+    offsets, dialogues = np.array([0, 2**30, 2**31]), np.array([0, 2])
     index = io.BytesIO()
-    write_index(index, [part, part], "words")
+    write_index(index, "<i4", [offsets] * 2, [dialogues] * 2)
     assert read_index(index.getvalue()) == (
         4,
         (2**30,) * 4,

@@ -93,7 +93,7 @@ def test_mapped_parts_hold_no_file_open(ubuntu):
 def test_more_parts_than_stay_mapped(ubuntu, monkeypatch):
     backwards = range(len(Dataset(ubuntu)))[::-1]
     expected = Dataset(ubuntu).batch(backwards)
-    monkeypatch.setattr("coarsen.loaders.dataset.MAPPED_PARTS", 2)
+    monkeypatch.setattr("coarsen.loaders.dataset.MAPPED_FILES", 16)
     np.testing.assert_equal(Dataset(ubuntu).batch(backwards), expected)
 
 
@@ -118,6 +118,8 @@ def test_offsets_past_2_to_the_31(build):
     np.save(part / "words.offsets.npy", np.append(0, offsets[1:] + hole))
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["splits"]["train"][0]["ids"]["words"] += hole
+    for name in manifest["sizes"]:
+        manifest["sizes"][name] = (folder / name).stat().st_size
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
     dataset = Dataset(folder)
