@@ -19,23 +19,21 @@ NOTHING_ELSE = "dialogues of bots and calls alone"
 
 # "bot" must be a word of its own, since Talbot and mikebot are people.
 _BOT_NAME = re.compile(
-    r"""(?: (?i: ubott?u | ubot(?:wo)? | floodbotk? | (?:chan|nick|memo)serv | dpkg | judd | meetingology
-               | slackbot | automoderator | mee6 | dyno | (?:.*[-_.\ ])?bot | .*\[bot\] )
+    r"""(?: (?i: ubott?u | ubot(?:wo)? | floodbotk? | (?:chan|nick|memo)serv | dpkg
+               | meetingology | slackbot | automoderator | mee6 | dyno
+               | (?:.*[-_.\ ])?bot | .*\[bot\] )
           | .*[a-z0-9]Bot
         ) [-_`\d]{0,6}""",
     re.VERBOSE,
 )
 _LONGEST_NAME = 100
 _LONGEST_CALL = 120
-_TELL = r"tell \s+ (?P<told>\S+) \s+ (?:about|abotu) (?:\s+\S+){1,3}"
+_TELL = r"tell \s+ \S+ \s+ about (?:\s+\S+){1,3}"
 _TOPIC = r"[-+]?\w\S*+ (?: \s+ [^\s|>]++ (?<![.,:?!]) ){0,2}"
-_CALL = re.compile(
-    rf"""(?: [^\s!]+ [:,] \s* )?
-         ! (?: {_TELL} | {_TOPIC} (?: \s* [|>] \s* (?P<target>\S+) )? )""",
-    re.VERBOSE,
-)
+_FOR_WHOM = r"(?: \s* [|>] \s* \S+ )?"
+_CALL = re.compile(rf"(?: [^\s!]+ [:,] \s* )? ! (?: {_TELL} | {_TOPIC} {_FOR_WHOM} )", re.VERBOSE)
 _CALL_BY_NAME = re.compile(
-    rf"@? (?P<name>[^\s:,]+) (?: [:,]?\s+ {_TELL} | [:,]\s* !?\S+ (?: \s*[|>]\s*\S+ )? | \s+ !\S+ )",
+    rf"@? (?P<name>[^\s:,]++) (?: [:,]?\s+ {_TELL} | (?: [:,]\s* | \s+! ) \S++ {_FOR_WHOM} )",
     re.VERBOSE,
 )
 _STOCK_WORDING = re.compile(
@@ -52,8 +50,9 @@ _STOCK_WORDING = re.compile(
         )""",
     re.VERBOSE,
 )
-_SHORTEST_ANSWER = 8
+_SHORTEST_ANSWER, _LONG_ANSWER = 8, 25
 """In words."""
+_PERSONAL = re.compile(r"(?i)\b(?:i|im|my|me|thanks|thank you|thx)\b|\?$")
 
 
 class BotRemover:
@@ -105,8 +104,10 @@ class BotRemover:
 
 
 def _is_stored_answer(dialogue: Dialogue, number: int) -> bool:
-    """Whether a message that follows a call is the bot's: at once, another speaker says a lot."""
+    """Whether the message after a call is another speaker's, and long or impersonal."""
     text = dialogue.texts[number]
     if dialogue.turns[number] == dialogue.turns[number - 1]:
         return False
-    return len(text.split()) >= _SHORTEST_ANSWER or "://" in text
+    if (words := len(text.split())) >= _LONG_ANSWER:
+        return True
+    return (words >= _SHORTEST_ANSWER or "://" in text) and not _PERSONAL.search(text)

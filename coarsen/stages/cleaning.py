@@ -10,7 +10,9 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.stages.bots import BotRemover
+from coarsen.stages.language import LanguageFilter
 from coarsen.stages.limits import CountTokens, drop_few_turns, drop_many_tokens, drop_many_turns
+from coarsen.stages.masking.masker import Masker
 from coarsen.stages.user_filter import drop_refused
 
 Stage: TypeAlias = Callable[[list[Dialogue], Report], list[Dialogue]]
@@ -22,14 +24,19 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     _check(settings)
     corpus = corpus_named(settings.corpus or UBUNTU.name)
     stages: list[Stage] = []
-    if "bots" in settings.drop:
-        stages.append(BotRemover(corpus, settings.bot))
+    remove_bots = BotRemover(corpus, settings.bot) if "bots" in settings.drop else None
+    if settings.mask is not None:
+        stages.append(Masker(settings.mask, remove_bots))
+    elif remove_bots:
+        stages.append(remove_bots)
     if settings.min_turns:
         stages.append(partial(drop_few_turns, settings.min_turns))
     if settings.max_turns:
         stages.append(partial(drop_many_turns, settings.max_turns))
     if settings.max_tokens:
         stages.append(partial(drop_many_tokens, settings.max_tokens, count_tokens))
+    if settings.language is not None:
+        stages.append(LanguageFilter(settings.language))
     kept = [name for name, _ in settings.kept]
     return stages + [partial(drop_refused, function, kept) for function in settings.filter]
 

@@ -1,0 +1,1 @@
+"""`--mask`: put a placeholder in the place of personal values. Each kind has a module."""
