@@ -1,5 +1,6 @@
 """Tokenize, tag and extract a batch of utterances, with one tagging pass for every scheme."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from coarsen.annotation.schemes.table import BUILT_IN, SchemeEntry, find_scheme
 from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
-from coarsen.core.corpora import UBUNTU, corpus_named
+from coarsen.core.corpora import MASKS, UBUNTU, corpus_named
 from coarsen.core.dialogue import Details, Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
@@ -40,7 +41,8 @@ class Annotator:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.corpus = corpus_named(settings.corpus or UBUNTU.name)
-        self.tokenize = Tokenizer(settings.tokenizer, self.corpus)
+        masks = ["|".join(map(re.escape, MASKS.values()))] if settings.mask else []
+        self.tokenize = Tokenizer(settings.tokenizer, self.corpus, [*settings.protect, *masks])
         self.entries = [find_scheme(spec) for spec in settings.scheme or self._default_schemes()]
         self.schemes = tuple(entry.name for entry in self.entries)
         self._made: dict[str, Scheme | UserScheme] = {}

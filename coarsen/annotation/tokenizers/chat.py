@@ -2,22 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from unicodedata import normalize
 
 import regex
 
 from coarsen.annotation.tokenizers import patterns
+from coarsen.annotation.tokenizers.repairs import repair, separate_words, without_styles
 from coarsen.core.corpora import Corpus
-
-_INVISIBLE = regex.compile(r"[\x00-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 _ABBREVIATION = (
     r"(?: (?: \p{L}\. ){2,9} | (?: [Mm]rs? | Ms | [Dd]r | Prof | St | vs )\. ) (?![\w.])"
 )
 _CLITIC = r"""
     (?<=\p{L}) ['’`´] \p{L}[\w-]*+                             # doesn 't
-  | (?<=[\d*>]) ['’] s\b
+  | (?: (?<=[\d*>]) | (?<=UNK\]) ) ['’] s\b
   | (?<!\S) (?i: n['’]t | ['’] (?: [stmd] | re | ve | ll ) ) (?![\w'’])    # already split
 """
 # Moses leaves a full stop on its word before a lower-case word. Chat is seldom capitalized, and
@@ -26,14 +23,13 @@ _WORD = r"\.? [\w-]++ (?: (?: \. | (?<=\d),(?=\d) ) [\w-]++ )*+"
 _PROSE = "\n|".join((_ABBREVIATION, _CLITIC, r"\.\.++", _WORD, patterns.SYMBOL))
 
 # Each kind of token other than prose holds one of these. Most chunks have none.
-_NOT_PROSE = re.compile(r"[/\\@+#*<>^=]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
+_NOT_PROSE = re.compile(r"[/\\@+#*<>^=[]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
 
 
-@cache
-def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
+def _token_pattern(corpus: Corpus) -> str:
     """Matches one token. The first kind that fits wins."""
     kinds = (
-        *map(regex.escape, corpus.placeholders),
+        *map(regex.escape, (*corpus.placeholders, *patterns.UNKNOWN_WORDS)),
         *(r"\\?" + regex.escape(marker) + r"(?!\w)" for marker in corpus.markers),
         patterns.URL,
         patterns.BARE_URL,
@@ -45,37 +41,34 @@ def token_pattern(corpus: Corpus) -> regex.Pattern[str]:
         patterns.VERSION,
         _PROSE,
     )
-    return regex.compile("\n|".join(kinds), regex.VERBOSE)
-
-
-def cleaned(chunk: str) -> str:
-    """Without what cannot be seen, and with each accent joined to its letter."""
-    return normalize("NFC", _INVISIBLE.sub("", chunk))
+    return "\n|".join(kinds)
 
 
 def _for_ascii(pattern: str) -> re.Pattern[str]:
     """Without its Unicode classes a pattern suits `re`, which is three times faster."""
-    plain = pattern.replace(patterns.SYMBOL, ".").replace(r"\p{L}", "[A-Za-z]")
+    plain = pattern.replace(patterns.SYMBOL, r"\S").replace(r"\p{L}", "[A-Za-z]")
     return re.compile(plain, re.VERBOSE | re.ASCII)
 
 
 class ChatRules:
     def __init__(self, corpus: Corpus) -> None:
-        self._token = token_pattern(corpus)
-        self._ascii_token, self._ascii_prose = map(_for_ascii, (self._token.pattern, _PROSE))
+        token = _token_pattern(corpus)
+        self._token = regex.compile(f"{patterns.EMOJI} | {token}", regex.VERBOSE)
+        self._ascii_token, self._ascii_prose = _for_ascii(token), _for_ascii(_PROSE)
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
-        return texts
+        return without_styles(texts)
 
     def split(self, chunks: list[str]) -> list[list[str]]:
         return list(map(self._split, chunks))
 
     def _split(self, chunk: str) -> list[str]:
         if not (chunk.isascii() and chunk.isprintable()):
-            return self._token.findall(cleaned(chunk))
-        # The rest are short cuts, for chunks that need no cleaning.
+            return self._token.findall(repair(chunk))
+        # The rest are short cuts, which give the same tokens.
         if chunk.isalpha():
             return [chunk]
         if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
             return [chunk[:-1], chunk[-1]]
-        return (self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose).findall(chunk)
+        pattern = self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose
+        return pattern.findall(separate_words(chunk))

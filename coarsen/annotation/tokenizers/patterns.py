@@ -3,6 +3,9 @@
 Time must stay linear, so a repeat that can run far and then fail is bounded or possessive.
 """
 
+UNKNOWN_WORDS = ("<unk>", "<UNK>", "[UNK]")
+"""How models, and corpora made for them, write a word that their vocabulary lacks."""
+
 _URL_TAIL = r"""(?: (?: [^\s<>"()] | \( [^\s()]{0,100}+ \) )* (?<= [\w/=\#~&%+)-] ) )"""
 URL = rf"(?: (?i: [a-z][a-z0-9+]{{1,15}}+:// | www\. ) {_URL_TAIL} )"
 BARE_URL = rf"(?: (?: [\w-]{{1,63}}+\. ){{1,6}} [a-z]{{2,4}}+ / {_URL_TAIL} )"
@@ -38,6 +41,13 @@ EMOTICON = r"""(?:
   | (?<!\S) \(-?[:;] (?!\S)
 )"""
 
-_PICTURE = r"\S [\p{M}\p{Emoji_Modifier}\U000E0020-\U000E007F]*+"
-SYMBOL = rf"(?: \p{{Regional_Indicator}}{{2}} | {_PICTURE} (?: \u200d {_PICTURE} )*+ )"
-"""One sign or one emoji, with its skin tone, joined pictures or second flag letter."""
+_PICTURE = r"""
+    [\p{Extended_Pictographic}\p{Emoji_Modifier}]
+    [\ufe0e\ufe0f\u20e3\p{Emoji_Modifier}\U000E0020-\U000E007F]*+
+"""
+EMOJI = rf"""(?:
+    \p{{Regional_Indicator}}{{2}} | [0-9\#*] \ufe0f? \u20e3 | {_PICTURE} (?: \u200d {_PICTURE} )*+
+)"""
+"""One emoji: a flag, a keycap, or pictures with their skin tones and the joiners between them."""
+
+SYMBOL = r"(?: \S \p{M}*+ )"

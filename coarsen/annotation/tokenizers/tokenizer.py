@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from coarsen.annotation.tokenizers.chunks import ChunkTable
+from coarsen.annotation.tokenizers.protected import Protected
 from coarsen.annotation.tokenizers.tokens import Tokens
 from coarsen.annotation.tokenizers.word_table import GrowingArray, WordTable
 from coarsen.core.corpora import TWITTER, Corpus
@@ -36,11 +37,18 @@ class WhiteSpaceRules:
 
 
 class Tokenizer:
-    def __init__(self, name: str, corpus: Corpus) -> None:
+    def __init__(self, name: str, corpus: Corpus, protect: Sequence[str] = ()) -> None:
+        """A match of any pattern in `protect` is one token, which no rule sees."""
         self._rules = _rules_named(name, corpus)
+        self._protected = Protected(protect) if protect else None
         self._start_afresh()
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
+        if self._protected:
+            return self._protected.tokenize(texts, self._apply_rules)
+        return self._apply_rules(texts)
+
+    def _apply_rules(self, texts: Sequence[str]) -> Tokens:
         cached = max(len(self._chunks), len(self._words))
         if cached > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._start_afresh()

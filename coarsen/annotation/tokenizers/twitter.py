@@ -7,18 +7,21 @@ from functools import lru_cache
 import regex
 
 from coarsen.annotation.tokenizers import patterns
+from coarsen.annotation.tokenizers.repairs import repair, without_styles
 from coarsen.annotation.tokenizers.tokenizer import ChunkRules
 from coarsen.core.corpora import TWITTER
 
 # Only a whole entity is decoded: html.unescape alone would turn "rock&not" into "rock¬".
 _ENTITY = regex.compile(r"&(?:\w{2,31}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
-_PLACEHOLDER = "|".join(map(regex.escape, TWITTER.placeholders))
+_UNKNOWN = patterns.UNKNOWN_WORDS[0]
+_PLACEHOLDER = "|".join(map(regex.escape, (*TWITTER.placeholders, _UNKNOWN)))
 _PART = regex.compile(
     rf"""
       (?P<placeholder> {_PLACEHOLDER} )
     | (?P<url> {patterns.URL} | {patterns.BARE_URL} )
     | (?P<cont> \(cont\) )
-    | (?P<heart> <3++(?!\d) | (?: [♥♡❤] \ufe0f? )++ (?!\u200d) )
+    | (?P<heart> <3++(?!\d) | (?: [♥♡❤] [\ufe0e\ufe0f]?+ (?!\u200d) )++ )
+    | (?P<emoji> {patterns.EMOJI} )
     | (?P<at> (?<!\w) @\w++ )
     | (?P<emoticon> {patterns.EMOTICON} )
     | (?P<number> \d{{1,30}}+ (?: [.,:/-]\d{{1,30}}+ ){{0,9}}+ (?!\w) )
@@ -28,6 +31,8 @@ _PART = regex.compile(
     """,
     regex.VERBOSE,
 )
+# Ⓜ is the one emoji that has a lower case.
+_SPELLINGS = (("’", "'"), ("…", " . "), ("[unk]", _UNKNOWN), ("ⓜ", "Ⓜ"))
 _LONGEST_CACHED_CHUNK = 100
 
 
@@ -36,7 +41,7 @@ class NormalizingRules:
         self._rules = rules
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
-        return self._rules.prepare(list(map(normalize, texts)))
+        return self._rules.prepare(list(map(normalize, without_styles(texts))))
 
     def split(self, chunks: list[str]) -> list[list[str]]:
         return self._rules.split(chunks)
@@ -53,7 +58,10 @@ def _normalize_chunk(chunk: str) -> str:
     if chunk.isalpha():
         return chunk.lower()
     decoded = _ENTITY.sub(lambda entity: html.unescape(entity[0]), chunk)
-    return _PART.sub(_rewrite, decoded.lower().replace("’", "'").replace("…", " . "))
+    text = repair(decoded).lower()  # Capitals tell where a sentence starts, so they go last.
+    for spelling, plain in _SPELLINGS:
+        text = text.replace(spelling, plain)
+    return _PART.sub(_rewrite, text)
 
 
 _cached_chunk = lru_cache(maxsize=1 << 17)(_normalize_chunk)
@@ -61,7 +69,7 @@ _cached_chunk = lru_cache(maxsize=1 << 17)(_normalize_chunk)
 
 def _rewrite(part: regex.Match[str]) -> str:
     match part.lastgroup:
-        case "word":
+        case "word" | "emoji":
             return part[0]
         case "placeholder" | "emoticon":
             return f" {part[0]} "

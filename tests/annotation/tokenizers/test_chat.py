@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import filterfalse, product
 from string import punctuation
 from unicodedata import normalize
 
@@ -63,7 +63,8 @@ texts = st.lists(pieces | st.characters(codec="utf-8"), max_size=12).map("".join
 
 @given(st.lists(texts, max_size=6))
 def test_generated_text_matches_the_plain_tokenizer(batch):
-    assert Tokenizer("chat", UBUNTU)(batch).lists() == [reference.chat(t, UBUNTU) for t in batch]
+    batch = list(filterfalse(reference.may_be_repaired, batch))
+    assert Tokenizer("chat", UBUNTU)(batch).lists() == list(map(reference.chat, batch))
 
 
 @pytest.mark.parametrize("corpus", [UBUNTU, TWITTER], ids=["ubuntu", "twitter"])
@@ -71,14 +72,24 @@ def test_the_short_cuts_for_ascii_change_no_token(corpus):
     alphabet = [*punctuation, *"aB8sé", "www", "ppa", "n't", *corpus.markers, *corpus.placeholders]
     chunks = list(map("".join, product(alphabet, repeat=3)))
     chunks += map("".join, product("a8.,'-():;", repeat=5))
-    assert ChatRules(corpus).split(chunks) == [reference.chat(chunk, corpus) for chunk in chunks]
+    rules = ChatRules(corpus)
+    for chunk, tokens in zip(chunks, rules.split(chunks), strict=True):
+        if tokens != reference.chat(chunk, corpus.name):
+            assert reference.may_be_repaired(chunk), chunk
+            # An invisible sign sends a chunk the long way.
+            assert [tokens] == rules.split([chunk + "\u200b"]), chunk
 
 
-@given(texts.filter(str.isprintable))
+@given(texts.filter(str.isprintable).filter(lambda text: not {*text} & {"\ufe0e", "\ufe0f"}))
 def test_no_visible_character_is_lost(text):
     assert "".join(tokenize(text)) == "".join(normalize("NFC", text).split())
 
 
-def test_real_text_matches_the_plain_tokenizer(data):
+def test_real_text_matches_the_plain_tokenizer_but_for_a_few_repairs(data):
     texts = [text for each in Inputs(data / "ubuntu/dialogues.txt") for text in each.texts]
-    assert Tokenizer("chat", UBUNTU)(texts).lists() == [reference.chat(t, UBUNTU) for t in texts]
+    pairs = zip(texts, Tokenizer("chat", UBUNTU)(texts).lists(), strict=True)
+    changed = {text: tokens for text, tokens in pairs if tokens != reference.chat(text)}
+    assert 0 < len(changed) < len(texts) / 500
+    for text, tokens in changed.items():
+        assert reference.may_be_repaired(text)
+        assert "".join(tokens) == "".join(reference.chat(text))
