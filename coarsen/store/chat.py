@@ -8,10 +8,12 @@ alternate.
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from coarsen.core.corpora import TWITTER
 from coarsen.core.dialogue import ASSISTANT, USER, without_addressee
@@ -21,7 +23,6 @@ from coarsen.store.manifest import Manifest, Part
 from coarsen.store.rows import read_rows
 from coarsen.store.snapshot import Snapshot
 
-_TWEET_FORMAT = re.compile("twcs|twitter|twarc|snscrape|tweets")
 # Only whole entities: `html.unescape` alone would turn "rock&not" into "rock¬".
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
@@ -69,10 +70,23 @@ def read_part_chats(
     snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part], plan: str | None = None
 ) -> Iterator[Chat]:
     """Read the dialogues of one of `manifest.parts()`, after checking its file's hash."""
-    manifest = snapshot.manifest
-    holds_tweets = {file.name: bool(_TWEET_FORMAT.match(file.format)) for file in manifest.inputs}
+    return chats_in(read_rows(snapshot, part, chat_columns(plan)), snapshot.manifest)
+
+
+def chat_columns(plan: str | None) -> list[str]:
+    """List the columns that `chats_in` needs, in its order."""
+    return [*_Row._fields[:-1], *([plan] if plan else [])]
+
+
+def is_tweet_format(name: str) -> bool:
+    return name.startswith(("twcs", "twitter", "twarc", "snscrape"))
+
+
+def chats_in(batches: Iterable[pa.RecordBatch], manifest: Manifest) -> Iterator[Chat]:
+    """Turn rows into chats. The batches have `chat_columns`, and together whole dialogues."""
+    holds_tweets = {file.name: is_tweet_format(file.format) for file in manifest.inputs}
     only_tweets = all(holds_tweets.values())
-    rows = _read_utterances(snapshot, part, plan)
+    rows = chain.from_iterable(map(_as_rows, batches))
     for dialogue_id, group in groupby(rows, key=attrgetter("dialogue_id")):
         dialogue = list(group)
         has_roles = any(row.role for row in dialogue)
@@ -81,12 +95,8 @@ def read_part_chats(
         yield Chat(dialogue_id, messages if has_roles and not is_tweets else _merge_runs(messages))
 
 
-def _read_utterances(
-    snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part], plan: str | None
-) -> Iterator[_Row]:
-    columns = [*_Row._fields[:-1], *([plan] if plan else [])]
-    for batch in read_rows(snapshot, part, columns):
-        yield from map(_Row, *(column.to_pylist() for column in batch.columns))
+def _as_rows(batch: pa.RecordBatch) -> Iterator[_Row]:
+    return map(_Row, *(column.to_pylist() for column in batch.columns))
 
 
 def _as_messages(dialogue: list[_Row], *, is_escaped: bool) -> list[ChatMessage]:
