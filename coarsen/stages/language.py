@@ -15,9 +15,11 @@ from coarsen.core.report import Report
 
 OTHER_LANGUAGE = "dialogues in another language"
 
-_WORD = re.compile(r"(?<!\S)[^\s\d/\\_@#<>=|~$:.-]++(?=[:.]*+(?!\S))")
+_PLAIN_WORD = r"(?<!\S)[^\s\d/\\_@#<>=|~$:.-]++(?=[:.]*+(?!\S))"
+_OTHER_SCRIPT = r"[\u0370-\u1dff\u3040-\ud7af]++"  # Some are written without spaces.
+_WORD = re.compile(f"{_PLAIN_WORD}|{_OTHER_SCRIPT}")
 _MOST_WORDS = 400
-_FEWEST_BYTES = 40
+_FEWEST_BYTES = 30
 """Of UTF-8, since a Chinese character says about as much as three letters."""
 _LEAST_CHANCE = 0.02
 """As a share of the likeliest language's."""

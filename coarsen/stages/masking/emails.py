@@ -9,9 +9,9 @@ from coarsen.stages.masking.spans import Span, after, before
 _DOMAIN = re.compile(r"(?:@|%40)(?:\w[\w-]{0,62}+\.){1,8}(?P<top>[^\W\d_]{2,24}+)(?![^\W_])")
 _MAILBOX_REVERSED = re.compile(r"(?:[\w.+%-]|(?<=\w)'(?=\w)){0,63}\w")
 _LONGEST_MAILBOX = 64
-_NO_TOP_LEVEL_DOMAINS = frozenset(
-    "local localdomain localhost lan home service socket timer target mount "
-    "png jpg jpeg gif svg webp js css txt conf log".split()
+_NO_TOP_LEVEL_DOMAIN = re.compile(
+    "local(?:domain|host)?|lan|home|service|socket|timer|target|mount"
+    "|png|jpe?g|gif|svg|webp|js|css|txt|conf|log"
 )
 _LOGIN_BEFORE = re.compile(
     r"(?:\b(?:ssh|sftp|scp|ssh-copy-id|mosh)(?: +-\w+(?: +[\w./~:]+)?)* +|://[^\s/?]*)$"
@@ -25,7 +25,7 @@ def find_emails(text: str) -> Iterator[Span]:
     for domain in _DOMAIN.finditer(text):
         at, end = domain.span()
         mailbox = _MAILBOX_REVERSED.match(text[max(at - _LONGEST_MAILBOX, 0) : at][::-1])
-        if not mailbox or domain["top"].lower() in _NO_TOP_LEVEL_DOMAINS:
+        if not mailbox or _NO_TOP_LEVEL_DOMAIN.fullmatch(domain["top"].lower()):
             continue
         start = at - len(mailbox[0].partition("..")[0])  # As in "write to...ann@example.org".
         is_login = _LOGIN_BEFORE.search(before(text, start))

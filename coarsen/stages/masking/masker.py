@@ -107,7 +107,7 @@ class Findings:
         return value and put_placeholders(value, self.places(value), counts)
 
     def _harmless_id(self, id_: str | None) -> str | None:
-        """An id that holds a masked value goes whole, since a placeholder would make it another's."""
+        """An id with a masked value in it goes whole, or two messages could share one."""
         return None if id_ and self.places(id_) else id_
 
 

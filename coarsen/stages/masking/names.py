@@ -34,11 +34,11 @@ _GREETING_BEFORE = re.compile(
 _PAUSE_AFTER = re.compile(r"\s*(?:[,:;!?]|\.(?!\w)|$)")
 _MID_SENTENCE = re.compile(r"[a-z,] $")
 _FEWEST_USES = 5
-_TECHNICAL_WORDS = frozenset(
-    "admin agent android anonymous apache apt assistant bash bot chrome compiz debian dpkg firefox "
-    "gnome google gpt grub guest human intel java kde kernel kubuntu linux lol mac mint newb newbie "
-    "noob nvidia perl python root samba sudo ubuntu unity unix vim windows xorg xubuntu".split()
-)
+_TECHNICAL_WORDS = """
+    admin agent android anonymous apache apt assistant bash bot chrome compiz debian dpkg firefox
+    gnome google gpt grub guest human intel java kde kernel kubuntu linux lol mac mint newb newbie
+    noob nvidia perl python root samba sudo ubuntu unity unix vim windows xorg xubuntu
+"""
 
 
 class Names:
@@ -65,7 +65,11 @@ class Names:
         if _GREETING_BEFORE.search(lead) and _PAUSE_AFTER.match(rest):
             return True
         is_proper = word.istitle() and word in self._spellings and len(word) >= _SHORTEST_NAME
-        return is_proper and fold(word) not in _TECHNICAL_WORDS and bool(_MID_SENTENCE.search(lead))
+        return (
+            is_proper
+            and fold(word) not in _TECHNICAL_WORDS.split()
+            and bool(_MID_SENTENCE.search(lead))
+        )
 
 
 def _spellings_of(name: str) -> Iterator[str]:
@@ -93,4 +97,4 @@ def _ordinary_words() -> frozenset[str]:
     lines = (RESOURCES / "mining" / "english.txt").read_text(encoding="utf-8").splitlines()
     rows = [line.split() for line in lines if line[:1].isdigit()]
     words = (word for count, *words in rows if int(count) >= _FEWEST_USES for word in words)
-    return _TECHNICAL_WORDS.union(filter(str.islower, words))
+    return frozenset([*filter(str.islower, words), *_TECHNICAL_WORDS.split()])

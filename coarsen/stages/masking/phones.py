@@ -12,7 +12,7 @@ import phonenumbers
 from coarsen.stages.masking.spans import Span, before
 
 _DIGITS = re.compile(
-    r"(?=[+(0-9])(?<![\w+#$£€/])(?<!\d[.,:-])(?<![^\W\d]-)"
+    r"(?=[+(0-9])(?<![\w+#$£€])(?<!/(?!\+))(?<!\d[.,:-])(?<![^\W\d]-)"
     r"\+?\(?[0-9]{1,15}+(?:(?:[\s.‐‑–-]|\)[\s-]?|\s?\(|\ -\ )[0-9]{1,12}+){0,7}(?!\w|[.,:-]\d)"
 )
 _LAST_GROUP = re.compile(r"\s[^\s]*$")
@@ -20,7 +20,9 @@ _FEWEST_DIGITS = 8
 _REGIONS = ("US", "GB", "IN", "AU")
 """Whose national numbers are looked for: the largest countries that chat in English."""
 _AMERICAN = re.compile(r"(?:1[\s.-]?)?(?:\(\d{3}\)[\s-]?\d{3}[\s.-]?|\d{3}([.‐‑–-])\d{3}\1)\d{4}")
-_GROUPED = re.compile(r"(?:1[\s-])?\d{3}\s\d{3}[\s-]\d{4}|\(?0\d{1,4}\)?(?:[\s-]\d{3,7}){1,2}")
+_GROUPED = re.compile(
+    r"(?:1[\s-])?\d{3}\s\d{3}[\s-]\d{4}|\(?0\d{1,4}\)?(?:[\s-]\d{2,8}){1,4}|(?:0|0044)7\d{9}"
+)
 _PHONE_WORD = re.compile(
     r"(?i)\b(?:call(?:ed|ing)?|(?:tele|cell)?phone|tel|mobile|cell|fax|dial|ring|text|sms|whatsapp"
     r"|helpline|hotline|(?:reach|contact) (?:me|us|them)|(?:my|contact) (?:number|no))\b\D{0,25}$"
@@ -47,7 +49,7 @@ def find_phones(text: str) -> Iterator[Span]:
 
 
 def _opening_number(run: str, lead: str) -> str | None:
-    """The run, or else its longest opening that is a number, as in "call 0800 123 4567 24 hours"."""
+    """The longest opening of the run that is a number, as in "call 0800 123 4567 24 hours"."""
     if _OTHER_WORD.search(lead):
         return None
     is_announced = bool(_PHONE_WORD.search(lead))
