@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coarsen.core.dialogue import SYSTEM
 from coarsen.core.ragged import offsets_of, strings
 from coarsen.stages.duplicates import ORIGINAL, Keys, Originals, Words, copy_keys
 from coarsen.store.columns import as_numpy, dialogue_offsets, joined, lengths_of
@@ -45,7 +46,8 @@ def _keys_of(snapshot: Snapshot[Manifest], split: str) -> Iterator[Keys]:
 def _whole_dialogues(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
     """Batches of rows, each of which ends where a dialogue does."""
     rest: list[pa.RecordBatch] = []
-    for batch in file.iter_batches(_ROWS_A_BATCH, columns=["utterance", "tokens"]):
+    columns = [name for name in ("utterance", "tokens", "role") if name in file.schema_arrow.names]
+    for batch in file.iter_batches(_ROWS_A_BATCH, columns=columns):
         rows = joined([*rest, batch])
         last = dialogue_offsets(rows)[-2]
         yield rows[:last]
@@ -57,4 +59,6 @@ def _keys(rows: pa.RecordBatch) -> Keys:
     tokens, dialogues = rows["tokens"].flatten().dictionary_encode(), dialogue_offsets(rows)
     spellings, ids = strings(tokens.dictionary.to_pylist()), as_numpy(tokens.indices)
     words = Words(spellings, ids, offsets_of(lengths_of(rows["tokens"])), dialogues)
-    return copy_keys("near", words, [None] * (len(dialogues) - 1))
+    roles = rows["role"].to_pylist() if "role" in rows.schema.names else []
+    prompts = [number for number, role in enumerate(roles) if role == SYSTEM]
+    return copy_keys("near", words, [None] * (len(dialogues) - 1), prompts=prompts)

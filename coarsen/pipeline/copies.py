@@ -15,8 +15,7 @@ from coarsen.stages.duplicates import (
     Keys,
     Originals,
     Words,
-    copy_keys,
-    leaves_of,
+    keys_of,
 )
 
 
@@ -36,8 +35,7 @@ def candidates_among(batch: list[Dialogue], annotator: Annotator) -> Candidates 
     tokens = annotator.tokenize(bodies_of(dialogues))
     firsts = offsets_of([len(dialogue.texts) for dialogue in dialogues])
     words = Words(tokens.table.words, tokens.ids, tokens.offsets, firsts)
-    roots = [dialogue.root for dialogue in dialogues]
-    return Candidates(places, copy_keys(kind, words, roots, leaves_of(dialogues)))
+    return Candidates(places, keys_of(kind, words, dialogues))
 
 
 class CopyBlanker:

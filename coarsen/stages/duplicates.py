@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.core.dialogue import Dialogue
+from coarsen.core.dialogue import SYSTEM, Dialogue
 from coarsen.core.ragged import Bools, Ints
 from coarsen.stages.key_index import ABSENT, KeyIndex
 from coarsen.stages.sketches import MINIMA, HashedWords, Words, hash_texts, mix
 
-__all__ = ["ORIGINAL", "REASONS", "Keys", "Originals", "Words", "copy_keys", "leaves_of"]
+__all__ = ["ORIGINAL", "REASONS", "Keys", "Originals", "Words", "copy_keys", "keys_of", "leaves_of"]
 
 REASONS = {"exact": "exact duplicates", "near": "near duplicates"}
 ORIGINAL = -1
@@ -29,8 +29,8 @@ Keys: TypeAlias = NDArray[np.uint64]
 Records: TypeAlias = NDArray[Any]
 
 _BANDS = 12
-_LEAST_SHARED = 0.45
-_LEAST_OF_POSSIBLE = 0.7
+_LEAST_SHARED = 0.5
+_LEAST_OF_POSSIBLE = 0.75
 """Of the share that two dialogues would have in common if the longer held all of the shorter."""
 
 _CHAIN = [("thread", "<u4"), ("leaf", "<u4")]
@@ -42,12 +42,25 @@ _ROWS = {
 }
 
 
+def keys_of(kind: str, words: Words, dialogues: Sequence[Dialogue]) -> Keys:
+    """The keys of dialogues whose tokens are `words`."""
+    details = (row for each in dialogues for row in each.details or [None] * len(each.texts))
+    prompts = [number for number, row in enumerate(details) if row and row.role == SYSTEM]
+    return copy_keys(kind, words, [each.root for each in dialogues], leaves_of(dialogues), prompts)
+
+
 def copy_keys(
-    kind: str, words: Words, roots: Sequence[str | None], leaves: Sequence[str | None] = ()
+    kind: str,
+    words: Words,
+    roots: Sequence[str | None],
+    leaves: Sequence[str | None] = (),
+    prompts: Sequence[int] = (),
 ) -> Keys:
     """A dialogue's keys depend on its own tokens and thread, and on nothing else.
 
     `roots` and `leaves` are the ids of the first and the last message of each reply chain.
+    `prompts` are the numbers of the system's utterances. Sketches pass over them, since one long
+    prompt would make near copies of all the chats that share it.
     """
     hashed, rows = HashedWords(words), np.zeros(len(roots), _ROWS[kind])
     summary = rows["summary"]
@@ -60,7 +73,7 @@ def copy_keys(
     if kind == "exact":
         rows["buckets"][:, 0] = hashed.whole()
     else:
-        minima, summary["runs"] = hashed.sketches()
+        minima, summary["runs"] = hashed.sketches(prompts)
         mixed = mix(minima.astype(np.uint64))
         summary["minima"] = mixed  # One byte of each is enough to tell whether two agree.
         first, second, third = np.split(mixed[:, : 3 * _BANDS], 3, axis=1)

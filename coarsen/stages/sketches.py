@@ -9,6 +9,7 @@ of runs that they have in common. All arithmetic is on whole numbers, so every m
 """
 
 import re
+from collections.abc import Sequence
 from hashlib import blake2b, shake_128
 from itertools import chain
 from typing import NamedTuple, TypeAlias
@@ -16,7 +17,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.core.ragged import Ints, Strings, offsets_of, ranges, rows_of
+from coarsen.core.ragged import Bools, Ints, Strings, offsets_of, ranges, rows_of
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -55,16 +56,19 @@ class HashedWords:
         """One hash of each dialogue: of all its tokens, and of where its utterances end."""
         return _hash_lists(_hash_lists(self._hashes, self._utterances), self._dialogues)
 
-    def sketches(self) -> tuple[NDArray[np.uint32], Ints]:
-        """Each dialogue's minima, and its number of runs."""
-        runs, offsets = self._runs_of_three()
+    def sketches(self, passed_over: Sequence[int]) -> tuple[NDArray[np.uint32], Ints]:
+        """Each dialogue's minima and its number of runs, without these utterances."""
+        is_used = self._is_word.copy()
+        for utterance in passed_over:
+            is_used[self._utterances[utterance] : self._utterances[utterance + 1]] = False
+        runs, offsets = self._runs_of_three(is_used)
         minima = [np.minimum.reduceat(runs * factor, offsets[:-1]) for factor in _MULTIPLIERS]
         return np.stack(minima, axis=1), np.diff(offsets)
 
-    def _runs_of_three(self) -> tuple[NDArray[np.uint32], Ints]:
+    def _runs_of_three(self, is_used: Bools) -> tuple[NDArray[np.uint32], Ints]:
         """A dialogue of under three words has one run, which is all of it."""
-        words = self._hashes[self._is_word]
-        offsets = offsets_of(self._is_word)[self._utterances[self._dialogues]]
+        words = self._hashes[is_used]
+        offsets = offsets_of(is_used)[self._utterances[self._dialogues]]
         counts = np.maximum(np.diff(offsets) - 2, 0)
         runs = mix(mix(mix(words[:-2]) + words[1:-1]) + words[2:])[ranges(offsets[:-1], counts)]
         if len(short := np.flatnonzero(counts == 0)):
