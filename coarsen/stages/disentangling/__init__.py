@@ -1,0 +1,7 @@
+"""Find the conversations in a channel, by linking each message to the one that it answers.
+
+A window of messages becomes arrays (`window`). Each message gets about twenty candidates for its
+parent, itself among them (`candidates`), and a small network scores them (`features`, `network`).
+Its choices make draft conversations (`choosing`). A second network scores the likeliest
+candidates again, now knowing the draft (`draft`). The links then become dialogues (`blocks`, `stretches`).
+"""

@@ -1,0 +1,77 @@
+"""The built-in disentangler: a vocabulary and two networks, in one file of plain arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coarsen.core.paths import RESOURCES
+from coarsen.core.ragged import Ints
+from coarsen.readers.formats.irc.reading import Timed
+from coarsen.stages.disentangling.candidates import Pairs, find_candidates
+from coarsen.stages.disentangling.choosing import choose_parents, to_chances
+from coarsen.stages.disentangling.draft import Draft
+from coarsen.stages.disentangling.features import Table, describe_messages, describe_pairs
+from coarsen.stages.disentangling.network import Network, list_words
+from coarsen.stages.disentangling.window import ABSENT, Window
+
+WEIGHTS = RESOURCES / "disentangler.npz"
+
+
+class View(NamedTuple):
+    """What a network is shown of a window."""
+
+    words: Ints
+    messages: Table
+    pairs: Pairs
+    of_pairs: Table
+
+
+def number_words(words: Iterable[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words, ABSENT + 1)}
+
+
+def view_first(window: Window, vocabulary: Mapping[str, int]) -> View:
+    pairs = find_candidates(window)
+    words = list_words(window, ABSENT + 1 + len(vocabulary))
+    return View(words, describe_messages(window), pairs, describe_pairs(window, pairs))
+
+
+def view_second(window: Window, first: View, scores: Ints, known: Mapping[int, int]) -> View:
+    """The likeliest pairs of the first view, with features of the conversations that it gave."""
+    draft = Draft(window, first.pairs, scores, known)
+    messages = np.vstack((first.messages, draft.describe_messages()))
+    of_pairs = np.vstack((first.of_pairs.compress(draft.is_kept, axis=1), draft.describe_pairs()))
+    return View(first.words, messages, draft.pairs, of_pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Disentangler:
+    vocabulary: dict[str, int]
+    first: Network
+    second: Network
+
+    @classmethod
+    def load(cls, path: Path = WEIGHTS) -> Self:
+        with np.load(path, allow_pickle=False) as arrays:
+            first, second = (
+                Network(*(arrays[f"{name}_{each.name}"].astype("f4") for each in fields(Network)))
+                for name in ("first", "second")
+            )
+            return cls(number_words(arrays["vocabulary"].tolist()), first, second)
+
+    def link(self, messages: Sequence[Timed], known: Mapping[int, int]) -> Ints:
+        """The row that each message answers, or its own. `known` gives some of them already."""
+        window = Window(messages, self.vocabulary)
+        first = view_first(window, self.vocabulary)
+        second = view_second(window, first, self.first.score(*first), known)
+        chances = to_chances(second.pairs, self.second.score(*second))
+        return choose_parents(second.pairs, chances, known)[0]
+
+
+@cache
+def load_built_in() -> Disentangler:
+    return Disentangler.load()

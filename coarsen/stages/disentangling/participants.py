@@ -1,0 +1,52 @@
+"""The people in a channel, and where a message addresses or mentions one of them."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+
+from coarsen.core.dialogue import Message
+
+_NO_SMILEY = r"(?![)(/]|-[)(]|[DPp]\b)"
+_BEFORE_MARK = re.compile(rf"@?([^:,;>\n]{{1,40}}?) ?[:,;>]{_NO_SMILEY}")
+_AFTER_AT = [
+    re.compile(rf"@((?:\S+ ){{{more}}}\S+?)(?:[:,;]? |[:,;]\n|\n)(?![:,;>])") for more in (2, 1, 0)
+]
+_DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
+_NICK = re.compile(r"[\w\[\]\\`^{}|-]+")
+_HANDLE = re.compile(r"@([^:]+):.+|(.+)#\d{4}")
+
+
+class Participants:
+    """The authors of some messages. `common` holds words that are seldom meant as a name."""
+
+    def __init__(self, messages: Iterable[Message], common: Container[str]) -> None:
+        authors = {message.details.author or "" for message in messages}
+        self._names = {name for author in authors for name in _names_of(author)} - {""}
+        self._common = common
+
+    def find_addressee(self, text: str, conversation: Iterable[Message]) -> str | None:
+        """The name with which a text opens, as in `ann: hi` or `@ann hi`, if more follows."""
+        for name, found in _find_openings(text):
+            if name in self._names and text[found.end() :].strip(":,;> \t\n"):
+                # Somebody in the channel may be called "well", but "well, no" is not for them.
+                if name not in self._common or name in Participants(conversation, ())._names:
+                    return found[0] if found.re is _DISCORD_MENTION else found[1]
+        return None
+
+    def find_mentions(self, text: str) -> tuple[str, ...]:
+        """The one-word names anywhere in a text."""
+        words = dict.fromkeys(_NICK.findall(text))
+        return tuple(word for word in words if word.casefold() in self._names)
+
+
+def _find_openings(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    patterns = [*_AFTER_AT, _BEFORE_MARK] if text.startswith("@") else [_BEFORE_MARK]
+    for pattern in [_DISCORD_MENTION] if text.startswith("<@") else patterns:
+        if found := pattern.match(text):
+            yield found[1].casefold(), found
+
+
+def _names_of(author: str) -> list[str]:
+    """An author's name, and `ann` for Matrix's `@ann:example.org` and Discord's `ann#1234`."""
+    author = author.casefold()
+    handle = _HANDLE.fullmatch(author)
+    return [author.removeprefix("@"), *([handle[1] or handle[2]] if handle else [])]

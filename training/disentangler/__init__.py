@@ -1,0 +1,1 @@
+"""Trains resources/disentangler.npz. docs/logs.md has its card."""
