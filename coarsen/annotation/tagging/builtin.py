@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coarsen.annotation.tagging.features import Hashes, featurize
+from coarsen.annotation.tagging.shares import ShareCache, Shares
 from coarsen.annotation.tagging.tagset import Tags
-from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.tokenizers import Tokens, WordTable
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints
 
@@ -59,18 +61,23 @@ class BuiltinModel:
         return f"builtin-{digest.hexdigest()[:16]}"
 
     def tag(self, tokens: Tokens) -> Tags:
-        shares = tokens.table.column(self._shares).reshape(-1, len(self.hidden_bias))
-        tags: Tags = tokens.table.column(self._settled)[tokens.ids]
-        unsettled = np.flatnonzero(tags == UNSETTLED)
+        table, units = tokens.table, len(self.hidden_bias)
+        if table not in self._caches:
+            self._caches[table] = ShareCache(WINDOW * units)
+        cache, vectors = self._caches[table], table.column(self._vectors)
         padded, places = with_gaps(tokens)
-        slots = np.arange(WINDOW)[:, None]
+        padded = cache.rows_for(padded, len(vectors), lambda ids: self._shares(vectors[ids]))
+        shares, first_slots = cache.rows.reshape(-1, units), padded * WINDOW
+        tags: Tags = table.column(self._settled)[tokens.ids]
+        unsettled = np.flatnonzero(tags == UNSETTLED)
+        slots, window_starts = np.arange(WINDOW)[:, None], places[unsettled] - REACH
         for start in range(0, len(unsettled), _TOKENS_AT_ONCE):
-            block = unsettled[start : start + _TOKENS_AT_ONCE]
-            windows = padded[places[block] + (slots - REACH)]
-            tags[block] = self._best_tags(shares, windows * WINDOW + slots)
+            block = slice(start, start + _TOKENS_AT_ONCE)
+            rows_by_slot = first_slots.take(window_starts[block] + slots) + slots
+            tags[unsettled[block]] = self._best_tags(shares, rows_by_slot)
         return tags
 
-    def _best_tags(self, shares: NDArray[np.int16], rows_by_slot: Ints) -> Ints:
+    def _best_tags(self, shares: Shares, rows_by_slot: Ints) -> Ints:
         hidden = shares.take(rows_by_slot[0], axis=0)
         for rows in rows_by_slot[1:]:
             hidden += shares.take(rows, axis=0)
@@ -80,18 +87,26 @@ class BuiltinModel:
         best: Ints = scores.argmax(axis=1)
         return best
 
-    def _shares(self, words: list[str]) -> NDArray[np.int16]:
-        """What each word adds to the hidden layer from each slot of the window."""
+    def _vectors(self, words: list[str]) -> NDArray[np.int16]:
+        """The sum of the vectors of each word's spelling, affixes and shapes."""
         keys, buckets = featurize(words)
         vectors = self.word_vectors.take(word_rows(self.word_keys, keys), axis=0).astype(np.int16)
         for feature in buckets.T:
             vectors += self.feature_vectors.take(feature, axis=0)
+        return vectors
+
+    def _shares(self, vectors: NDArray[np.int16]) -> Shares:
+        """What each word adds to the hidden layer from each slot of the window."""
         # Dividing by a power of two is exact too.
         products = (vectors / np.float32(SHARE_DIVISOR)) @ self.hidden_weights
-        products.clip(-LARGEST_SHARE, LARGEST_SHARE, out=products)
-        shares: NDArray[np.int16] = products.astype(np.int16).reshape(len(words), WINDOW, -1)
-        shares[:, REACH] += self.hidden_bias
+        products.clip(np.float32(-LARGEST_SHARE), np.float32(LARGEST_SHARE), out=products)
+        shares: Shares = products.astype(np.int16)
+        shares.reshape(len(vectors), WINDOW, -1)[:, REACH] += self.hidden_bias
         return shares
+
+    @cached_property
+    def _caches(self) -> WeakKeyDictionary[WordTable, ShareCache]:
+        return WeakKeyDictionary()
 
     def _settled(self, words: list[str]) -> Tags:
         tags = self._settled_by_word

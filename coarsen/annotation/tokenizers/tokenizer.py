@@ -16,7 +16,7 @@ from coarsen.core.ragged import offsets_of, ranges
 from coarsen.core.settings import TOKENIZERS
 
 # Past either limit the caches start afresh, which keeps memory flat and changes no token.
-MOST_CACHED_STRINGS = 200_000
+MOST_CACHED_STRINGS = 700_000
 MOST_CACHED_CHARACTERS = 16_000_000
 
 

@@ -13,7 +13,7 @@ from coarsen.annotation.tagging.builtin import (
     word_rows,
 )
 from coarsen.annotation.tagging.features import FEATURES, featurize
-from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.tokenizers import Tokens, WordTable
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +71,14 @@ def test_chat_is_tagged_as_chat(text, corpus, expected):
 
 def test_an_unknown_word_is_taken_for_a_noun():
     assert coarsen.annotate(["i installed **unknown** today"])[0].tags[2].startswith("NN")
+
+
+@pytest.mark.parametrize("kept", [1, 40])
+def test_tags_do_not_depend_on_which_words_shares_are_kept(model, examples, monkeypatch, kept):
+    texts = (examples / "ubuntu.txt").read_text("utf-8").splitlines()
+    expected = [model.tag(Tokens.from_lists([text.split()])).tolist() for text in texts]
+    monkeypatch.setattr("coarsen.annotation.tagging.shares.KEPT_WORDS", kept)
+    table = WordTable()
+    batches = (table.encode(text.split()) for text in texts)
+    tags = [model.tag(Tokens(table, ids, np.array([0, len(ids)]))).tolist() for ids in batches]
+    assert tags == expected
