@@ -4,15 +4,16 @@ python -m benchmarks.baseline moses|spacy INPUT
 """
 
 import sys
+from pathlib import Path
 
 from sacremoses import MosesTokenizer
 
-from coarsen.readers import Inputs
+from benchmarks.large_input import dialogues_in
 
 
 def main(last_step: str, path: str) -> None:
     moses = MosesTokenizer(lang="en")
-    texts = (text for dialogue in Inputs(path) for text in dialogue.texts)
+    texts = (text for texts in dialogues_in(Path(path)) for text in texts)
     utterances = (moses.tokenize(text, escape=False) for text in texts)
     if last_step == "spacy":
         import spacy

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from benchmarks.large_input import count_words
 from benchmarks.processes import BASELINE, COARSEN, on_one_core
-from coarsen.readers import Inputs
 
 EXTRACT = [*COARSEN, "extract", "--scheme", "activity-entity", "--workers", "1"]
 MOSES = [*COARSEN, "tokenize", "--tokenizer", "moses", "--workers", "1"]
@@ -17,7 +17,7 @@ MOSES = [*COARSEN, "tokenize", "--tokenizer", "moses", "--workers", "1"]
 def main(data: Path) -> None:
     """Time whole processes on the IRC logs in DATA."""
     logs = data / "ubuntu/channel.txt.gz"
-    words = sum(len(text.split()) for dialogue in Inputs(logs) for text in dialogue.texts)
+    words = count_words(logs)
     print(f"{words:,} words")
     for name, command, last_step in (("extract", EXTRACT, "spacy"), ("moses", MOSES, "moses")):
         ours = on_one_core(*command, logs, repeats=5).seconds

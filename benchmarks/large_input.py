@@ -4,23 +4,35 @@ Each copy reshuffles the messages into new dialogues and respells some of the ch
 only once, so that the distinct chunks follow Heaps's law. Plain repetition would flatter a cache.
 """
 
+import gzip
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from string import ascii_lowercase
-
-from coarsen.readers import Inputs
 
 HEAPS_EXPONENT = 0.66  # Takes the logs' 153,000 distinct chunks past a million in 21 copies.
 _MESSAGES_PER_DIALOGUE = 8
 _LETTERS = re.compile(r"[a-z]{2}")
 
 
+def dialogues_in(path: Path) -> Iterator[list[str]]:
+    """The utterances of each line, read plainly so that the baseline owes nothing to coarsen."""
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        for line in file:
+            texts = line.decode().replace("__eot__", "").split("__eou__")
+            yield [text.strip() for text in texts[:-1]]
+
+
+def count_words(path: Path) -> int:
+    return sum(len(text.split()) for texts in dialogues_in(path) for text in texts)
+
+
 def write_copies(logs: Path, output: Path, copies: int) -> int:
     """Gives the number of distinct white-space chunks written."""
     random = Random(0)
-    messages = [text.split() for dialogue in Inputs(logs) for text in dialogue.texts]
+    messages = [text.split() for texts in dialogues_in(logs) for text in texts]
     counts = Counter(chunk for message in messages for chunk in message)
     rare = [chunk for chunk, count in counts.items() if count == 1 and _LETTERS.search(chunk)]
     seen = set(counts)

@@ -29,6 +29,11 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
+def coarsen_in(checkout: Path) -> list[str]:
+    """The command of the coarsen in this folder, whichever one is installed."""
+    return ["env", f"PYTHONPATH={checkout.resolve()}", sys.executable, "-P", "-m", "coarsen"]
+
+
 def side_by_side(commands: list[list[str | Path]], cores: list[int]) -> Cost:
     """Run the commands at the same time, on these cores alone."""
     pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), sys.executable, "-c", _MEASURE]

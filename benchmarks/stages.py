@@ -15,7 +15,6 @@ import click
 
 import coarsen
 from coarsen.core.process import tune_process
-from coarsen.readers import Inputs
 
 # Each is called once a batch, so that the clock costs nothing. None calls another.
 STAGES = {
@@ -24,7 +23,7 @@ STAGES = {
     "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
     "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
     "coarsen.builder.pieces.as_rows": "make rows",
-    "coarsen.builder.pieces._share": "count",
+    "coarsen.builder.pieces.count_train": "count",
     "coarsen.store.vocabulary.Tally.add": "count",
     "coarsen.builder.driver.write_part": "write and hash the parts",
 }
@@ -37,8 +36,8 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def print_stages(title: str, work: Callable[[], object], reading: float) -> None:
-    spent = Counter({"read": reading})
+def print_stages(title: str, work: Callable[[], object]) -> None:
+    spent: Counter[str] = Counter()
 
     def clocked(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def wrapper(*arguments: Any) -> Any:
@@ -53,7 +52,7 @@ def print_stages(title: str, work: Callable[[], object], reading: float) -> None
         for name, stage in STAGES.items():
             stack.enter_context(patch(name, clocked(stage, resolve_name(name))))
         total = seconds_of(work)
-    spent["the rest"] = total - spent.total()
+    spent["read, and the rest"] = total - spent.total()
     print(f"{title}: {total:.2f} s")
     for stage, seconds in spent.items():
         print(f"  {stage:<26}{seconds:7.2f} s{seconds / total:6.0%}")
@@ -62,16 +61,12 @@ def print_stages(title: str, work: Callable[[], object], reading: float) -> None
 @click.command()
 @click.argument("corpus", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
 def main(corpus: Path) -> None:
-    """Time the stages of `extract` and `build` in one process, and then a build's driver alone."""
+    """Time the stages of `extract` and `build` in one process."""
     tune_process()
-    reading = seconds_of(lambda: sum(1 for _ in Inputs(corpus)))
     lines = coarsen.extract(corpus, scheme="activity-entity")
-    print_stages("extract", lambda: sum(map(len, lines)), reading)
+    print_stages("extract", lambda: sum(map(len, lines)))
     with TemporaryDirectory() as folder:
-        build = partial(coarsen.build, corpus)
-        print_stages("build", partial(build, output=Path(folder, "1"), workers=1), reading)
-        driver = seconds_of(partial(build, output=Path(folder, "2"), workers=2))
-        print(f"the driver of a build with workers: {driver:.2f} s")
+        print_stages("build", partial(coarsen.build, corpus, output=folder, workers=1))
 
 
 if __name__ == "__main__":
