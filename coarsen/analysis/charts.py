@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from coarsen.analysis.alignment import AlignedDialogue, read_dialogue
-from coarsen.analysis.statistics import tokens_of
+from coarsen.analysis.excerpts import Excerpt, read_excerpt
+from coarsen.analysis.rankings import Ranking
+from coarsen.store.manifest import Manifest
 
 _CURVE_POINTS = 80
 
@@ -18,8 +19,8 @@ class Coverage(NamedTuple):
     share: float
 
 
-def coverage(connection: DuckDBPyConnection) -> list[Coverage]:
-    """Points evenly spaced on a logarithmic axis, from one word to all of them."""
+def measure_coverage(connection: DuckDBPyConnection) -> list[Coverage]:
+    """Give points evenly spaced on a logarithmic axis, from one word to all of them."""
     counts = connection.sql("""
         SELECT count(*) AS n
         FROM (SELECT unnest(tokens) AS token FROM utterances WHERE split = 'train')
@@ -32,29 +33,30 @@ def coverage(connection: DuckDBPyConnection) -> list[Coverage]:
     return [Coverage(size, float(shares[size - 1])) for size in sizes.tolist()]
 
 
-def successions(connection: DuckDBPyConnection, activities: list[str]) -> list[list[int]]:
-    """How many turns with the row's activity are followed by a turn with the column's."""
+def count_successions(
+    connection: DuckDBPyConnection, ranking: Ranking, tokens: list[str]
+) -> list[list[int]]:
+    """Count the turns with the row's token that are followed by a turn with the column's."""
+    turns, replies = (
+        f"SELECT DISTINCT * FROM ({ranking.select(view)}) WHERE token IN $tokens"
+        for view in ("utterances", "messages")
+    )
     query = f"""
-        WITH turns AS (
-            SELECT DISTINCT dialogue_id, turn, unnest({tokens_of("activities")}) AS activity
-            FROM utterances
-        ), chosen AS (FROM turns WHERE activity IN ?)
-        SELECT said.activity, reply.activity, count(*)
-        FROM chosen said JOIN chosen reply
-            ON reply.dialogue_id = said.dialogue_id AND reply.turn = said.turn + 1
+        SELECT earlier.token, reply.token, count(*) FROM ({turns}) earlier JOIN ({replies}) reply
+            ON reply.dialogue_id = earlier.dialogue_id AND reply.turn = earlier.turn + 1
         GROUP BY ALL
     """
-    counts = {(a, b): n for a, b, n in connection.execute(query, [activities]).fetchall()}
-    return [[counts.get((said, reply), 0) for reply in activities] for said in activities]
+    counts = {(a, b): n for a, b, n in connection.execute(query, {"tokens": tokens}).fetchall()}
+    return [[counts.get((earlier, reply), 0) for reply in tokens] for earlier in tokens]
 
 
-def samples(connection: DuckDBPyConnection, count: int) -> list[AlignedDialogue]:
-    """The first dialogues that are exchanges of a readable length, or else the shortest."""
+def choose_samples(connection: DuckDBPyConnection, manifest: Manifest, count: int) -> list[Excerpt]:
+    """Choose the first exchanges of a readable length, or else the shortest."""
     query = """
-        SELECT dialogue_id FROM dialogues
+        SELECT dialogue_id FROM dialogues ANTI JOIN repeats USING (dialogue_id)
         ORDER BY NOT (turns > 1 AND utterances <= 5 AND tokens BETWEEN 15 AND 45),
             greatest(tokens, 45), dialogue_id
         LIMIT ?
     """
     found = connection.execute(query, [count]).fetchall()
-    return [read_dialogue(connection, dialogue_id) for (dialogue_id,) in found]
+    return [read_excerpt(connection, manifest, dialogue_id) for (dialogue_id,) in found]

@@ -1,19 +1,17 @@
 """The thesis's corpus figures: tokens a dialogue, and bits a token under n-gram models."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
-from coarsen.annotation.schemes.table import BUILT_IN
 from coarsen.core.ragged import Ints, rows_of
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest
 from coarsen.store.mapping import map_part
-from coarsen.store.snapshot import open_data_set
+from coarsen.store.snapshot import Snapshot
 
 _DIALOGUES_AT_ONCE = 20_000
 _START = layout.PAD_ID
@@ -33,22 +31,19 @@ class Information(Struct, frozen=True):
     """Given the content token before it in the dialogue."""
 
 
-def own_tokens(stream: str) -> list[str]:
-    """The tokens of a stream that no word gives."""
-    entry = BUILT_IN.get(stream.replace("_", "-"))
-    return list(entry.own_tokens if entry else ())
-
-
-def information(
-    connection: DuckDBPyConnection, folder: Path, manifest: Manifest, stream: str
+def measure_information(
+    connection: DuckDBPyConnection, snapshot: Snapshot[Manifest], stream: str
 ) -> Information:
+    manifest = snapshot.manifest
     train = manifest.total("train")
     if not train.dialogues:
         return Information(None, None, None, None)
-    special = [*layout.reserved_tokens(manifest.corpus), *own_tokens(stream)]
+    special = [*layout.reserved_tokens(manifest.corpus), *manifest.stream(stream).own_tokens]
     ids = connection.execute(f"SELECT id FROM vocab_{stream} WHERE token IN ?", [special])
-    _count_pairs(connection, _pairs(folder, manifest, stream, ids.fetchnumpy()["id"]))
-    tokens, before, pairs = (_counts(connection, by) for by in ("token", "before", "before, token"))
+    _count_pairs(connection, _list_pairs(snapshot, stream, ids.fetchnumpy()["id"]))
+    tokens, before, pairs = (
+        _sum_pairs(connection, by) for by in ("token", "before", "before, token")
+    )
     content = int(tokens.sum())
     return Information(
         tokens_per_dialogue=train.tokens[stream] / train.dialogues,
@@ -58,10 +53,10 @@ def information(
     )
 
 
-def _pairs(folder: Path, manifest: Manifest, stream: str, special: Ints) -> Iterator[pa.Table]:
-    """Each content token with the one before it."""
-    for paths, counts in manifest.parts("train"):
-        part = map_part(open_data_set(folder), paths, counts)
+def _list_pairs(snapshot: Snapshot[Manifest], stream: str, special: Ints) -> Iterator[pa.Table]:
+    """Pair each content token with the one before it."""
+    for paths, counts in snapshot.manifest.parts("train"):
+        part = map_part(snapshot, paths, counts)
         offsets = np.take(part.offsets[stream], np.asarray(part.dialogues))
         for first in range(0, counts.dialogues, _DIALOGUES_AT_ONCE):
             bounds = offsets[first : first + _DIALOGUES_AT_ONCE + 1]
@@ -79,7 +74,7 @@ def _count_pairs(connection: DuckDBPyConnection, blocks: Iterator[pa.Table]) -> 
         counted.insert_into("pairs")
 
 
-def _counts(connection: DuckDBPyConnection, by: str) -> Ints:
+def _sum_pairs(connection: DuckDBPyConnection, by: str) -> Ints:
     # In order, so that the floating-point sums are the same on every run.
     counts = connection.sql(f"SELECT sum(n)::BIGINT AS n FROM pairs GROUP BY {by} ORDER BY 1")
     return np.asarray(counts.fetchnumpy()["n"])

@@ -5,7 +5,7 @@ from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
 _MEASURES = {
-    "tokens_per_utterance": ("len(tokens)", "utterances"),
+    "tokens_per_utterance": ("len(tokens)", "messages"),
     "tokens_per_dialogue": ("tokens", "dialogues"),
     "utterances_per_dialogue": ("utterances", "dialogues"),
     "turns_per_dialogue": ("turns", "dialogues"),
@@ -24,7 +24,7 @@ class Lengths(Struct, frozen=True):
     """From length 0. The last bin holds the 99th percentile and all that is longer."""
 
 
-def lengths(connection: DuckDBPyConnection) -> dict[str, Lengths]:
+def measure_lengths(connection: DuckDBPyConnection) -> dict[str, Lengths]:
     return {name: _measure(connection, *source) for name, source in _MEASURES.items()}
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from coarsen.analysis.views import confine, connect, one_line
+from coarsen.analysis.views import confine, define_views, one_line, open_views
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import visible
+from coarsen.store.snapshot import open_data_set
 
 _ROWS_AT_ONCE = 2048
 
@@ -22,18 +24,16 @@ class Result(NamedTuple):
 
 @contextmanager
 def query(folder: StrPath, sql: str) -> Iterator[Result]:
-    """The result of one query. Its rows are fetched as they are asked for, within the block."""
-    with connect(folder) as connection:
-        confine(connection, folder)
-        views = ", ".join(name for (name,) in connection.sql("SHOW TABLES").fetchall())
-        try:
-            connection.execute(_reading(connection, sql))
-            yield Result([name for name, *_ in connection.description], _rows(connection))
-        except duckdb.Error as error:
-            raise CoarsenError(_explanation(error, views)) from error
+    """Run one query. Its rows are fetched as they are asked for, within the block."""
+    snapshot = open_data_set(folder)
+    views = ", ".join(sorted(define_views(snapshot.manifest)))
+    with open_views(snapshot, partial(_explain, views=views)) as connection:
+        confine(connection)
+        connection.execute(_require_reading(connection, sql))
+        yield Result([name for name, *_ in connection.description], _fetch_rows(connection))
 
 
-def _reading(connection: DuckDBPyConnection, sql: str) -> str:
+def _require_reading(connection: DuckDBPyConnection, sql: str) -> str:
     kinds = [statement.type for statement in connection.extract_statements(sql)]
     if kinds == [duckdb.StatementType.SELECT]:
         return sql
@@ -49,12 +49,12 @@ def _reading(connection: DuckDBPyConnection, sql: str) -> str:
     return wrapped
 
 
-def _rows(connection: DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
+def _fetch_rows(connection: DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
     while rows := connection.fetchmany(_ROWS_AT_ONCE):
         yield from rows
 
 
-def _explanation(error: duckdb.Error, views: str) -> str:
+def _explain(error: duckdb.Error, views: str) -> str:
     if isinstance(error, duckdb.PermissionException):
         return "The query can read this data set alone. To use other files, see coarsen.connect."
     if isinstance(error, duckdb.CatalogException | duckdb.BinderException):

@@ -1,23 +1,20 @@
 """What a data set holds, in figures."""
 
-from pathlib import Path
-
 from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
-from coarsen.analysis.information import Information, information, own_tokens
-from coarsen.analysis.lengths import Lengths, lengths
-from coarsen.analysis.views import opened
+from coarsen.analysis.information import Information, measure_information
+from coarsen.analysis.leakage import count_near_copies
+from coarsen.analysis.lengths import Lengths, measure_lengths
+from coarsen.analysis.rankings import Frequency, list_rankings, rank
+from coarsen.analysis.repeats import define_messages
+from coarsen.analysis.timeline import Timeline, measure_timeline
+from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
-from coarsen.store import layout
-from coarsen.store.manifest import Part, read_manifest
-
-# For each ranking, its stream and the ending of its tokens.
-RANKINGS = {
-    "activities": (layout.ACTIVITY_ENTITY, "_activity"),
-    "entities": (layout.ACTIVITY_ENTITY, "_entity"),
-    "nouns": (layout.NOUN, ""),
-}
+from coarsen.loaders.checks import require_at_least
+from coarsen.store.layout import SPLITS
+from coarsen.store.manifest import Manifest, Part
+from coarsen.store.snapshot import Snapshot, open_data_set
 
 
 class Size(Struct, frozen=True):
@@ -28,15 +25,8 @@ class Size(Struct, frozen=True):
     unknown_rate: dict[str, float | None]
 
 
-class Frequency(Struct, frozen=True):
-    token: str
-    utterances: int
-    share: float
-    """Of all utterances."""
-
-
 class Stats(Struct, frozen=True):
-    """The figures of all splits together, but for `splits` and `information`."""
+    """The figures of all splits together, but for `splits`, `information` and the copies."""
 
     corpus: str
     fingerprint: str
@@ -48,56 +38,69 @@ class Stats(Struct, frozen=True):
     command_share: float | None
     """None without the activity-entity stream."""
     top: dict[str, list[Frequency]]
-    """The most frequent activities, entities and nouns, where there is a stream for them."""
+    """The most frequent activities, entities and nouns, and tokens of each other stream."""
     information: dict[str, Information]
+    distinct_utterances: int
+    """With one that several reply chains share counted once, as in the rankings and shares."""
+    authors: list[Frequency]
+    timeline: Timeline | None
+    exact_copies: dict[str, int]
+    """For validation and test, the dialogues whose text is in an earlier split too."""
+    near_copies: dict[str, int]
+    """The same by the measure of `--dedup near`."""
+    dialogues_read: int | None
+    """None in format 1."""
+    left_out: dict[str, int]
+    """By reason."""
+    masked: dict[str, int]
+    """By kind."""
 
 
 def stats(folder: StrPath, *, top: int = 10) -> Stats:
-    """Measure a data set. Each ranking has `top` tokens, with ties in the order of spelling."""
-    manifest = read_manifest(folder)
-    with opened(folder) as connection:
-        [(command_share,)] = connection.sql(
-            "SELECT count(*) FILTER (has_command) / nullif(count(has_command), 0) FROM utterances"
-        ).fetchall()
-        total = _size(manifest.total())
-        return Stats(
-            corpus=manifest.corpus.name,
-            fingerprint=manifest.fingerprint,
-            total=total,
-            splits={split: _size(manifest.total(split)) for split in layout.SPLITS},
-            vocabularies={stream: manifest.vocabularies[stream] for stream in manifest.streams},
-            lengths=lengths(connection),
-            tenses=_ranked(connection, "[tense]", total),
-            command_share=command_share,
-            top={
-                name: _ranked(connection, tokens_of(name), total, top)
-                for name, (stream, _) in RANKINGS.items()
-                if stream in manifest.streams
-            },
-            information={
-                stream: information(connection, Path(folder), manifest, stream)
-                for stream in manifest.streams
-            },
-        )
+    """Measure a data set.
+
+    Args:
+        folder: The data set's folder or URL.
+        top: How many tokens or authors each ranking has. Ties go by spelling.
+    """
+    snapshot = open_data_set(folder)
+    with open_views(snapshot) as connection:
+        return measure(connection, snapshot, top)
 
 
-def tokens_of(ranking: str) -> str:
-    """SQL for the list of an utterance's activities, entities or nouns."""
-    stream, ending = RANKINGS[ranking]
-    return f"[t FOR t IN {stream} IF ends_with(t, '{ending}') AND t NOT IN {own_tokens(stream)}]"
+def measure(connection: DuckDBPyConnection, snapshot: Snapshot[Manifest], top: int) -> Stats:
+    """Work out the figures. The connection keeps the view `messages` afterwards."""
+    require_at_least(0, top=top)
+    manifest = snapshot.manifest
+    messages = define_messages(connection, manifest)
+    [(command_share,)] = connection.execute(
+        "SELECT count(*) FILTER (has_command) / nullif(count(has_command), 0) FROM messages"
+    ).fetchall()
+    return Stats(
+        corpus=manifest.corpus.name,
+        fingerprint=manifest.fingerprint,
+        total=_as_size(manifest.total()),
+        splits={split: _as_size(manifest.total(split)) for split in SPLITS},
+        vocabularies={stream: manifest.vocabularies[stream] for stream in manifest.streams},
+        lengths=measure_lengths(connection),
+        tenses=rank(connection, "SELECT tense AS token FROM messages", messages),
+        command_share=command_share,
+        top={
+            ranking.name: rank(connection, ranking.select("messages"), messages, top)
+            for ranking in list_rankings(manifest)
+        },
+        information={s: measure_information(connection, snapshot, s) for s in manifest.streams},
+        distinct_utterances=messages,
+        authors=rank(connection, "SELECT author AS token FROM messages", messages, top),
+        timeline=measure_timeline(connection, manifest.total().dialogues),
+        exact_copies=manifest.duplicates,
+        near_copies=count_near_copies(snapshot),
+        dialogues_read=manifest.account.read if manifest.account else None,
+        left_out=manifest.left_out,
+        masked=manifest.masked,
+    )
 
 
-def _size(counts: Part) -> Size:
+def _as_size(counts: Part) -> Size:
     rates = {s: counts.unknown[s] / n if n else None for s, n in counts.tokens.items()}
     return Size(counts.dialogues, counts.utterances, counts.tokens, rates)
-
-
-def _ranked(
-    connection: DuckDBPyConnection, tokens: str, total: Size, limit: int | None = None
-) -> list[Frequency]:
-    ranking = f"""
-        SELECT token, count(*) AS n FROM (SELECT unnest({tokens}) AS token FROM utterances)
-        GROUP BY token ORDER BY n DESC, token LIMIT ?
-    """
-    rows = connection.execute(ranking, [limit]).fetchall()
-    return [Frequency(token, count, count / total.utterances) for token, count in rows]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import astuple
 
-from coarsen.analysis.statistics import Frequency, Stats
+from coarsen.analysis.rankings import Frequency
+from coarsen.analysis.statistics import Stats
 from coarsen.core.printing import Lines, table_lines, to_json
 
 
@@ -29,14 +30,55 @@ def summary_lines(stats: Stats) -> Lines:
     yield f"Corpus {stats.corpus}, fingerprint {stats.fingerprint}"
     tables = [*overview(stats), _lengths(stats), _ranking("Tenses", stats.tenses)]
     tables += [_ranking(f"Top {name}", ranking) for name, ranking in stats.top.items()]
-    for title, columns, rows in tables:
+    if stats.authors:
+        tables.append(_ranking("Top authors", stats.authors, "author"))
+    for title, columns, rows in [*tables, *account(stats)]:
         yield from ("", title, *table_lines(columns, rows, figures=True))
     if stats.command_share is not None:
         yield from ("", f"{stats.command_share:.1%} of utterances hold a command.")
+    if note := repeats_note(stats):
+        yield from ("", note)
+
+
+def repeats_note(stats: Stats) -> str | None:
+    if stats.distinct_utterances == stats.total.utterances:
+        return None
+    return (
+        f"Reply chains share messages. Rankings and shares count each of the "
+        f"{stats.distinct_utterances:,} distinct ones once."
+    )
 
 
 def overview(stats: Stats) -> list[Table]:
-    return [_sizes(stats), _vocabularies(stats), _information(stats)]
+    return [_sizes(stats), _vocabularies(stats), _information(stats), _copies(stats)]
+
+
+def account(stats: Stats) -> list[Table]:
+    """Tabulate what the build left out and masked. A table with nothing to say is absent."""
+    tables = []
+    if stats.left_out:
+        rows = [[f"left out: {reason}", figure(count)] for reason, count in stats.left_out.items()]
+        if stats.dialogues_read is not None:
+            rows.insert(0, ["dialogues read", figure(stats.dialogues_read)])
+        rows.append(["dialogues written", figure(stats.total.dialogues)])
+        tables.append(Table("Read, left out and written", ["step", "count"], rows))
+    if stats.masked:
+        rows = [[kind, figure(count)] for kind, count in stats.masked.items()]
+        tables.append(Table("Masked", ["kind", "values"], rows))
+    return tables
+
+
+def _copies(stats: Stats) -> Table:
+    rows = []
+    for split, near in stats.near_copies.items():
+        size = stats.splits[split].dialogues
+        share = figure(near / size if size else None, ".1%")
+        rows.append([split, figure(stats.exact_copies.get(split, 0)), figure(near), share])
+    return Table(
+        "Copies of a dialogue in an earlier split",
+        ["split", "exact", "exact or near", "share"],
+        rows,
+    )
 
 
 def _sizes(stats: Stats) -> Table:
@@ -74,6 +116,6 @@ def _lengths(stats: Stats) -> Table:
     return Table("Lengths", ["measure", "mean", "median", "95%", "max"], rows)
 
 
-def _ranking(title: str, ranking: list[Frequency]) -> Table:
+def _ranking(title: str, ranking: list[Frequency], heading: str = "token") -> Table:
     rows = [[entry.token, figure(entry.utterances), f"{entry.share:.1%}"] for entry in ranking]
-    return Table(title, ["token", "utterances", "share"], rows)
+    return Table(title, [heading, "utterances", "share"], rows)

@@ -1,104 +1,145 @@
 """A data set as DuckDB views."""
 
-import glob
+import atexit
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+from weakref import WeakSet
 
 import duckdb
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb import DuckDBPyConnection
 
+from coarsen.analysis.files import PREFIX, DataSetFiles
+from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.store import layout
-from coarsen.store.manifest import Manifest, read_manifest
-from coarsen.store.schema import schema_of
-from coarsen.store.snapshot import damaged
+from coarsen.store.layout import PartPaths
+from coarsen.store.manifest import Manifest
+from coarsen.store.schema import DETAIL_COLUMNS, utterance_schema
+from coarsen.store.snapshot import Snapshot, damaged, open_data_set
+
+_NO_DROPS = """
+    SELECT '' AS source, 0::BIGINT AS record, '' AS reason, 0::BIGINT AS duplicate_of WHERE false
+"""
+_CONNECTIONS: WeakSet[DuckDBPyConnection] = WeakSet()
 
 
 def connect(folder: StrPath) -> DuckDBPyConnection:
-    """A DuckDB connection with the views `utterances`, `dialogues` and `vocab_STREAM`."""
-    manifest = read_manifest(folder)
+    """Open a data set as the DuckDB views `utterances`, `dialogues`, `dropped` and `vocab_STREAM`.
+
+    Times are in UTC. If the data set is built again, later queries on the views fail.
+
+    Args:
+        folder: The data set's folder or URL.
+    """
+    return _connect(DataSetFiles(open_data_set(folder)))
+
+
+@contextmanager
+def open_views(
+    snapshot: Snapshot[Manifest], explain: Callable[[duckdb.Error], str] | None = None
+) -> Iterator[DuckDBPyConnection]:
+    """Connect for a block, in which DuckDB's errors become coarsen's.
+
+    Without `explain` the queries are coarsen's own, so a failure is the files' fault.
+    """
+    files = DataSetFiles(snapshot)
+    with _connect(files) as connection, _translate_errors(files, explain):
+        yield connection
+
+
+def confine(connection: DuckDBPyConnection) -> None:
+    """Put every file out of the connection's reach but those behind the views."""
+    connection.execute("SET allowed_directories = ?", [[PREFIX]])
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+def one_line(error: duckdb.Error) -> str:
+    """Give DuckDB's message without its drawing of where in the query the fault is."""
+    return " ".join(str(error).split("\nLINE ")[0].split()).rstrip(".")
+
+
+def quote(name: str) -> str:
+    """Spell a column's name for SQL. A user's stream or field may be named like a keyword."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _connect(files: DataSetFiles) -> DuckDBPyConnection:
     # By default a large query would spill into the current folder, which may be the data set.
     spill = Path(tempfile.gettempdir()) / f"coarsen-{uuid4().hex}"
     connection = duckdb.connect(config={"temp_directory": str(spill)})
     connection.execute("SET enable_progress_bar = false")  # It is drawn on standard output.
-    with _blaming(folder):
-        _utterances(connection, folder, manifest).create_view("utterances")
-        connection.sql(_dialogues_query(manifest)).create_view("dialogues")
-        for stream in manifest.streams:
-            vocabulary = _read(connection, folder, [layout.vocabulary_path(stream)])
-            vocabulary.create_view(f"vocab_{stream}")
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    connection.register_filesystem(files)
+    _CONNECTIONS.add(connection)
+    with _translate_errors(files, None):
+        for name, query in define_views(files.snapshot.manifest).items():
+            connection.execute(f"CREATE VIEW {name} AS {query}")
     return connection
 
 
-@contextmanager
-def opened(folder: StrPath) -> Iterator[DuckDBPyConnection]:
-    """A connection for coarsen's own queries, whose failure can only be the files' fault."""
-    with connect(folder) as connection, _blaming(folder), _interruptible():
-        yield connection
+@atexit.register
+def _close_connections() -> None:
+    """A thread that reads ahead for a half-fetched result would abort a Python that is ending."""
+    for connection in list(_CONNECTIONS):
+        connection.close()
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """DuckDB turns Ctrl-C into a RuntimeError, which would end in a traceback."""
+def _translate_errors(
+    files: DataSetFiles, explain: Callable[[duckdb.Error], str] | None
+) -> Iterator[None]:
     try:
         yield
+    except duckdb.Error as error:
+        if files.fault:
+            raise files.fault from None
+        if not explain and "KeyboardInterrupt" in str(error):  # Raised within `files`.
+            raise KeyboardInterrupt from error
+        if explain:
+            raise CoarsenError(explain(error)) from error
+        raise damaged(files.snapshot.label, one_line(error)) from error
     except RuntimeError as error:
+        # DuckDB turns Ctrl-C into this, which would end in a traceback.
         if str(error) == "Query interrupted":
             raise KeyboardInterrupt from error
         raise
 
 
-def confine(connection: DuckDBPyConnection, folder: StrPath) -> None:
-    """Put every file out of the connection's reach but those behind the views."""
-    files = [_absolute(folder, name) for name in read_manifest(folder).files]
-    connection.execute("SET allowed_paths = ?", [[*files, *map(_pattern, files)]])
-    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+def define_views(manifest: Manifest) -> dict[str, str]:
+    return {
+        "utterances": select_utterances(manifest, [paths for paths, _ in manifest.parts()]),
+        "dialogues": _select_dialogues(manifest),
+        "dropped": _read(manifest.dropped_files) if manifest.dropped_files else _NO_DROPS,
+        **{f"vocab_{s}": _read([layout.vocabulary_path(s)]) for s in manifest.streams},
+    }
 
 
-def one_line(error: duckdb.Error) -> str:
-    """DuckDB's message without its drawing of where in the query the fault is."""
-    return " ".join(str(error).split("\nLINE ")[0].split()).rstrip(".")
+def _read(names: Iterable[str]) -> str:
+    return f"FROM read_parquet({[PREFIX + name for name in names]}, hive_partitioning = false)"
 
 
-@contextmanager
-def _blaming(folder: StrPath) -> Iterator[None]:
-    try:
-        yield
-    except duckdb.Error as error:
-        raise damaged(Path(folder), one_line(error)) from error
+def select_utterances(manifest: Manifest, parts: list[PartPaths]) -> str:
+    """Select these parts' rows. `split` follows format 1's columns, so that none has moved."""
+    names = utterance_schema(manifest.streams, manifest.kept_columns).names
+    first_added = names.index("record") + 1
+    first, added = (", ".join(map(quote, n)) for n in (names[:first_added], names[first_added:]))
+    if manifest.format_version == 1:
+        added = ", ".join(
+            f'NULL::{"TIMESTAMPTZ" if name == "time" else "VARCHAR"} AS "{name}"'
+            for name in DETAIL_COLUMNS
+        )
+    return " UNION ALL ".join(
+        f"SELECT {first}, '{split}' AS split, {added} {_read(files)}"
+        for split in layout.SPLITS
+        if (files := [part.parquet for part in parts if part.split == split])
+    )
 
 
-def _absolute(folder: StrPath, name: str) -> str:
-    return (Path(folder).resolve() / name).as_posix()
-
-
-def _pattern(path: str) -> str:
-    """DuckDB takes a path for a pattern. No pattern matches a backslash, so that path stays."""
-    return path if "\\" in path else glob.escape(path)
-
-
-def _read(connection: DuckDBPyConnection, folder: StrPath, names: list[str]) -> DuckDBPyRelation:
-    patterns = [_pattern(_absolute(folder, name)) for name in names]
-    # A folder named like `key=value` would otherwise become a column.
-    return connection.read_parquet(patterns, hive_partitioning=False)
-
-
-def _utterances(
-    connection: DuckDBPyConnection, folder: StrPath, manifest: Manifest
-) -> DuckDBPyRelation:
-    nothing = schema_of(manifest).empty_table()
-    rows = connection.from_arrow(nothing).project("*, '' AS split")
-    for split in layout.SPLITS:
-        if names := [paths.parquet for paths, _ in manifest.parts(split)]:
-            rows = rows.union(_read(connection, folder, names).project(f"*, '{split}' AS split"))
-    return rows
-
-
-def _dialogues_query(manifest: Manifest) -> str:
-    coarse = "".join(f"sum(len({s}))::BIGINT AS {s}_tokens, " for s in manifest.streams[1:])
+def _select_dialogues(manifest: Manifest) -> str:
+    coarse = "".join(f"sum(len({quote(s)}))::BIGINT AS {s}_tokens, " for s in manifest.streams[1:])
     return f"""
         SELECT dialogue_id, any_value(split) AS split, max(turn) + 1 AS turns,
             count(*) AS utterances, max(speaker) + 1 AS speakers,

@@ -19,8 +19,8 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
     """Query a data set with DuckDB's SQL.
 
     QUERY is the SQL itself, the name of a .sql file, or - for standard input. The views are
-    utterances, dialogues, vocab_words, vocab_noun and vocab_activity_entity, and "DESCRIBE
-    utterances" lists the columns.
+    utterances, dialogues, dropped, and vocab_words, vocab_noun and so on for each stream.
+    "DESCRIBE utterances" lists the columns. Times are in UTC.
 
     \b
     Example:
@@ -34,7 +34,7 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
     # DuckDB can finish a runaway join before it looks for Ctrl-C, and there is nothing to save.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGINT, handler))
-    with query(folder, _text_of(sql)) as (columns, rows):
+    with query(folder, _read_query(sql)) as (columns, rows):
         if as_csv:
             lines = csv_lines(columns, rows, terminal=sys.stdout.isatty())
         else:
@@ -42,7 +42,7 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
         write_lines(lines, "-")
 
 
-def _text_of(sql: str) -> str:
+def _read_query(sql: str) -> str:
     if sql == "-" or re.fullmatch(r".*\.sql", sql, re.IGNORECASE):
         with click.open_file(sql, "rb") as file:
             raw: bytes = file.read()

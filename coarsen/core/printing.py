@@ -19,6 +19,8 @@ Rows: TypeAlias = Iterable[Sequence[Any]]
 GAP = "  "
 # A table's columns are sized by this many rows, so that the rest can stream.
 _MEASURED_ROWS = 1000
+# A wider cell is printed whole, but no other row is padded to match it.
+_WIDEST_COLUMN = 120
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
@@ -40,19 +42,23 @@ def to_json(value: object) -> str:
 def table_lines(
     columns: Sequence[str], rows: Rows, *, figures: bool = False, rule: bool = True
 ) -> Lines:
-    """Numbers stand to the right, and with `figures` so does every column but the first."""
+    """Align rows. Numbers stand to the right, as with `figures` does all but the first column."""
     rest = iter(rows)
     first = list(islice(rest, _MEASURED_ROWS))
     measured = zip(*map(_table_cells, [columns, *first]), strict=True)
-    widths = [max(map(width, column)) for column in measured]
+    widths = list(map(_column_width, measured))
     numeric = [
         index > 0 if figures else any(_is_number(row[index]) for row in first)
         for index in range(len(columns))
     ]
     rules = [["-" * cells for cells in widths]] if rule else []
     for row in chain([columns], rules, first, rest):
-        placed = zip(_table_cells(row), widths, numeric, strict=True)
-        yield GAP.join(padded(text, cells, right=right) for text, cells, right in placed).rstrip()
+        aligned = zip(_table_cells(row), widths, numeric, strict=True)
+        yield GAP.join(padded(text, cells, right=right) for text, cells, right in aligned).rstrip()
+
+
+def _column_width(cells: Iterable[str]) -> int:
+    return max((size for size in map(width, cells) if size <= _WIDEST_COLUMN), default=1)
 
 
 def csv_lines(columns: Sequence[str], rows: Rows, *, terminal: bool = False) -> Lines:
@@ -66,7 +72,7 @@ def csv_lines(columns: Sequence[str], rows: Rows, *, terminal: bool = False) -> 
 
 def json_lines(columns: Sequence[str], rows: Rows) -> Lines:
     """One array, with an object a line."""
-    keys = _distinct(columns)
+    keys = _make_distinct(columns)
     objects = (to_json(dict(zip(keys, row, strict=True))) for row in rows)
     line = "[" + next(objects, "")
     for text in objects:
@@ -75,7 +81,7 @@ def json_lines(columns: Sequence[str], rows: Rows) -> Lines:
     yield line + "]"
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def _make_distinct(names: Sequence[str]) -> list[str]:
     distinct: list[str] = []
     for name in names:
         choices = chain([name], (f"{name}_{number}" for number in count(1)))

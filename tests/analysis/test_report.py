@@ -93,17 +93,19 @@ def test_a_failure_keeps_the_old_page(run, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-def test_successions_count_each_pair_of_turns_once(build_lines):
+def test_successions_count_each_pair_of_turns_once(page, build_lines):
     folder = build_lines(
         train=[
             "install __eou__ install __eou__ __eot__ delete __eou__ install __eou__ __eot__",
             "install __eou__ __eot__ delete __eou__ __eot__ hi __eou__ __eot__ delete __eou__",
         ]
     )
-    counts = charts.successions(connect(folder), ["install_activity", "delete_activity"])
-    assert counts == [[1, 2], [0, 0]]
+    texts = page(folder).texts
+    assert "install_activity, then install_activity: 1" in texts
+    assert "install_activity, then delete_activity: 2" in texts
+    assert "delete_activity, then delete_activity: 0" in texts
 
 
 def test_coverage_runs_past_the_cut_off(build_lines):
     folder = build_lines(train=["a a a a a b b c"], test=["d"], options={"max_words": 1})
-    assert charts.coverage(connect(folder)) == [(1, 5 / 8), (2, 7 / 8), (3, 1)]
+    assert charts.measure_coverage(connect(folder)) == [(1, 5 / 8), (2, 7 / 8), (3, 1)]

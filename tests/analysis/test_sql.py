@@ -9,7 +9,8 @@ import threading
 
 import pytest
 
-from coarsen.analysis.views import connect, opened
+from coarsen.analysis.views import connect, open_views
+from coarsen.store.snapshot import open_data_set
 
 
 @pytest.fixture
@@ -88,7 +89,10 @@ def test_describe_and_pivot_are_queries(rows, small):
     [
         ("SELEC 1", 'syntax error at or near "SELEC"'),
         ("SELECT tenses FROM utterances", '"tenses" not found'),
-        ("FROM turns", "dialogues, utterances, vocab_activity_entity, vocab_noun, vocab_words"),
+        (
+            "FROM turns",
+            "dialogues, dropped, utterances, vocab_activity_entity, vocab_noun, vocab_words",
+        ),
         ("SELECT text::INT FROM utterances", "Could not convert string"),
         ("SELECT error(chr(27) || '[2J')", r"\x1b[2J"),
         ("FROM read_text('elsewhere.txt')", "can read this data set alone"),
@@ -142,7 +146,7 @@ def test_ctrl_c_stays_a_keyboard_interrupt(small, request):
     # A run that a shell put in the background ignores the signal.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    with pytest.raises(KeyboardInterrupt), opened(small) as connection:
+    with pytest.raises(KeyboardInterrupt), open_views(open_data_set(small)) as connection:
         threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
         connection.sql("SELECT sum(hash(range)) FROM range(500_000_000)").fetchall()
 
