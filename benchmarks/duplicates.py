@@ -94,15 +94,19 @@ def index(dialogues: int) -> None:
 @click.option("--messages", default=8, show_default=True, help="In each dialogue.")
 @click.option("--dedup", "kinds", multiple=True, default=["none", "exact", "near"])
 def build(data: Path, dialogues: int, messages: int, kinds: list[str]) -> None:
-    """The time and peak memory of a build on one core, from real messages drawn at random."""
+    """The time and peak memory of a build on one core.
+
+    Its messages are real ones, drawn at random, with their words shuffled so that few are copies.
+    """
     with gzip.open(data / "ubuntu/channel.txt.gz", "rt", encoding="utf-8") as file:
         texts = file.read().replace("__eot__", "").split("__eou__")
-    texts, draw = [" ".join(text.split()) for text in texts if text.strip()], random.Random(0)
+    real, draw = list(filter(None, map(str.split, texts))), random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "dialogues.txt"
         with path.open("w", encoding="utf-8") as file:
             for _ in range(dialogues):
-                print(*(text + END_OF_TURN for text in draw.sample(texts, messages)), file=file)
+                shuffled = (draw.sample(words, len(words)) for words in draw.sample(real, messages))
+                print(*(" ".join(words) + END_OF_TURN for words in shuffled), file=file)
         for kind in kinds:
             flags = ["--workers", "1", *([] if kind == "none" else ["--dedup", kind])]
             cost = on_one_core(*COARSEN, "build", path, "-o", Path(folder) / kind, *flags)

@@ -69,4 +69,4 @@ def _is_version(numbers: str, lead: str, rest: str) -> bool:
         return False
     if numbers.startswith(_KERNELS) or _PACKAGE_BEFORE.search(lead) or _PACKAGE_AFTER.match(rest):
         return True
-    return not _NETWORK_WORD.search(f"{lead} {rest}")
+    return not _NETWORK_WORD.search(" ".join(lead.split()[-6:] + rest.split()[:4]))
