@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from coarsen.stages.masking.spans import Span, after, before
 
 _FOUR_NUMBERS = re.compile(r"(?<![^\W_])(?<!\d\.)(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\d|\.\d)")
-# Only 2000::/3 is given out.
-_IPV6 = re.compile(r"(?<![^\W_])[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![^\W_])", re.IGNORECASE)
+_IPV6 = re.compile(r"(?<![^\W_])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}(?![^\W_])", re.IGNORECASE)
 # Not `is_global`, whose answers differ between releases of Python.
 _NOT_PUBLIC = [
     ipaddress.ip_network(network)
@@ -20,6 +19,7 @@ _NOT_PUBLIC = [
         *("0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16"),
         *("172.16.0.0/12", "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "192.0.0.0/24"),
         *("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32"),
+        *("::/3", "4000::/2", "8000::/1"),  # Only 2000::/3 is given out.
     )
 ]
 _VERSION_BEFORE = re.compile(
