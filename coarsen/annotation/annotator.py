@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.schemes import Coarse
 from coarsen.annotation.schemes.rules_2016 import Rules2016
-from coarsen.annotation.schemes.table import BUILT_IN, SchemeEntry, find_scheme
+from coarsen.annotation.schemes.table import BUILT_IN, Scheme, SchemeEntry, find_scheme
 from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
@@ -29,10 +28,6 @@ class Annotation:
     tags: Tags
     coarse: dict[str, Coarse]
     """By the scheme's name."""
-
-
-class Scheme(Protocol):
-    def extract(self, tokens: Tokens, tags: Tags) -> Coarse: ...
 
 
 class Annotator:
@@ -99,7 +94,7 @@ class Annotator:
             self._made[name] = self._make(entry or find_scheme(name))
         return self._made[name]
 
-    def _make(self, entry: SchemeEntry) -> Scheme:
+    def _make(self, entry: SchemeEntry) -> Scheme | UserScheme:
         lacks_lexicon = self.settings.lexicon is None and entry.name not in self.corpus.schemes
         if entry.needs_lexicon and lacks_lexicon:
             raise CoarsenError(
@@ -107,8 +102,7 @@ class Annotator:
                 "that domain: the built-in one is about Linux. Make one with "
                 "`coarsen lexicon mine`, or use --scheme keywords."
             )
-        scheme: Scheme = entry.make(self)
-        return scheme
+        return entry.make(self)
 
 
 def bodies_of(dialogues: Sequence[Dialogue]) -> list[str]:

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from coarsen.mining.english import English, infinitives, word_list
+from coarsen.annotation.inflection import infinitives
+from coarsen.core.english import word_list
+from coarsen.mining.english import English
 from coarsen.mining.proposals import Evidence, Proposal
 from coarsen.mining.usage import Usage
 

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from coarsen.mining.english import English, singulars, word_list
+from coarsen.annotation.inflection import singulars
+from coarsen.core.english import word_list
+from coarsen.mining.english import English
 from coarsen.mining.proposals import Evidence, Proposal
 from coarsen.mining.usage import Tally, Usage
 

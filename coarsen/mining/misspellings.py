@@ -12,7 +12,6 @@ from coarsen.mining.usage import Usage
 _SHORTEST = 5
 _RARER_BY = 5
 _MIN_SHARED_CONTEXT = 0.5
-_LETTERS = ascii_lowercase + "-"
 
 
 def find_misspellings(forms: Iterable[str], usage: Usage, english: English) -> dict[str, str]:
@@ -24,7 +23,8 @@ def find_misspellings(forms: Iterable[str], usage: Usage, english: English) -> d
         for form in sorted(forms, key=lambda form: (counts[form], form))
         if len(form) >= _SHORTEST and counts[form] >= _RARER_BY
         for slip in one_edit_from(form)
-        if 0 < _RARER_BY * counts[slip] <= counts[form] and not _is_word(slip, english)
+        if 0 < _RARER_BY * counts[slip] <= counts[form]
+        if not is_another_name(slip, form) and not _is_word(slip, english)
     }
     contexts = _contexts({*meant, *meant.values()}, usage)
     return {
@@ -41,18 +41,21 @@ def _is_word(word: str, english: English) -> bool:
 
 
 def one_edit_from(word: str) -> set[str]:
-    """A letter dropped, added or replaced, or two neighbours swapped.
-
-    Digits and added ends tell things apart, so they are no slips: cs5 and cs6, kubuntu, iphonex.
-    """
-    cuts = [(word[:at], word[at:]) for at in range(1, len(word))]
-    at_letter = [(left, right[1:]) for left, right in cuts if right[0] in _LETTERS]
+    """A letter dropped, added or replaced, or two neighbours swapped."""
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     return {
-        word + word[-1] * word[-1].isalpha(),
-        *(left + right for left, right in at_letter),
-        *(left + letter + right for left, right in cuts + at_letter for letter in _LETTERS),
-        *(word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)),
+        *(left + right[1:] for left, right in cuts),
+        *(left + right[1::-1] + right[2:] for left, right in cuts),
+        *(left + letter + right for left, right in cuts for letter in ascii_lowercase),
+        *(left + letter + right[1:] for left, right in cuts for letter in ascii_lowercase),
     } - {word}
+
+
+def is_another_name(near: str, word: str) -> bool:
+    """Whether the one edit tells two things apart, as in cs5 and cs6, kubuntu, and iphonex."""
+    changes_start = near[0] != word[0] and near[:2] != word[1::-1]
+    adds_end = near[:-1] == word and near[-1] != word[-1]
+    return changes_start or adds_end or re.findall(r"\d", near) != re.findall(r"\d", word)
 
 
 def _contexts(words: set[str], usage: Usage) -> dict[str, Counter[str]]:

@@ -5,10 +5,11 @@ from itertools import product
 
 import pytest
 
+from coarsen.annotation.inflection import infinitives, singulars
 from coarsen.annotation.lexicon import load_lexicon
 from coarsen.core.dialogue import Dialogue
-from coarsen.mining.english import English, infinitives, singulars
-from coarsen.mining.misspellings import one_edit_from
+from coarsen.mining.english import English
+from coarsen.mining.misspellings import is_another_name, one_edit_from
 from coarsen.mining.usage import Tally, _without_repeats
 
 SENTENCES = [
@@ -159,7 +160,7 @@ def test_what_is_no_ending_and_no_slip():
     assert "fee" not in infinitives("feed")
     assert not list(singulars("access"))
     assert {"ubunut", "ubntu", "ubunto", "ubuntuu", "buuntu"} <= one_edit_from("ubuntu")
-    assert not {"kubuntu", "ubuntux", "ubuntu"} & one_edit_from("ubuntu")
+    assert is_another_name("kubuntu", "ubuntu") and is_another_name("ubuntux", "ubuntu")
 
 
 def test_customer_support_on_twitter(run, data, tmp_path):

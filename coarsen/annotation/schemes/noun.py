@@ -1,7 +1,5 @@
 """The noun scheme: `TENSE NOUN…` or `TENSE no_nouns`."""
 
-from typing import Any
-
 import numpy as np
 
 from coarsen.annotation.lexicon import stop_words
@@ -16,7 +14,7 @@ from coarsen.core.corpora import UBUNTU, Corpus
 
 class NounScheme:
     def __init__(self, corpus: Corpus) -> None:
-        self._stop_words = stop_words("twitter" if corpus.marks_speakers else "ubuntu")
+        self._stop_words = stop_words(corpus.name)
         self._keeps_addresses = corpus == UBUNTU
 
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse:
@@ -36,7 +34,3 @@ class NounScheme:
         """What each word gives when it is tagged as a noun, if anything."""
         lowered = (word.lower() if word.isalpha() else "" for word in words)
         return ["" if word in self._stop_words else word for word in lowered]
-
-
-def make(annotator: Any) -> NounScheme:
-    return NounScheme(annotator.corpus)

@@ -8,3 +8,4 @@ TENSE_TOKENS = tuple(
 """Indexed by a mask in which past is 1, present 2 and future 4."""
 
 NO_NOUNS, NO_ACTIVITY, COMMAND, NO_COMMAND = "no_nouns", "none_activity", "cmd", "no_cmd"
+NO_KEYWORDS = "no_keywords"

@@ -1,27 +1,50 @@
-"""The schemes by name. A built-in one is an entry here, and a user's gets one when it is named."""
+"""The schemes by name. A built-in one is an entry here, and a user's gets one when it is named.
 
+Each maker imports its scheme when it is called, so that a run loads only what it uses.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any
+from typing import Protocol
 
+from coarsen.annotation.lexicon import Lexicon
+from coarsen.annotation.schemes.coarse import Coarse
 from coarsen.annotation.schemes.own_tokens import (
     COMMAND,
     NO_ACTIVITY,
     NO_COMMAND,
+    NO_KEYWORDS,
     NO_NOUNS,
     TENSE_TOKENS,
 )
+from coarsen.annotation.schemes.user import UserScheme
+from coarsen.annotation.tagging import Tags
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.plugins import Plugin, find_plugin, installed_names
 
 ENTRY_POINTS = "coarsen.schemes"
 
 
+class Scheme(Protocol):
+    def extract(self, tokens: Tokens, tags: Tags) -> Coarse: ...
+
+
+class Domain(Protocol):
+    """What a scheme is made from. The lexicon is loaded only if it is asked for."""
+
+    @property
+    def corpus(self) -> Corpus: ...
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+
 @dataclass(frozen=True)
 class SchemeEntry:
     name: str
-    maker: str
-    """`module:name` of what makes the scheme from an annotator. It is imported on first use."""
+    make: Callable[[Domain], Scheme | UserScheme]
     own_tokens: tuple[str, ...] = ()
     """Those that point back to no word. A vocabulary always holds them."""
     empty_tokens: tuple[str, ...] = ()
@@ -38,29 +61,52 @@ class SchemeEntry:
         """What finds this entry again in a worker."""
         return self.plugin or self.name
 
-    def make(self, annotator: Any) -> Any:
-        return resolve_name(self.maker)(annotator, *([self.plugin] if self.plugin else []))
+
+def _make_noun(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.noun import NounScheme
+
+    return NounScheme(domain.corpus)
 
 
-_PACKAGE = "coarsen.annotation.schemes"
+def _make_activity_entity(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
+    from coarsen.annotation.schemes.rules_2016 import Rules2016
+
+    lexicon = domain.lexicon
+    return Rules2016(lexicon) if lexicon.rules == "2016" else ActivityEntityScheme(lexicon)
+
+
+def _make_keywords(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.keywords import KeywordsScheme
+
+    return KeywordsScheme()
+
+
 BUILT_IN = {
     entry.name: entry
     for entry in (
         SchemeEntry(
             "noun",
-            f"{_PACKAGE}.noun:make",
+            _make_noun,
             own_tokens=(*TENSE_TOKENS, NO_NOUNS),
             empty_tokens=(TENSE_TOKENS[0], NO_NOUNS),
             suffixes=("_tenses",),
         ),
         SchemeEntry(
             "activity-entity",
-            f"{_PACKAGE}.table:make_activity_entity",
+            _make_activity_entity,
             own_tokens=(*TENSE_TOKENS, NO_ACTIVITY, COMMAND, NO_COMMAND),
             empty_tokens=(TENSE_TOKENS[0], NO_ACTIVITY, NO_COMMAND),
             suffixes=("_tenses", "_activity", "_entity"),
             closing=1,
             needs_lexicon=True,
+        ),
+        SchemeEntry(
+            "keywords",
+            _make_keywords,
+            own_tokens=(*TENSE_TOKENS, NO_KEYWORDS),
+            empty_tokens=(TENSE_TOKENS[0], NO_KEYWORDS),
+            suffixes=("_tenses",),
         ),
     )
 }
@@ -71,14 +117,6 @@ def find_scheme(spec: object) -> SchemeEntry:
     if isinstance(spec, str) and spec in BUILT_IN:
         return BUILT_IN[spec]
     if plugin := find_plugin(spec, ENTRY_POINTS):
-        return SchemeEntry(plugin.name, f"{_PACKAGE}.user:UserScheme", plugin=plugin)
+        return SchemeEntry(plugin.name, lambda domain: UserScheme(plugin), plugin=plugin)
     names = ", ".join([*BUILT_IN, *installed_names(ENTRY_POINTS)])
     raise CoarsenError(f"There is no scheme {spec!r}. Choose from: {names}, or give FILE.py:NAME.")
-
-
-def make_activity_entity(annotator: Any) -> Any:
-    from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
-    from coarsen.annotation.schemes.rules_2016 import Rules2016
-
-    lexicon = annotator.lexicon
-    return Rules2016(lexicon) if lexicon.rules == "2016" else ActivityEntityScheme(lexicon)

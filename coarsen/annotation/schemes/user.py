@@ -35,7 +35,7 @@ class _WrongAnswer(Exception):
 
 
 class UserScheme:
-    def __init__(self, annotator: object, plugin: Plugin) -> None:
+    def __init__(self, plugin: Plugin) -> None:
         self._name, self._function = plugin.name, plugin.function
 
     def extract(self, texts: Sequence[str], tokens: Tokens, tags: Tags) -> Coarse:
