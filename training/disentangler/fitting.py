@@ -33,7 +33,10 @@ class Plan(NamedTuple):
     batch: int = 256
     rate: float = 4e-3
     decay: float = 0.1
+    word_decay: float = 0.1
+    word_rate: float = 1
     word_dropout: float = 0.2
+    dropout: float = 0.0
     together: float = 1.0
     """The weight of finding the right conversation, beside that of finding the right link."""
     seed: int = 0
@@ -64,7 +67,10 @@ class Scorer(nn.Module):
         as_parent = batch.parents + len(inputs) * (1 + (batch.parents == batch.children))
         first = self.pair(_standardize(batch.of_pairs, self._of_pairs))
         first = first + shares.index_select(0, batch.children) + shares.index_select(0, as_parent)
-        return self.score(_activate(self.second(_activate(first))))[:, 0]
+        # Whole units are dropped for a batch, which costs far less than a mask for each pair.
+        kept = functional.dropout(torch.ones(self._plan.first_layer), self._plan.dropout)
+        second = functional.linear(_activate(first), self.second.weight * kept, self.second.bias)
+        return self.score(_activate(second))[:, 0]
 
     @torch.no_grad()
     def round(self) -> Network:
@@ -96,9 +102,11 @@ def fit(plan: Plan, examples: Examples, words: int) -> Scorer:
     """`words` is the number of word ids."""
     torch.manual_seed(plan.seed)
     scorer = Scorer(plan, examples, words)
-    optimizer = torch.optim.AdamW(scorer.parameters(), weight_decay=plan.decay, fused=True)
+    layers = [each for each in scorer.parameters() if each is not scorer.vectors]
+    groups = [{"params": layers}, {"params": [scorer.vectors], "weight_decay": plan.word_decay}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=plan.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, plan.rate, total_steps=plan.steps, pct_start=0.1, anneal_strategy="linear"
+        optimizer, [plan.rate, plan.rate * plan.word_rate], total_steps=plan.steps, pct_start=0.1, anneal_strategy="linear"
     )
     batches = examples.draw(plan.batch, np.random.default_rng(plan.seed))
     for batch in islice(batches, plan.steps):

@@ -19,17 +19,16 @@ class Participants:
     """The authors of some messages. `common` holds words that are seldom meant as a name."""
 
     def __init__(self, messages: Iterable[Message], common: Container[str]) -> None:
-        authors = {message.details.author or "" for message in messages}
-        self._names = {name for author in authors for name in _names_of(author)} - {""}
-        self._common = common
+        self._names, self._common = _collect_names(messages), common
 
     def find_addressee(self, text: str, conversation: Iterable[Message]) -> str | None:
         """The name with which a text opens, as in `ann: hi` or `@ann hi`, if more follows."""
         for name, found in _find_openings(text):
-            if name in self._names and text[found.end() :].strip(":,;> \t\n"):
-                # Somebody in the channel may be called "well", but "well, no" is not for them.
-                if name not in self._common or name in Participants(conversation, ())._names:
-                    return found[0] if found.re is _DISCORD_MENTION else found[1]
+            # Somebody in the channel may be called "well", but "well, no" is seldom for them.
+            is_doubtful = name in self._common and name in self._names
+            names = _collect_names(conversation) if is_doubtful else self._names
+            if name in names and text[found.end() :].strip(":,;> \t\n"):
+                return found[0] if found.re is _DISCORD_MENTION else found[1]
         return None
 
     def find_mentions(self, text: str) -> tuple[str, ...]:
@@ -43,6 +42,11 @@ def _find_openings(text: str) -> Iterator[tuple[str, re.Match[str]]]:
     for pattern in [_DISCORD_MENTION] if text.startswith("<@") else patterns:
         if found := pattern.match(text):
             yield found[1].casefold(), found
+
+
+def _collect_names(messages: Iterable[Message]) -> set[str]:
+    authors = {message.details.author or "" for message in messages}
+    return {name for author in authors for name in _names_of(author)} - {""}
 
 
 def _names_of(author: str) -> list[str]:

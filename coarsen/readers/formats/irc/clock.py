@@ -25,18 +25,21 @@ class Clock:
         """Seconds since 1970 or, with no date, since the first midnight."""
         self._offset -= HALF_DAY if opens_at_midnight else 0
         self._shown: int | None = None
+        self._has_wrapped = False
 
     def advance(self, stamp: Stamp) -> None:
         day, seconds, has_half = stamp
         if day:
-            self.is_dated, self._shown = True, None
+            self.is_dated, self.may_count_to_twelve, self._shown = True, False, None
             self.now = self._offset = (day - _EPOCH).days * DAY
         if seconds is None:
             return
         if has_half or seconds >= HALF_DAY + HOUR:
             self.may_count_to_twelve = False
         if self._shown is not None:
-            self._offset += self._wrap(self._shown, seconds)
+            wrap = self._wrap(self._shown, seconds)
+            self._offset += wrap
+            self._has_wrapped = self._has_wrapped or wrap > 0
         self._shown, self.now = seconds, self._offset + seconds
 
     def _wrap(self, before: int, after: int) -> int:
@@ -44,4 +47,5 @@ class Clock:
             is_twelve = self.may_count_to_twelve and after + HALF_DAY >= before
             return HALF_DAY if is_twelve else DAY
         # A line from just before midnight may be logged just after it.
-        return -DAY if after - before > DAY - 300 else 0
+        is_late = self._has_wrapped and after - before > DAY - 300
+        return -DAY if is_late else 0

@@ -27,7 +27,7 @@ _STAMP = re.compile(
 )
 _RANK = "[~&@%+!]?"
 # Ubuntu's older logs put a space after each "]", also inside a nick.
-_NICK = r"(?P<nick>(?:\] (?=[^\s>]*>)|[^\s<>:])+)"
+_NICK = r"(?P<nick>(?:\] (?=[^\s>]+ ?>)|[^\s<>:])+)"
 _MESSAGES = [
     re.compile(pattern)
     for pattern in (
@@ -38,6 +38,7 @@ _MESSAGES = [
     )
 ]
 _IN_ANGLES = _MESSAGES[0]
+_ACTION_OR_NOTICE = re.compile(r"\s*(?:\*|\*\*\*|-\S+-) ")
 _EVENT = re.compile(r"\s*[^\w\s]|\t")
 _JOIN_OR_PART = re.compile(
     r"\s*(?:-->|<--)|\s*\S+\s+(?:Joins: |Parts: |Quits: "
@@ -92,7 +93,7 @@ def _is_telling(line: str) -> bool:
     if stamp[0].endswith("\t"):
         # A row of the raw Ubuntu archive also opens with a time and a tab, but has four cells.
         return bool(stamp["date"]) and "T" not in stamp[0] and body.count("\t") == 1
-    return bool(_IN_ANGLES.match(body)) or body.lstrip().startswith(("* ", "*** ", "-"))
+    return bool(_IN_ANGLES.match(body) or _ACTION_OR_NOTICE.match(body))
 
 
 def parse(line: str) -> tuple[Stamp, Said | Event]:
