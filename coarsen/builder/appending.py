@@ -12,9 +12,8 @@ from coarsen.core.ragged import Ints
 from coarsen.core.terminal import shown
 from coarsen.stages.duplicates import Keys
 from coarsen.store.changes import changed_annotation, changed_settings
-from coarsen.store.hashes import file_sha256
 from coarsen.store.manifest import Input, Manifest, Recipe, Run
-from coarsen.store.snapshot import Snapshot, damaged
+from coarsen.store.snapshot import Snapshot
 
 # Each file may be saved in its own way, and these settings change nothing in the old parts.
 _MAY_DIFFER = ("format", "encoding", "skip_bad", "field")
@@ -93,7 +92,5 @@ def stored_keys(old: Snapshot[Manifest]) -> Iterator[tuple[Keys, Ints]]:
 
 
 def _load(old: Snapshot[Manifest], name: str) -> Any:
-    path = old.path(name)
-    if file_sha256(path) != old.manifest.files[name]:
-        raise damaged(path, "it has changed since it was built")
-    return np.load(path)
+    with old.reading():
+        return np.load(old.check_hash(name))

@@ -1,6 +1,5 @@
 """`coarsen build` as a function."""
 
-import errno
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from coarsen.annotation.annotator import annotator_for
 from coarsen.builder.appending import appended_recipe, are_in, with_stored_settings
 from coarsen.builder.cluster import TASKS_AHEAD, cluster_executor
 from coarsen.builder.corpus_files import CorpusFiles
-from coarsen.builder.destination import Destination, claimed
+from coarsen.builder.destination import DATA_SET, beside_output, up_to_date
 from coarsen.builder.driver import Driver, Workers
 from coarsen.builder.finishing import write_manifest
 from coarsen.builder.job import Job
@@ -30,6 +29,7 @@ from coarsen.core.recipe import read_recipe
 from coarsen.core.report import Report
 from coarsen.core.settings import Group, Settings
 from coarsen.pipeline.preparing import prepared
+from coarsen.storage.output import Output, claimed
 from coarsen.store.manifest import Manifest, Recipe, Run
 from coarsen.store.snapshot import Snapshot, open_data_set
 
@@ -98,13 +98,13 @@ def build(
     settings = settings_from(options, list(Group))
     if settings.append and settings.force:
         raise CoarsenError("--append keeps the data set, and --force replaces it. Choose one.")
-    paths = by_split(given.pop("inputs"), **given)
-    with _naming_a_full_disk(output), claimed(output) as destination:
-        old = destination.data_set() if settings.append else None
+    paths = by_split(beside_output(given.pop("inputs"), output), **given)
+    with claimed(output, DATA_SET) as destination:
+        old = open_data_set(output) if settings.append and destination.is_taken() else None
         if old:
             settings = settings_from(with_stored_settings(options, old), list(Group))
         files = CorpusFiles(paths, settings)
-        files.check_outside(Path(output))
+        files.check_outside(Path(destination.folder.location))
         return _build(
             files, prepared(replace(settings, corpus=files.corpus.name)), destination, old, client
         )
@@ -113,17 +113,17 @@ def build(
 def _build(
     files: CorpusFiles,
     settings: Settings,
-    destination: Destination,
+    destination: Output,
     old: Snapshot[Manifest] | None,
     client: Any,
 ) -> Built:
-    tools = tools_of(annotator_for(settings))
+    tools = tools_of(settings)
     settings = normalized(settings, tools.streams, ready_made=files.are_split)
     annotator = annotator_for(settings)
     annotator.annotate([], annotator.schemes)  # A wrong setting fails before any worker starts.
     lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
     borrowed = borrowed_digest(lender, files.corpus, tools.streams) if lender else None
-    inputs, notes = files.describe(destination.pipes), []
+    inputs, notes = files.describe(destination.work.scratch()), []
     if old:
         borrowed_digest(old, files.corpus, old.manifest.streams)
         held = are_in(old, inputs)
@@ -136,16 +136,18 @@ def _build(
         recipe, run = appended_recipe(old, recipe)
         if not inputs:
             return Built(old.manifest, Report(notes=notes), True, destination.label)
-    elif manifest := destination.up_to_date(recipe, force=settings.force):
+    elif manifest := up_to_date(destination, recipe, force=settings.force):
         report = Report(Counter(manifest.left_out), masked=Counter(manifest.masked))
         return Built(manifest, report, True, destination.label)
     notes += lender_notes(lender, recipe) if lender else []
     work = destination.work_on((recipe, run))
-    job = Job(work, settings, tools, TASK_CHARACTERS, has_vocabularies=bool(old or lender))
+    is_on_cluster = client is not None or settings.scheduler is not None
+    bucket = destination.work.in_bucket(work) if is_on_cluster else None
+    job = Job(work, settings, tools, TASK_CHARACTERS, bool(old or lender), bucket)
     with _started(job, client) as workers:
         written = Driver(job, workers, old).run(files, old or lender)
         before = old.manifest if old else None
-        manifest = write_manifest(job.staged, recipe, run, written, before, workers.pool)
+        manifest = write_manifest(job, recipe, run, written, before, workers.pool)
     if old:
         destination.add(job.staged)
     else:
@@ -163,16 +165,3 @@ def _started(job: Job, client: Any) -> Iterator[Workers]:
         count = job.settings.workers or usable_cores()
         with executor(count) as pool:
             yield Workers(pool, 2 * count + 2)
-
-
-@contextmanager
-def _naming_a_full_disk(output: StrPath) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise CoarsenError(
-            f"{output} cannot be written: {error.strerror}. "
-            "Make room, and run the same command again to resume."
-        ) from error

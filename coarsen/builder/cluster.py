@@ -10,6 +10,7 @@ from typing import Any
 from coarsen.builder.job import Job
 from coarsen.builder.tools import checked_annotator
 from coarsen.core.errors import CoarsenError, import_extra
+from coarsen.storage.work import STARTED
 
 CONNECT_SECONDS = 5
 TASKS_AHEAD = 256
@@ -78,9 +79,14 @@ def _check_workers(client: Any, job: Job) -> None:
 
 
 def _check_worker(job: Job) -> None:
-    if not job.folder.parent.is_dir():
+    if job.bucket and job.bucket.size(STARTED) is None:
+        raise CoarsenError(
+            f"A worker is refused, because it cannot see {job.bucket.label}. "
+            "Give every worker the driver's endpoint and credentials."
+        )
+    if not job.bucket and not job.folder.parent.is_dir():
         raise CoarsenError(
             f"A worker is refused, because it cannot see {job.folder.parent}. "
-            "Build on a file system that all machines mount at the same path."
+            "Build on a file system that all machines mount at the same path, or in a bucket."
         )
     checked_annotator(job)

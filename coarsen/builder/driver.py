@@ -6,7 +6,6 @@
 4. The driver checks that nothing was lost, and writes the manifest.
 """
 
-import shutil
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -98,7 +97,7 @@ class Driver:
                 yield split, task
 
         with progress_bar(files.size, show=True) as advance:
-            for done in ordered_map(pool, partial(annotate_task, job), tasks(), ahead=ahead):
+            for done in ordered_map(pool, partial(job.run, annotate_task), tasks(), ahead=ahead):
                 advance(done.size)
                 split = splits.popleft()
                 reports[split].add(done.report)
@@ -107,7 +106,7 @@ class Driver:
                 self._dropped += filter(len, [done.dropped, as_table(files.take_drops())])
         self._dropped.append(as_table(files.take_drops()))
         if changed := files.changed_file():
-            shutil.rmtree(job.folder, ignore_errors=True)
+            job.kept(job.folder).remove_all()
             raise CoarsenError(
                 f"{changed} changed while it was read. Build again once it is whole."
             )
@@ -125,7 +124,7 @@ class Driver:
             planners[piece.split].add(piece, ids)
             if job.settings.dedup and piece.split == "train" and (ids >= 0).any():
                 of_train.append([Selection(piece.name, np.flatnonzero(ids >= 0))])
-        for counts in ordered_map(pool, partial(count_train, job), of_train, ahead=ahead):
+        for counts in ordered_map(pool, partial(job.run, count_train), of_train, ahead=ahead):
             self._add_counts(counts)
         before = self._old.manifest.splits if self._old else {split: [] for split in SPLITS}
         return [
@@ -144,11 +143,12 @@ class Driver:
             cut_off = cut_off_of(job.settings, stream)
             vocabulary = choose_vocabulary(counts.total(), job.corpus, own_tokens, cut_off)
         write_vocabulary(vocabulary, job.vocabulary(stream))
+        job.share(job.vocabulary(stream))
         return vocabulary
 
     def _write_parts(self, plans: list[PartPlan]) -> Iterator[tuple[PartPaths, Receipt]]:
         pool, ahead = self._workers
-        receipts = ordered_map(pool, partial(write_part, self._job), plans, ahead=ahead)
+        receipts = ordered_map(pool, partial(self._job.run, write_part), plans, ahead=ahead)
         with progress_bar(len(plans), show=True, unit="part") as advance:
             for plan, receipt in zip(plans, receipts, strict=True):
                 advance(1)

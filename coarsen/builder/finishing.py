@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from pathlib import Path
 
 from msgspec.structs import asdict
 
 from coarsen.builder.driver import Written
+from coarsen.builder.job import Job
 from coarsen.core.errors import CoarsenError
 from coarsen.store import layout
 from coarsen.store.account import imbalance
 from coarsen.store.card import card
-from coarsen.store.hashes import file_sha256, fingerprint
+from coarsen.store.hashes import file_sha256, fingerprint, vocabulary_digest
 from coarsen.store.layout import CARD, SPLITS, dropped_path, vocabulary_path
 from coarsen.store.manifest import Account, Manifest, Recipe, Run
 
@@ -20,9 +20,10 @@ _NOTHING = Account(0, {}, {})
 
 
 def write_manifest(
-    staged: Path, recipe: Recipe, run: Run, written: Written, old: Manifest | None, pool: Executor
+    job: Job, recipe: Recipe, run: Run, written: Written, old: Manifest | None, pool: Executor
 ) -> Manifest:
     """With `old`, the manifest tells of the old data set and of what was appended to it."""
+    staged = job.staged
     runs, report = [*(old.runs if old else ()), run], written.report
     files, sizes = dict(old.files if old else {CARD: ""}), dict(old.sizes if old else {})
     splits = {split: list(old.splits[split] if old else ()) for split in SPLITS}
@@ -39,9 +40,7 @@ def write_manifest(
     manifest = Manifest(
         **asdict(recipe),
         format_version=layout.FORMAT_VERSION,
-        fingerprint=fingerprint(
-            staged, recipe.streams, list(written.receipts), pool, old.fingerprint if old else None
-        ),
+        fingerprint=_fingerprint(job, written, old, pool),
         vocabularies=written.vocabularies,
         splits=splits,
         runs=runs,
@@ -68,6 +67,13 @@ def write_manifest(
     manifest.files[CARD] = file_sha256(staged / CARD)
     (staged / layout.MANIFEST).write_bytes(manifest.to_json())
     return manifest
+
+
+def _fingerprint(job: Job, written: Written, old: Manifest | None, pool: Executor) -> str:
+    vocabularies = (job.staged / vocabulary_path(stream) for stream in job.streams)
+    start = old.fingerprint if old else vocabulary_digest(vocabularies)
+    locate = job.kept(job.staged).on_this_machine
+    return fingerprint(start, locate, job.streams, list(written.receipts), pool)
 
 
 def _summed(first: Mapping[str, int], second: Mapping[str, int]) -> dict[str, int]:

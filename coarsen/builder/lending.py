@@ -2,7 +2,7 @@
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.store.hashes import file_sha256, vocabulary_digest
+from coarsen.store.hashes import vocabulary_digest
 from coarsen.store.layout import vocabulary_path
 from coarsen.store.manifest import Manifest, Recipe
 from coarsen.store.snapshot import Snapshot
@@ -22,14 +22,7 @@ def borrowed_digest(lender: Snapshot[Manifest], corpus: Corpus, streams: tuple[s
             "own streams with --scheme."
         )
     with lender.reading():
-        paths = {name: lender.path(name) for name in map(vocabulary_path, streams)}
-        for name, path in paths.items():
-            if file_sha256(path) != manifest.files[name]:
-                raise CoarsenError(
-                    f"{label} is damaged: {name} has changed since it was built. "
-                    "Restore or rebuild it."
-                )
-        return vocabulary_digest(paths.values())
+        return vocabulary_digest(lender.check_hash(vocabulary_path(stream)) for stream in streams)
 
 
 def lender_notes(lender: Snapshot[Manifest], recipe: Recipe) -> list[str]:

@@ -19,8 +19,9 @@ from coarsen.builder.planning import Span
 from coarsen.builder.tools import checked_annotator
 from coarsen.core.ragged import offsets_of
 from coarsen.storage.atomic import replacing
+from coarsen.storage.checking import file_faults
 from coarsen.store.columns import as_numpy, compacted, dialogue_offsets, joined, numbers
-from coarsen.store.hashes import file_faults, file_sha256
+from coarsen.store.hashes import file_sha256
 from coarsen.store.layout import PartPaths, column_of
 from coarsen.store.manifest import Part
 from coarsen.store.vocabulary import read_vocabulary
@@ -57,8 +58,8 @@ class Receipt(msgspec.Struct, frozen=True):
 def write_part(job: Job, plan: PartPlan) -> Receipt:
     checked_annotator(job)
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        receipt = msgspec.json.decode(job.receipt(plan.name).read_bytes(), type=Receipt)
-        if not file_faults(job.staged, receipt.files):
+        receipt = msgspec.json.decode(job.fetch(job.receipt(plan.name)).read_bytes(), type=Receipt)
+        if not file_faults(job.kept(job.staged), receipt.files, receipt.sizes, thorough=True):
             return receipt
     paths = plan.paths
     arrays = _write_files(job, paths, _row_groups(_with_ids(job, span) for span in plan.spans))
@@ -70,8 +71,9 @@ def write_part(job: Job, plan: PartPlan) -> Receipt:
         {name: (job.staged / name).stat().st_size for name in names},
         arrays.reserved_counts(),
     )
-    with replacing(job.receipt(plan.name)) as draft:
-        draft.write_bytes(msgspec.json.encode(receipt))
+    job.share(*(job.staged / name for name in names))
+    with job.writing(job.receipt(plan.name)) as file:
+        file.write(msgspec.json.encode(receipt))
     return receipt
 
 
@@ -80,7 +82,9 @@ def _write_keys(job: Job, plan: PartPlan) -> None:
     arrays = {plan.paths.text_hashes: [span.hashes for span in plan.spans]}
     if job.settings.dedup:
         arrays[plan.paths.copy_keys] = [
-            np.column_stack((ids.astype("<u8"), np.load(job.copy_keys(piece))[dialogues]))
+            np.column_stack(
+                (ids.astype("<u8"), np.load(job.fetch(job.copy_keys(piece)))[dialogues])
+            )
             for (piece, dialogues), ids, _ in plan.spans
         ]
     for name, runs in arrays.items():
@@ -89,7 +93,7 @@ def _write_keys(job: Job, plan: PartPlan) -> None:
 
 
 def _write_files(job: Job, paths: PartPaths, groups: Iterable[pa.RecordBatch]) -> PartArrays:
-    vocabularies = {s: read_vocabulary(job.vocabulary(s)).tokens for s in job.streams}
+    vocabularies = {s: read_vocabulary(job.fetch(job.vocabulary(s))).tokens for s in job.streams}
     with ExitStack() as stack:
         files = {}
         for name in paths.files(job.streams):

@@ -22,8 +22,7 @@ from coarsen.core.ragged import Ints, ranges, rows_of, strings
 from coarsen.core.report import Report
 from coarsen.pipeline.loop import Batch, read_batches
 from coarsen.readers.tasks import ReadTask
-from coarsen.stages.duplicates import Keys, Words, copy_keys
-from coarsen.storage.atomic import replacing
+from coarsen.stages.duplicates import Keys, Words, keys_of
 from coarsen.store.columns import as_numpy, dialogue_offsets, numbers
 from coarsen.store.layout import SPLITS, column_of
 from coarsen.store.vocabulary import Counts, count_ids, merged
@@ -120,7 +119,7 @@ def count_train(job: Job, selections: list[Selection]) -> dict[str, Counts]:
 
 
 def read_rows(job: Job, piece: str) -> pa.RecordBatch:
-    with pa.memory_map(str(job.rows(piece))) as file:
+    with pa.memory_map(str(job.fetch(job.rows(piece)))) as file:
         return pa.ipc.open_file(file).get_batch(0)
 
 
@@ -171,12 +170,7 @@ def _is_finished(job: Job, piece: str) -> bool:
 
 def _write_piece(job: Job, piece: str, dialogues: list[Dialogue]) -> None:
     rows = as_rows(dialogues, annotate(job, dialogues), [name for name, _ in job.settings.kept])
-    job.folder.mkdir(exist_ok=True)
-    with (
-        replacing(job.rows(piece)) as draft,
-        draft.open("wb") as file,
-        pa.ipc.new_file(file, rows.schema) as writer,
-    ):
+    with job.writing(job.rows(piece)) as file, pa.ipc.new_file(file, rows.schema) as writer:
         writer.write_batch(rows)
 
 
@@ -184,8 +178,8 @@ def _write_copy_keys(job: Job, piece: str, rows: pa.RecordBatch, dialogues: list
     tokens = rows["tokens"].flatten()
     spellings, offsets = strings(tokens.dictionary.to_pylist()), as_numpy(rows["tokens"].offsets)
     words = Words(spellings, as_numpy(tokens.indices), offsets, dialogue_offsets(rows))
-    keys = copy_keys(str(job.settings.dedup), words, [dialogue.root for dialogue in dialogues])
-    with replacing(job.copy_keys(piece)) as draft, draft.open("wb") as file:
+    keys = keys_of(str(job.settings.dedup), words, dialogues)
+    with job.writing(job.copy_keys(piece)) as file:
         np.save(file, keys)
     return keys
 

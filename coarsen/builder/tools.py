@@ -10,6 +10,7 @@ from coarsen.annotation.schemes.table import SchemeEntry
 from coarsen.builder.job import Job
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import PACKAGE, RESOURCES
+from coarsen.core.settings import Settings
 from coarsen.store.changes import changed_tools
 from coarsen.store.layout import WORDS, stream_of
 from coarsen.store.manifest import Stream, Tools
@@ -20,11 +21,18 @@ _LIBRARIES = ("numpy", "pyarrow", "regex", "sacremoses")
 _PACKAGES = ("core", "storage", "readers", "stages", "annotation", "pipeline", "store", "builder")
 
 
-def tools_of(annotator: Annotator) -> Tools:
+def tools_of(settings: Settings) -> Tools:
+    annotator = annotator_for(settings)
+    is_used = {
+        "phonenumbers": settings.mask,
+        "py3langid": settings.language,
+        "simplemma": any(entry.name == "keywords" for entry in annotator.entries),
+    }
+    libraries = (*_LIBRARIES, *filter(is_used.get, is_used))
     return Tools(
         lexicon=annotator.lexicon.digest,
         tagger=annotator.tagger.identity,
-        versions={"coarsen": __version__, **_other_versions()},
+        versions={"coarsen": __version__, **_other_versions(libraries)},
         code=code_digest(),
         described=[Stream(WORDS), *map(_describe, annotator.entries)],
     )
@@ -43,20 +51,19 @@ def code_digest() -> str:
 
 def checked_annotator(job: Job) -> Annotator:
     """Every task calls this, since a worker may join a cluster at any time."""
-    annotator = annotator_for(job.settings)
-    if changes := changed_tools(job.tools, tools_of(annotator)):
+    if changes := changed_tools(job.tools, tools_of(job.settings)):
         raise CoarsenError(
             f"A worker is refused, because it differs from the driver: {'; '.join(changes)}. "
             "Give every worker the driver's versions, lexicon and tagger."
         )
-    return annotator
+    return annotator_for(job.settings)
 
 
 @cache
-def _other_versions() -> dict[str, str]:
+def _other_versions(libraries: tuple[str, ...]) -> dict[str, str]:
     # Python's Unicode tables, which can change a token, change only with its minor version.
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"python": python, **{library: version(library) for library in _LIBRARIES}}
+    return {"python": python, **{library: version(library) for library in libraries}}
 
 
 def _describe(entry: SchemeEntry) -> Stream:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from coarsen.core.terminal import shown
 from coarsen.store.layout import MANIFEST
 from coarsen.store.manifest import Manifest
+from coarsen.store.snapshot import Snapshot
 
 
 def imbalance(manifest: Manifest) -> str | None:
@@ -24,13 +25,14 @@ def imbalance(manifest: Manifest) -> str | None:
     return None
 
 
-def account_faults(folder: Path, manifest: Manifest) -> list[str]:
+def account_faults(snapshot: Snapshot[Manifest]) -> list[str]:
+    manifest = snapshot.manifest
     if fault := imbalance(manifest):
         return [f"{MANIFEST} does not add up: {fault}"]
     listed: Counter[str] = Counter()
     for name in manifest.dropped_files:
         try:
-            listed += _reasons(folder / name)
+            listed += _reasons(snapshot.path(name))
         except (pa.ArrowException, OSError, KeyError):
             return [f"{name} cannot be read as a list of dropped records"]
     expected = Counter(manifest.account.dropped_records if manifest.account else {})

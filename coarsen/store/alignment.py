@@ -1,6 +1,6 @@
 """Checking that a part's arrays and Parquet rows say the same, as its manifest says."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -30,17 +30,17 @@ def require(holds: object, name: str, fault: str) -> None:
 class PartCheck:
     def __init__(
         self,
-        folder: Path,
+        path_of: Callable[[str], Path],
         corpus: Corpus,
         streams: tuple[str, ...],
         schema: pa.Schema,
         paths: PartPaths,
         part: Part,
     ) -> None:
-        self._folder, self._corpus, self._paths, self._part = folder, corpus, paths, part
+        self._path_of, self._corpus, self._paths, self._part = path_of, corpus, paths, part
         self._schema = schema
         self._vocabularies = {
-            stream: read_vocabulary(folder / vocabulary_path(stream)).tokens for stream in streams
+            stream: read_vocabulary(path_of(vocabulary_path(stream))).tokens for stream in streams
         }
 
     def run(self) -> None:
@@ -64,7 +64,7 @@ class PartCheck:
 
     def _load(self, name: str, dtype: str, length: int) -> Ints:
         try:
-            array: Ints = np.load(self._folder / name, mmap_mode="r")
+            array: Ints = np.load(self._path_of(name), mmap_mode="r")
         except (ValueError, EOFError) as error:
             raise Damage(f"{name} cannot be read as an array") from error
         require(array.dtype == dtype, name, f"holds {array.dtype}, not {np.dtype(dtype)}")
@@ -87,7 +87,7 @@ class PartCheck:
     def _rows(self) -> Iterator[pa.RecordBatch]:
         """In runs of whole dialogues, however the row groups lie."""
         name, schema = self._paths.parquet, self._schema
-        with (self._folder / name).open("rb") as file:
+        with self._path_of(name).open("rb") as file:
             parquet = pq.ParquetFile(file)
             require(parquet.schema_arrow == schema, name, "lacks the format's columns")
             count, expected = parquet.metadata.num_rows, self._part.utterances

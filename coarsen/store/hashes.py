@@ -1,36 +1,30 @@
 """The SHA-256 of files, and the fingerprint of a data set's content."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.store.columns import as_numpy
-from coarsen.store.layout import SPLITS, PartPaths, vocabulary_path
+from coarsen.store.layout import SPLITS, PartPaths
 from coarsen.store.vocabulary import read_vocabulary
 
 FINGERPRINT_DIGITS = 16
 _STEP = 1 << 22
 
+Locate: TypeAlias = Callable[[str], AbstractContextManager[Path]]
+"""Gives a data set's file on this machine, by its name."""
+
 
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
-
-
-def file_faults(folder: Path, hashes: Mapping[str, str]) -> list[str]:
-    faults = []
-    for name, expected in hashes.items():
-        if not (folder / name).is_file():
-            faults.append(f"{name} is missing")
-        elif file_sha256(folder / name) != expected:
-            faults.append(f"{name} has changed since it was built")
-    return faults
 
 
 def vocabulary_digest(files: Iterable[Path]) -> str:
@@ -53,16 +47,12 @@ class _Array(NamedTuple):
 
 
 def fingerprint(
-    folder: Path,
-    streams: tuple[str, ...],
-    parts: Sequence[PartPaths],
-    pool: Executor,
-    before: str | None = None,
+    start: str, locate: Locate, streams: tuple[str, ...], parts: Sequence[PartPaths], pool: Executor
 ) -> str:
-    """Of the vocabularies and these parts.
+    """Work out the fingerprint of these parts.
 
-    An append gives the fingerprint from `before` it in the place of the vocabularies, so that it
-    need not read the old parts.
+    `start` is the `vocabulary_digest` for a first build. For an append it is the fingerprint from
+    before, so that the old parts need not be read.
     """
     arrays = []
     for split in SPLITS:
@@ -71,17 +61,17 @@ def fingerprint(
         for stream in streams:
             arrays.append(_Array([part.tokens(stream) for part in own], holds_offsets=False))
             arrays.append(_Array([part.offsets(stream) for part in own], holds_offsets=True))
-    tasks = [pool.submit(_array_digest, folder, array) for array in arrays]
-    start = before or vocabulary_digest(folder / vocabulary_path(stream) for stream in streams)
+    tasks = [pool.submit(_array_digest, locate, array) for array in arrays]
     digests = [start, *(task.result() for task in tasks)]
     return sha256(" ".join(digests).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 
-def _array_digest(folder: Path, array: _Array) -> str:
+def _array_digest(locate: Locate, array: _Array) -> str:
     """Offsets count as lengths, which are the same wherever the parts are cut."""
     digest = sha256()
     for name in array.files:
-        values = np.load(folder / name, mmap_mode="r")
+        with locate(name) as path:
+            values = np.load(path, mmap_mode="r")  # The map outlives a temporary copy's name.
         for start in range(0, len(values), _STEP):
             if array.holds_offsets:
                 digest.update(np.diff(values[start : start + _STEP + 1]).astype("<i8", copy=False))

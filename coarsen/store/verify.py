@@ -1,28 +1,41 @@
 """`coarsen verify` as a function."""
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
-from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.parallel import usable_cores
 from coarsen.core.paths import StrPath
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import shown
+from coarsen.storage import checking
+from coarsen.storage.cache import fetch
+from coarsen.storage.places import folder_at
+from coarsen.storage.publishing import pending_files
+from coarsen.storage.urls import is_url, without_secrets
 from coarsen.store.account import account_faults
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
-from coarsen.store.files import foreign_files, pending_files
-from coarsen.store.hashes import FINGERPRINT_DIGITS, file_faults, fingerprint
-from coarsen.store.layout import CARD, MANIFEST, PartPaths, reserved_tokens, vocabulary_path
-from coarsen.store.manifest import Manifest, Part, read_manifest, read_manifest_file
+from coarsen.store.hashes import FINGERPRINT_DIGITS, fingerprint, vocabulary_digest
+from coarsen.store.layout import (
+    CARD,
+    FOLDERS,
+    MANIFEST,
+    WORK,
+    PartPaths,
+    reserved_tokens,
+    vocabulary_path,
+)
+from coarsen.store.manifest import Manifest, Part, parse_manifest
 from coarsen.store.schema import schema_of
+from coarsen.store.snapshot import Snapshot, open_data_set
 from coarsen.store.vocabulary import read_vocabulary
 
 _MOST_LISTED = 20
@@ -41,32 +54,65 @@ def verify(
     """Raise a CoarsenError unless the data set is intact, and has the expected fingerprint.
 
     Args:
-        folder: The data set.
+        folder: The data set's folder or URL. From a URL, every file is downloaded afresh.
         expect: A fingerprint, a saved manifest, or the folder of another data set.
         workers: Threads to use. By default, one for each usable core.
     """
-    manifest = read_manifest(folder)
+    snapshot = open_data_set(folder)
+    label, manifest = snapshot.label, snapshot.manifest
     expected = None if expect is None else _expectation(expect)
     # Hashing, Arrow and NumPy let go of the interpreter, and threads need no `__main__` guard.
-    with ThreadPoolExecutor(Settings(workers=workers).workers or usable_cores()) as pool:
-        faults = _faults(Path(folder), manifest, pool)
+    threads = Settings(workers=workers).workers or usable_cores()
+    with snapshot.reading(), ThreadPoolExecutor(threads) as pool:
+        faults = file_faults(snapshot, FOLDERS, pool) or _content_faults(snapshot, pool)
     if faults:
-        raise CoarsenError(f"{folder} is damaged. Restore or rebuild it.{_listed(faults)}")
-    return Verified(manifest, _compare(folder, manifest, expected) if expected else [])
+        raise CoarsenError(f"{label} is damaged. Restore or rebuild it.{_listed(faults)}")
+    return Verified(manifest, _compare(label, manifest, expected) if expected else [])
+
+
+def file_faults(snapshot: Snapshot[Any], subfolders: Sequence[str], pool: Executor) -> list[str]:
+    """Name the files that are missing or changed, and the strays in these subfolders."""
+    folder, files = snapshot.folder, snapshot.manifest.files
+    faults = dict(zip(files, pool.map(partial(_file_fault, snapshot), files), strict=True))
+    strays = checking.stray_files(folder, subfolders, files)
+    if strays or any(faults.values()):
+        if is_url(snapshot.location):
+            snapshot.check_not_replaced()
+        # An append may be putting its files in place, or have been stopped then.
+        if coming := pending_files(folder / WORK):
+            strays = checking.stray_files(folder, subfolders, coming | files)
+            if folder.size(CARD) and folder.sha256(CARD) == coming.get(CARD):
+                faults[CARD] = None
+    return [*filter(None, faults.values()), *strays]
+
+
+def _file_fault(snapshot: Snapshot[Any], name: str) -> str | None:
+    folder, digest = snapshot.folder, snapshot.manifest.files[name]
+    try:
+        if is_url(snapshot.location):
+            is_intact = fetch(folder, name, digest, afresh=True) is not None
+        else:
+            is_intact = folder.sha256(name) == digest
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return checking.missing(name)
+    return None if is_intact else checking.changed(name)
 
 
 def _expectation(expect: StrPath) -> str | Manifest:
     if re.fullmatch(f"[0-9a-f]{{{FINGERPRINT_DIGITS}}}", text := str(expect).strip().lower()):
         return text
-    if not text or not Path(expect).exists():
-        raise CoarsenError(
-            f"--expect is {str(expect)!r}, which is no file. Give a saved {MANIFEST}, "
-            f"or a fingerprint of {FINGERPRINT_DIGITS} hexadecimal digits."
-        )
-    return read_manifest(expect) if Path(expect).is_dir() else read_manifest_file(Path(expect))
+    saved = folder_at(expect)
+    # An empty name stands for the place itself, in case that is a file.
+    for name in (MANIFEST, "") if text else ():
+        if (content := saved.read(name)) is not None:
+            return parse_manifest(content, (saved / name).label.removesuffix("/"))
+    raise CoarsenError(
+        f"--expect is {without_secrets(expect)!r}, which is no file. Give a saved {MANIFEST}, "
+        f"or a fingerprint of {FINGERPRINT_DIGITS} hexadecimal digits."
+    )
 
 
-def _compare(folder: StrPath, manifest: Manifest, expected: str | Manifest) -> list[str]:
+def _compare(label: str, manifest: Manifest, expected: str | Manifest) -> list[str]:
     if isinstance(expected, str):
         wanted, changes = expected, []
         advice = f"To see what changed, give --expect the {MANIFEST} of the expected data set."
@@ -75,7 +121,7 @@ def _compare(folder: StrPath, manifest: Manifest, expected: str | Manifest) -> l
         advice = "What changed:" if changes else "No input, setting, lexicon or tagger changed."
     if manifest.fingerprint != wanted:
         raise CoarsenError(
-            f"{folder} has the fingerprint {manifest.fingerprint}, not {shown(wanted)}. "
+            f"{label} has the fingerprint {manifest.fingerprint}, not {shown(wanted)}. "
             f"{advice}{_listed(changes)}"
         )
     return changes
@@ -86,33 +132,22 @@ def _listed(lines: list[str]) -> str:
     return "".join(f"\n  {line}" for line in lines[:_MOST_LISTED] + more)
 
 
-def _faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
+def _content_faults(snapshot: Snapshot[Manifest], pool: Executor) -> list[str]:
     """Each step trusts what the one before has checked."""
-    check_part = partial(
-        _part_fault, folder, manifest.corpus, manifest.streams, schema_of(manifest)
-    )
+    manifest = snapshot.manifest
     return (
-        _file_faults(folder, manifest, pool)
-        or list(filter(None, (_vocabulary_fault(folder, manifest, s) for s in manifest.streams)))
-        or list(filter(None, pool.map(check_part, manifest.parts())))
-        or account_faults(folder, manifest)
-        or _fingerprint_faults(folder, manifest, pool)
+        list(filter(None, (_vocabulary_fault(snapshot, stream) for stream in manifest.streams)))
+        or list(filter(None, pool.map(partial(_part_fault, snapshot), manifest.parts())))
+        or account_faults(snapshot)
+        or _fingerprint_faults(snapshot, pool)
     )
 
 
-def _file_faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
-    files = dict(manifest.files)
-    if (card := pending_files(folder).get(CARD)) and not file_faults(folder, {CARD: card}):
-        del files[CARD]  # An append was stopped just before its manifest.
-    singles = [{name: digest} for name, digest in files.items()]
-    faults = pool.map(partial(file_faults, folder), singles, chunksize=16)
-    return [*chain.from_iterable(faults), *foreign_files(folder, manifest)]
-
-
-def _vocabulary_fault(folder: Path, manifest: Manifest, stream: str) -> str | None:
+def _vocabulary_fault(snapshot: Snapshot[Manifest], stream: str) -> str | None:
+    manifest = snapshot.manifest
     name, reserved = vocabulary_path(stream), reserved_tokens(manifest.corpus)
     try:
-        tokens = read_vocabulary(folder / name).tokens
+        tokens = read_vocabulary(snapshot.path(name)).tokens
     except (pa.ArrowException, OSError, ValueError):
         return f"{name} cannot be read as a vocabulary"
     if not len(tokens) == len(tokens.unique()) == manifest.vocabularies[stream]:
@@ -122,23 +157,23 @@ def _vocabulary_fault(folder: Path, manifest: Manifest, stream: str) -> str | No
     return None
 
 
-def _part_fault(
-    folder: Path,
-    corpus: Corpus,
-    streams: tuple[str, ...],
-    schema: pa.Schema,
-    part: tuple[PartPaths, Part],
-) -> str | None:
+def _part_fault(snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part]) -> str | None:
+    manifest = snapshot.manifest
     try:
-        PartCheck(folder, corpus, streams, schema, *part).run()
+        PartCheck(
+            snapshot.path, manifest.corpus, manifest.streams, schema_of(manifest), *part
+        ).run()
     except Damage as damage:
         return str(damage)
     return None
 
 
-def _fingerprint_faults(folder: Path, manifest: Manifest, pool: Executor) -> list[str]:
-    found = None
+def _fingerprint_faults(snapshot: Snapshot[Manifest], pool: Executor) -> list[str]:
+    manifest, streams = snapshot.manifest, snapshot.manifest.streams
+    found = vocabulary_digest(snapshot.path(vocabulary_path(stream)) for stream in streams)
     for parts in manifest.parts_by_run():
-        found = fingerprint(folder, manifest.streams, parts, pool, before=found)
+        found = fingerprint(
+            found, lambda name: nullcontext(snapshot.path(name)), streams, parts, pool
+        )
     fault = f"{MANIFEST} gives the fingerprint {shown(manifest.fingerprint)}, and the files {found}"
     return [] if found == manifest.fingerprint else [fault]

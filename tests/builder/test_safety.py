@@ -86,8 +86,8 @@ def test_force_deletes_no_file_of_the_users(rerun, copy):
 
 
 def test_the_output_is_no_file_and_holds_no_input(run, rerun, copy, examples):
-    assert "is a file" in rerun(copy / "README.md", exit_code=1)
     inside = shutil.copy(examples / "ubuntu.txt", copy)
+    assert "is a file" in rerun(inside, exit_code=1)
     assert "lies in the output" in run("build", inside, "-o", copy, "--force", exit_code=1).stderr
 
 

@@ -6,7 +6,6 @@ import pytest
 from coarsen.core.errors import CoarsenError
 from coarsen.exporters import text
 from coarsen.exporters.export import export
-from coarsen.storage.atomic import replacing
 
 FORMATS = ["text", "jsonl", "megatron"]
 
@@ -73,10 +72,8 @@ def test_an_interruption_keeps_the_old_export(example, folder, out, monkeypatch,
     assert contents(out) == before
 
 
-def test_the_drafts_of_a_killed_export_are_cleared(folder, out):
-    out.mkdir()
-    with replacing(out / "train.jsonl") as draft:
-        draft.touch()
-    (out / "train.jsonl").rename(draft)
+def test_the_work_of_a_killed_export_is_cleared(folder, out):
+    (out / ".coarsen-export" / "old").mkdir(parents=True)
+    (out / ".coarsen-export" / "old" / "test.jsonl").touch()
     export(folder, out, to="jsonl")
     assert list(contents(out)) == ["train.jsonl"]

@@ -1,4 +1,4 @@
-"""The files of a lexicon folder: its settings and its four kinds of list."""
+"""The files of a lexicon folder: its settings and its five kinds of list."""
 
 import re
 import tomllib
@@ -9,14 +9,20 @@ from typing import NamedTuple
 from coarsen.annotation.lexicon.syntax import Malformed, numbered_lines, read_text
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import RESOURCES, StrPath
-from coarsen.storage.atomic import replacing
+from coarsen.storage.output import OutputKind, claimed
+from coarsen.storage.places import folder_at
+from coarsen.storage.urls import is_url, public
 
 BUILTIN = RESOURCES / "lexicon"
 FORMAT = 1
 SETTINGS_FILE = "lexicon.toml"
 AUTHORS_ENTITY_FILE = "unigram2entity_dict.pkl"
-KINDS = ("activities", "entities", "commands", "ambiguous-commands")
+KINDS = ("activities", "entities", "commands", "ambiguous-commands", "ambiguous-entities")
 _CHOICES = {"format": (FORMAT,), "extends": ("builtin",), "rules": ("default", "2016")}
+# A lexicon may hold hours of editing, so no folder counts as one that may be written over.
+_LEXICON = OutputKind(
+    "empty", ".coarsen-lexicon", re.compile(r".*\.(txt|toml)"), (), lambda _: False
+)
 
 
 class FolderSettings(NamedTuple):
@@ -79,17 +85,18 @@ def _is_list(name: str, kind: str) -> bool:
 
 
 def require_unused(folder: StrPath) -> None:
-    """A lexicon may hold hours of editing, so nothing is ever written over."""
-    path = Path(folder)
-    if path.exists() and not (path.is_dir() and next(path.iterdir(), None) is None):
-        raise CoarsenError(f"{folder} exists, and is left as it is. Name a new or empty folder.")
+    """Raise unless a new lexicon can be written here."""
+    if is_url(folder):
+        raise CoarsenError(f"{public(folder)} is a URL. Keep a lexicon in a local folder.")
+    _LEXICON.check_may_write(folder_at(folder))
 
 
 def write_folder(folder: StrPath, settings: FolderSettings, lists: Mapping[str, list[str]]) -> None:
-    """Write a new lexicon from each kind's lines."""
+    """Write a new lexicon from each kind's lines, whole or not at all."""
     require_unused(folder)
-    Path(folder).mkdir(parents=True, exist_ok=True)
     texts = {f"{kind}.txt": "\n".join(lines) + "\n" for kind, lines in lists.items()}
-    for name, text in {SETTINGS_FILE: settings.as_toml(), **texts}.items():
-        with replacing(Path(folder, name)) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
+    with claimed(folder, _LEXICON) as output:
+        staged = output.work_on(None)
+        for name, text in {SETTINGS_FILE: settings.as_toml(), **texts}.items():
+            (staged / name).write_bytes(text.encode())
+        output.publish(staged)
