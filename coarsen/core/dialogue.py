@@ -30,6 +30,8 @@ class Details(NamedTuple):
     """Its own line or row, where a record is one message."""
     source: str | None = None
     """The file of that record, if it is not the dialogue's."""
+    mentions: tuple[str, ...] = ()
+    """The nicknames of the channel that the text holds. No data set stores them."""
 
 
 class Message(NamedTuple):

@@ -11,8 +11,6 @@ MANIFEST, CARD = "manifest.json", "README.md"
 FOLDERS = ("vocab", "parquet", "arrays", "dropped")
 WORK = ".coarsen-work"
 """Holds a build's lock and unfinished work, and is gone when the build is."""
-ADDITION = "addition"
-"""In WORK: a finished append, while its files are moved into place."""
 
 SPLITS = ("train", "validation", "test")
 WORDS, NOUN, ACTIVITY_ENTITY = "words", "noun", "activity_entity"
