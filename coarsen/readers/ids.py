@@ -7,7 +7,7 @@ from unicodedata import normalize
 from coarsen.core.terminal import quoted
 from coarsen.readers.source import BadRecord
 
-_ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})
+ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})
 _FLOAT = re.compile(r"[0-9]+[.,]00?|[0-9](?:[.,][0-9]+e\+?|e\+)[0-9]{1,3}", re.IGNORECASE)
 # Digits in groups, or a formula's error such as #REF!
 _SPOILED = re.compile(r"[0-9]+(?:[.,'’ ][0-9]+)+|#.*|-?inf")
@@ -17,12 +17,16 @@ _LONGEST = 200
 
 def optional_id(value: object, name: str) -> str | None:
     """One spelling for an id, so that `3`, `"3"` and `3.0` are the same. None if it is absent."""
-    text = normalize("NFKC", str(value)).strip()
+    if value is None or value == "":
+        return None
+    text = str(value)
+    if not (text.isascii() and text.isdigit()):
+        text = normalize("NFKC", text).strip()
     if isinstance(value, bool | list | dict) or len(text) > _LONGEST or not text.isprintable():
         raise BadRecord(f"{name} {quoted(value)} is not an id")
     if text.isdigit():
         return text
-    if text.lower() in _ABSENT:
+    if text.lower() in ABSENT:
         return None
     if _FLOAT.fullmatch(text):
         return _digits(text, name)
@@ -48,8 +52,8 @@ def _digits(text: str, name: str) -> str:
     return str(int(number))
 
 
-def author_id(value: object, name: str) -> str | None:
-    """An account's number, or its handle."""
+def account(value: object, name: str) -> str | None:
+    """What tells Twitter's authors apart: an account's number, or its handle."""
     if isinstance(value, str) and not value.lstrip()[:1].isdigit():
         return nick(value) or None
     return optional_id(value, name)

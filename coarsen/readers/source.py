@@ -1,8 +1,9 @@
-"""One open input: its numbered lines, and what happens to a bad record."""
+"""One open input, or a range of one: its numbered lines, and what happens to a bad record."""
 
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import BinaryIO, TypeVar
 
 from coarsen.core.errors import CoarsenError
@@ -17,6 +18,24 @@ _UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
 Record = TypeVar("Record")
 Parsed = TypeVar("Parsed")
+
+
+class Container(Enum):
+    """How a file holds its records, whatever they mean. Plain text and CSV are TEXT."""
+
+    BLANK = ("a blank file", "line")
+    TEXT = ("text", "line")
+    JSON_LINES = ("JSON lines", "line")
+    JSON = ("JSON", "record")
+    PARQUET = ("a Parquet file", "row")
+    ARROW = ("an Arrow file", "row")
+
+    def __init__(self, label: str, unit: str) -> None:
+        self.label, self.unit = label, unit
+
+    @property
+    def is_binary(self) -> bool:
+        return self.unit == "row"
 
 
 class BadRecord(Exception):
@@ -38,7 +57,8 @@ def _without_mark(line: str, number: int) -> str:
 
 def _is_text(text: str) -> bool:
     try:
-        text.encode()
+        if not text.isascii():
+            text.encode()
     except UnicodeEncodeError:
         return False
     # UTF-16 without its mark decodes as UTF-8, with a NUL for every other character.
@@ -59,12 +79,17 @@ class Source:
     """The name that messages use."""
     options: Settings
     report: Report
+    container: Container = Container.TEXT
+    first: int = 1
+    """The number of its first line or row."""
+    count: int | None = None
+    """How many rows of a Parquet file to read. None is all."""
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its newline. An overlong one is cut past the limit."""
         # Escaped, bad bytes spoil only their own line.
         text = io.TextIOWrapper(self.stream, self.options.encoding, "surrogateescape", newline="\n")
-        number = 1
+        number = self.first
         try:
             while line := text.readline(MAX_RECORD + 1):
                 if number == 1:
@@ -110,24 +135,31 @@ class Source:
         return ((number, line) for number, line in self.lines() if not is_blank(line))
 
     def parsed(
-        self,
-        records: Iterable[tuple[int, Record]],
-        parse: Callable[[Record], Parsed],
-        unit: str = "line",
+        self, records: Iterable[tuple[int, Record]], parse: Callable[[Record], Parsed]
     ) -> Iterator[tuple[int, Parsed]]:
         """What `parse` makes of each record that it accepts."""
         for number, record in records:
             try:
                 yield number, parse(record)
             except BadRecord as fault:
-                self.reject(f"{unit} {number}", fault)
+                self.reject(number, fault)
 
-    def reject(self, place: str, fault: BadRecord) -> None:
-        """Stop the run or, under --skip-bad, count the record."""
-        message = f"{self.label}, {place}: {fault}"
-        if not self.options.skip_bad:
-            raise CoarsenError(f"{message}, or pass --skip-bad to leave it out.")
-        self.report.leave_out(BAD_RECORDS, f"{message}.")
+    def reject(self, number: int, fault: BadRecord, last: int | None = None) -> None:
+        """Stop the run or, under --skip-bad, drop the record, which may reach to line `last`."""
+        unit = self.container.unit
+        place = f"{unit} {number}" if last in (None, number) else f"{unit}s {number} to {last}"
+        message = excuse(f"{self.label}, {place}", fault, self.options)
+        self.report.drop(BAD_RECORDS, self.name, number, message)
+
+    def drop(self, reason: str, number: int) -> None:
+        self.report.drop(reason, self.name, number)
+
+
+def excuse(place: str, fault: BadRecord, options: Settings) -> str:
+    """Stop the run at a bad record or, under --skip-bad, give the report's line for it."""
+    if not options.skip_bad:
+        raise CoarsenError(f"{place}: {fault}, or pass --skip-bad to leave it out.")
+    return f"{place}: {fault}."
 
 
 def is_blank(line: str) -> bool:

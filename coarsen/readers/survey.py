@@ -1,118 +1,141 @@
 """The first look at the inputs: which files there are to read, and in what format."""
 
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import chain, islice
-from typing import BinaryIO
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.report import STRAY_FILES, Report
+from coarsen.core.report import BAD_RECORDS, STRAY_FILES, Report
 from coarsen.core.settings import Settings
-from coarsen.core.terminal import shown
-from coarsen.readers.containers import parquet_rows
-from coarsen.readers.containers.csv_headers import HEAD_LINES
-from coarsen.readers.formats import lines
-from coarsen.readers.formats.table import CORPUS_OF_FORMAT, format_of, why_unknown
-from coarsen.readers.selection import DATA_SUFFIXES, data_files
-from coarsen.readers.source import BadRecord, Source
-from coarsen.storage.files import InputFile, named_file
+from coarsen.readers.formats.table import format_named
+from coarsen.readers.head import Head
+from coarsen.readers.reading import Content
+from coarsen.readers.recognition import Finding, recognize
+from coarsen.readers.selection import DATA_SUFFIXES, LOG_SUFFIXES, data_files, has_data_name
+from coarsen.readers.source import BadRecord, Container, excuse
+from coarsen.storage.files import InputFile, label_of, named_file
 from coarsen.storage.folders import files_in, is_folder
-from coarsen.storage.streams import decompressed, peeked
+from coarsen.storage.streams import Pipe, decompressed
 
-_ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
-_SIGNATURE_BYTES = 265
+
+class _Unknown(NamedTuple):
+    """A table or a JSON file that --skip-bad passes over."""
+
+    record: int
+    message: str
+
+
+class _Look(NamedTuple):
+    container: Container
+    is_compressed: bool
+    finding: Finding | _Unknown
 
 
 class Survey:
     def __init__(self, options: Settings, report: Report) -> None:
         self._options, self._report = options, report
         self._is_named = options.format is not None
+        self._misfits: dict[str, list[str]] = defaultdict(list)
+        self._replays: dict[str, InputFile] = {}
 
-    def files_at(self, path: str) -> tuple[list[InputFile], list[InputFile]]:
-        """The files at a path, and the files to read. They differ for an archive."""
-        if is_folder(path):
-            found = data_files(
-                files_in(path, self._report), self._report, bare_names=self._is_named
-            )
-            files = self._collection(shown(path), found)
-            return files, files
-        file = named_file(path)
-        return [file], self._contents(file, may_be_archive=True)
+    def files_at(self, path: str) -> tuple[list[InputFile], list[Content]]:
+        """The files at a path, and what there is to read. They differ for an archive."""
+        if not is_folder(path):
+            file = named_file(path)
+            return [file], self.contents_of(file)
+        found = data_files(files_in(path, self._report), self._report, bare_names=self._is_named)
+        contents = self._collection(label_of(path), found)
+        return [content.file for content in contents], contents
 
-    def _collection(self, label: str, found: list[InputFile]) -> list[InputFile]:
-        """The files to read in a folder or an archive."""
-        if not found:
-            raise CoarsenError(
-                f"{label} holds no file that ends in {', '.join(DATA_SUFFIXES)}. "
-                "Save the data in such a file, or name the files one by one."
-            )
-        files = [file for file in found if self._contents(file, may_be_archive=False)]
-        if all(file.format == "lines" for file in files):
-            return files
-        # Among tables or tweets, a text file without markers is somebody's notes.
-        for file in files:
-            if not _has_form(file):
-                self._report.leave_out(STRAY_FILES, file.label)
-        return list(filter(_has_form, files))
+    def contents_of(self, file: InputFile) -> list[Content]:
+        head = Head(self.replayable(file), self._options)
+        if head.archive:
+            return self._members(file, head)
+        return self._note_misfits(self._take(file, _look_at(head)))
 
-    def _contents(self, file: InputFile, *, may_be_archive: bool) -> list[InputFile]:
-        """Set the file's format and corpus. A file that --skip-bad passes over holds nothing."""
-        with file.opened() as stored:
-            start, stream = peeked(decompressed(stored), _SIGNATURE_BYTES)
-            if may_be_archive and (archive := _ARCHIVE.match(start)):
-                return self._members(file, stream, is_zip=bool(archive["zip"]))
-            if start.startswith(parquet_rows.SIGNATURE):
-                file.format = self._options.format or "messages"
-                return [file]
-            source = Source(stream, file.name, file.label, self._options, self._report)
-            return [file] if self._identify(file, source) else []
+    def replayable(self, file: InputFile) -> InputFile:
+        """The file or, for a pipe, a copy whose start can be read again and again."""
+        if file.size is None and file.location not in self._replays:
+            replay = Pipe(file.open(), keeps_all=True)
+            self._replays[file.location] = replace(file, open=replay.open)
+        return self._replays.get(file.location, file)
 
-    def _members(self, archive: InputFile, stream: BinaryIO, *, is_zip: bool) -> list[InputFile]:
+    def notes(self) -> list[str]:
+        """On the text files that look like something else: one for all that look alike."""
+        return [
+            f"{first}{f' (and {len(others):,} more)' if others else ''} was read as one dialogue "
+            f"a line, but it looks like {looks_like}."
+            for looks_like, (first, *others) in self._misfits.items()
+        ]
+
+    def _members(self, archive: InputFile, head: Head) -> list[Content]:
         from coarsen.storage.archives import members
 
-        found = members(archive, stream, self._report, is_zip=is_zip)
+        is_data = partial(has_data_name, bare_names=self._is_named)
+        is_zip = bool(head.archive and head.archive["zip"])
+        with head.file.opened() as stored:
+            found = members(archive, decompressed(stored), self._report, is_data, is_zip=is_zip)
         found = data_files(found, self._report, bare_names=self._is_named)
-        if files := self._collection(archive.label, found):
-            archive.format, archive.corpus = files[0].format, files[0].corpus
-        return files
+        if contents := self._collection(archive.label, found):
+            archive.format, archive.corpus = contents[0].file.format, contents[0].file.corpus
+        total = sum(content.share for content in contents) or 1
+        return [each._replace(share=each.share * (archive.size or 0) // total) for each in contents]
 
-    def _identify(self, file: InputFile, source: Source) -> bool:
-        head = islice(source.filled_lines(), HEAD_LINES)
-        if (first := next(head, None)) is None:
-            file.format = self._options.format or "lines"
-            return True
-        try:
-            file.format = self._options.format or _detect(file, source, first[1], head)
-        except BadRecord as fault:
-            source.reject(f"line {first[0]}", fault)
+    def _collection(self, label: str, found: list[InputFile]) -> list[Content]:
+        """What there is to read in a folder or an archive."""
+        if not found:
+            raise CoarsenError(
+                f"{label} holds no file that ends in {', '.join(DATA_SUFFIXES + LOG_SUFFIXES)}. "
+                "Save the data in such a file, or name the files one by one."
+            )
+        looks = (_look_at_member(self.replayable(file), self._options) for file in found)
+        contents = [each for pair in zip(found, looks, strict=True) for each in self._take(*pair)]
+        # Among tables or tweets, a text file without markers is somebody's notes.
+        files = (content.file for content in contents if _is_data(content.file, is_plain=True))
+        is_plain = all(file.format == "lines" for file in files)
+        taken = []
+        for content in contents:
+            if _is_data(content.file, is_plain=is_plain):
+                taken.append(content)
+            else:
+                self._report.leave_out(STRAY_FILES, content.file.label)
+        return self._note_misfits(taken)
+
+    def _take(self, file: InputFile, look: _Look) -> list[Content]:
+        """Set the file's format and corpus. A file that --skip-bad passes over holds nothing."""
+        if isinstance(finding := look.finding, _Unknown):
+            self._report.drop(BAD_RECORDS, file.name, finding.record, finding.message)
             self._report.leave_out("whole files of no known format", file.label)
-            return False
-        is_text = file.format == "lines"
-        file.corpus = lines.corpus_of(first[1]) if is_text else CORPUS_OF_FORMAT.get(file.format)
-        return True
+            return []
+        file.format, file.corpus = finding.format, finding.corpus
+        share = file.size or 0
+        return [Content(file, look.container, look.is_compressed, share, finding.looks_like)]
+
+    def _note_misfits(self, contents: list[Content]) -> list[Content]:
+        for content in contents:
+            if content.looks_like:
+                self._misfits[content.looks_like].append(content.file.label)
+        return contents
 
 
-def _has_form(file: InputFile) -> bool:
-    return file.format != "lines" or file.corpus is not None
+def _look_at(head: Head) -> _Look:
+    try:
+        return _Look(head.container, head.is_compressed, recognize(head))
+    except BadRecord as fault:
+        place = f"{head.file.label}, {head.container.unit} {head.first_number}"
+        unknown = _Unknown(head.first_number, excuse(place, fault, head.options))
+        return _Look(head.container, head.is_compressed, unknown)
 
 
-def _detect(file: InputFile, source: Source, first: str, rest: Iterable[tuple[int, str]]) -> str:
-    """The format of a file that has this first line."""
-    if file.suffix == ".txt" or file.location == "-":
-        with suppress(BadRecord):
-            if likely := format_of(first):
-                source.report.notes.append(
-                    f"{file.label} was read as one dialogue a line, but it looks like {likely}. "
-                    f"If it is, pass --format {likely}."
-                )
-        return "lines"
-    head = []
-    for line in chain([first], (line for _, line in rest)):
-        if found := format_of(line):
-            return found
-        head.append(line)
-    if file.suffix not in DATA_SUFFIXES:
-        return "lines"
-    source.checked(first)
-    raise why_unknown(head)
+def _look_at_member(file: InputFile, options: Settings) -> _Look:
+    head = Head(file, options)
+    if head.archive:
+        raise CoarsenError(f"{file.label} is an archive within a folder. Name it as an input.")
+    return _look_at(head)
+
+
+def _is_data(file: InputFile, *, is_plain: bool) -> bool:
+    if file.suffix in LOG_SUFFIXES:
+        return format_named(file.format).is_text
+    return is_plain or file.format != "lines" or file.corpus is not None

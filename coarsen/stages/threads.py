@@ -1,103 +1,78 @@
-"""From tweets in any order to dialogues. Texts wait on disk while DuckDB joins the ids."""
+"""From replies in any order to dialogues. The messages wait on disk while their ids are joined."""
 
-import marshal
-import tempfile
-from array import array
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
-from typing import BinaryIO
+from functools import lru_cache
 
-import duckdb
 import numpy as np
-import pyarrow
-import pyarrow.parquet
 
-from coarsen.core.dialogue import Dialogue
-from coarsen.core.errors import CoarsenError
-from coarsen.core.report import Report
+from coarsen.core.dialogue import Dialogue, Message, batched
+from coarsen.core.report import EMPTY_MESSAGES, Report
+from coarsen.core.settings import Settings
 from coarsen.readers.conversations import dialogue
-from coarsen.readers.tweets import Tweet
+from coarsen.readers.format import Entry
 from coarsen.stages.chains import Forest, Mask, Numbers
+from coarsen.stages.rounding import note_rounded_parents
+from coarsen.stages.shelf import Shelf, temporary_shelf
 
-_BATCH = 20_000
-_LIMITS = {"memory_limit": "512MB", "threads": "2"}
-_LINKS = pyarrow.schema(
-    {"copy": "int64", "id": "string", "parent": "string", "anonymous": "bool", "length": "int64"}
-)
-# An embedded or truncated copy may lack a part, so the fullest copy of each tweet is kept.
-_JOIN = """
-    WITH tweets AS (
-        SELECT * FROM read_parquet($links)
-        QUALIFY row_number() OVER (
-            PARTITION BY id ORDER BY length = 0, parent IS NULL, anonymous, length DESC, copy
-        ) = 1
-    )
-    SELECT tweet.copy, coalesce(above.copy, tweet.copy) AS parent, tweet.length > 0 AS has_text
-    FROM tweets tweet LEFT JOIN tweets above ON above.id = tweet.parent
-    ORDER BY tweet.copy
+_BATCH = 10_000
+_LAST = 2**31 - 1
+_FULLEST = """
+    CREATE TABLE fullest (key PRIMARY KEY, number, parent, rank) WITHOUT ROWID;
+    INSERT INTO fullest SELECT key, rowid - 1, parent, max(rank) FROM messages GROUP BY key
+"""
+_LINKS = """
+    SELECT own.number, coalesce(above.number, own.number), own.rank >> 62
+    FROM fullest own LEFT JOIN fullest above ON above.key = own.parent
 """
 
 
-class _Shelf:
-    """Tweets in a file, to be fetched by number."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._offsets = array("q", [0])
-
-    def __len__(self) -> int:
-        return len(self._offsets) - 1
-
-    def put(self, tweet: Tweet) -> int:
-        self._offsets.append(self._offsets[-1] + self._file.write(marshal.dumps(tuple(tweet))))
-        return len(self) - 1
-
-    def get(self, number: int) -> Tweet:
-        start, end = self._offsets[number : number + 2]
-        self._file.seek(start)
-        return Tweet(*marshal.loads(self._file.read(end - start)))
-
-
-def threaded(tweets: Iterator[Tweet], report: Report, *, longest: bool) -> Iterator[Dialogue]:
-    try:
-        with tempfile.TemporaryFile() as file:
-            shelf = _Shelf(file)
-            copies, parents, has_text = _link(tweets, shelf)
-            report.leave_out("repeats of a tweet", count=len(shelf) - len(copies))
-            forest = Forest(np.searchsorted(copies, parents), has_text)
-            leaves = forest.leaves(longest=longest)
-            forest.account(leaves, report)
-            for chain in forest.chains(leaves):
-                yield _dialogue([shelf.get(copies.item(number)) for number in chain])
-    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
-        raise CoarsenError(
-            f"The tweets cannot be threaded in {tempfile.gettempdir()} "
-            f"({str(error).splitlines()[0]}). Point TMPDIR at a folder with more room."
-        ) from error
+def join_threads(
+    entries: Iterable[Entry], options: Settings, report: Report, characters: int, unit: str
+) -> Iterator[list[Dialogue]]:
+    """Batches of reply chains, and then an empty batch for each run of messages left out."""
+    with temporary_shelf() as shelf:
+        count = shelf.fill(_row(number, *entry) for number, entry in enumerate(entries))
+        parents, has_text, is_fullest = _link(shelf, count)
+        forest = Forest(parents, has_text, unit)
+        leaves = forest.leaves(longest=options.chains == "longest")
+        report.notes += forest.note_repetition(leaves) + note_rounded_parents(shelf)
+        fetch = lru_cache(maxsize=64)(shelf.get)  # The chains of a thread share their start.
+        chains = (_dialogue(list(map(fetch, chain))) for chain in forest.chains(leaves))
+        yield from batched(chains, characters)
+        left_out = {f"repeats of a {unit}": ~is_fullest, EMPTY_MESSAGES: is_fullest & ~has_text}
+        for reason, chosen in (left_out | forest.left_out()).items():
+            numbers = np.flatnonzero(chosen)
+            for start in range(0, len(numbers), _BATCH):
+                for message in map(shelf.get, numbers[start : start + _BATCH].tolist()):
+                    report.drop(reason, message.details.source or "", message.details.record or 0)
+                yield []
 
 
-def _link(tweets: Iterator[Tweet], shelf: _Shelf) -> tuple[Numbers, Numbers, Mask]:
-    """Each distinct tweet's number on the shelf, its parent's or its own, and if it has text."""
-    with tempfile.TemporaryDirectory(prefix="coarsen-") as folder:
-        links = Path(folder) / "links.parquet"
-        with pyarrow.parquet.ParquetWriter(links, _LINKS) as writer:
-            while batch := _shelve(islice(tweets, _BATCH), shelf):
-                writer.write(pyarrow.table(list(zip(*batch, strict=True)), schema=_LINKS))
-        with duckdb.connect(config={**_LIMITS, "temp_directory": folder}) as database:
-            database.execute("SET enable_progress_bar = false")
-            joined = database.execute(_JOIN, {"links": str(links)}).fetchnumpy()
-    return np.asarray(joined["copy"]), np.asarray(joined["parent"]), np.asarray(joined["has_text"])
+def _row(number: int, scope: str | None, message: Message) -> tuple[str, str | None, int, Message]:
+    """An embedded or truncated copy may lack a part, so the fullest copy gets the highest rank."""
+    text, speaker, details = message
+    key, parent = details.message_id or "", details.reply_to
+    parts = bool(text) << 2 | (parent is not None) << 1 | (speaker is not None)
+    rank = parts << 60 | len(text) << 31 | _LAST - number
+    if scope is not None:  # Ids may start anew in each dialogue.
+        key, parent = f"{scope}\n{key}", parent and f"{scope}\n{parent}"
+    return key, parent, rank, message
 
 
-def _shelve(tweets: Iterable[Tweet], shelf: _Shelf) -> list[tuple[object, ...]]:
-    return [
-        (shelf.put(tweet), tweet.id, tweet.parent, tweet.author is None, len(tweet.text))
-        for tweet in tweets
-    ]
+def _link(shelf: Shelf, count: int) -> tuple[Numbers, Mask, Mask]:
+    """For each message its parent's number or its own, if it has text, and if it is the fullest."""
+    parents = np.arange(count, dtype=np.int32)
+    has_text, is_fullest = np.zeros(count, bool), np.zeros(count, bool)
+    for statement in _FULLEST.split(";"):
+        shelf.query(statement)
+    links = shelf.query(_LINKS)
+    while rows := links.fetchmany(_BATCH):
+        numbers, above, is_filled = np.array(rows).T
+        parents[numbers], has_text[numbers], is_fullest[numbers] = above, is_filled, True
+    return parents, has_text, is_fullest
 
 
-def _dialogue(chain: list[Tweet]) -> Dialogue:
-    root = chain[0]
-    messages = [(tweet.author, tweet.text) for tweet in chain if tweet.text]
-    return dialogue(messages, root.source, root.record, root.id)
+def _dialogue(chain: list[Message]) -> Dialogue:
+    root = chain[0].details
+    messages = [message for message in chain if message.text]
+    return dialogue(messages, root.source or "", root.record or 0, root.message_id)

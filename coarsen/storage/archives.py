@@ -3,33 +3,26 @@
 They are copied into one temporary file, so that they can be read in a folder's order.
 """
 
-import io
 import shutil
 import tarfile
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Iterator
-from functools import partial
-from posixpath import normpath
+from collections.abc import Callable, Iterator
+from posixpath import basename, normpath
 from typing import IO, BinaryIO, Self
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import STRAY_FILES, Report
 from coarsen.core.terminal import shown
 from coarsen.storage.files import InputFile
-from coarsen.storage.streams import READ_ERRORS, Pulled, seekable, unreadable
+from coarsen.storage.streams import READ_ERRORS, Spooled, seekable, unreadable
 
 
 class _Spool:
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self.file.close)
-
-    def open(self, start: int, end: int) -> BinaryIO:
-        file = self.file
-        file.seek(start)
-        return io.BufferedReader(Pulled(lambda size: file.read(min(size, end - file.tell()))))
 
 
 class _CheckedHeader(tarfile.TarInfo):
@@ -46,9 +39,17 @@ class _CheckedHeader(tarfile.TarInfo):
 
 
 def members(
-    archive: InputFile, stream: BinaryIO, report: Report, *, is_zip: bool
+    archive: InputFile,
+    stream: BinaryIO,
+    report: Report,
+    is_data: Callable[[InputFile], bool],
+    *,
+    is_zip: bool,
 ) -> list[InputFile]:
-    """Named as in the unpacked folder: a top folder that holds all of them is not in the name."""
+    """Named as in the unpacked folder: a top folder that holds all of them is not in the name.
+
+    A member whose name fails `is_data`, such as a video, is listed as empty and not copied.
+    """
     spool, place = _Spool(), "at its start"
     files: dict[str, InputFile] = {}
     try:
@@ -59,11 +60,12 @@ def members(
             if content is None:
                 report.leave_out(STRAY_FILES, f"{shown(location)} (a link or a device)")
                 continue
-            shutil.copyfileobj(content, spool.file)
+            if is_data(InputFile(location, basename(name), 0, Spooled(spool, start, 0))):
+                shutil.copyfileobj(content, spool.file)
             size = spool.file.tell() - start
             if name in files:
                 report.leave_out("files that a later copy replaces", shown(location))
-            files[name] = InputFile(location, name, size, partial(spool.open, start, start + size))
+            files[name] = InputFile(location, name, size, Spooled(spool, start, size))
     except (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, UnicodeError) as error:
         raise unreadable(f"{archive.label}, {place}", error) from error
     except RuntimeError as error:

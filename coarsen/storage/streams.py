@@ -12,6 +12,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, BinaryIO, cast
 
 from coarsen.core.errors import CoarsenError
@@ -27,6 +28,11 @@ def unreadable(place: str, error: Exception) -> CoarsenError:
     if isinstance(error, OSError) and error.strerror:
         return CoarsenError(f"{place}: {error.strerror}. Check the path and its permissions.")
     reason = shown(" ".join(str(error).split()))
+    if "Frame requires too much memory" in reason:
+        return CoarsenError(
+            f"{place}: it was packed with zstd --long, whose window is too large to read here. "
+            "Unpack it first, with: zstd -d --long=31"
+        )
     return CoarsenError(
         f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
     )
@@ -50,7 +56,9 @@ class Pulled(io.RawIOBase):
 class Pipe:
     """Bytes that come only once. What the first reading sees is kept for the second."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, *, keeps_all: bool = False) -> None:
+        """With `keeps_all` it can be read any number of times."""
+        self._keeps_all = keeps_all
         self._read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
         self._seen = tempfile.SpooledTemporaryFile(1 << 20)  # noqa: SIM115
         weakref.finalize(self, self._seen.close)
@@ -65,9 +73,48 @@ class Pipe:
         if chunk := self._seen.read(size):
             return chunk
         chunk = self._read(size)
-        if self._openings == 1:
+        if self._openings == 1 or self._keeps_all:
             self._seen.write(chunk)
         return chunk
+
+
+def borrowed(stream: BinaryIO) -> BinaryIO:
+    """The rest of a stream, which stays open when this is closed."""
+    return io.BufferedReader(Pulled(stream.read), 1 << 16)
+
+
+def limited(read: Callable[[int], bytes], size: int) -> BinaryIO:
+    """A stream of the next `size` bytes that `read` gives."""
+
+    def pull(wanted: int) -> bytes:
+        nonlocal size
+        chunk = read(min(wanted, size))
+        size -= len(chunk)
+        return chunk
+
+    return io.BufferedReader(Pulled(pull), 1 << 16)
+
+
+@dataclass(frozen=True)
+class Spooled:
+    """Opens a part of a temporary file, which no other process can do."""
+
+    spool: Any
+    """Its `file` is closed once nothing refers to it."""
+    start: int
+    size: int
+
+    def __call__(self) -> BinaryIO:
+        position = self.start
+
+        def read(size: int) -> bytes:
+            nonlocal position
+            self.spool.file.seek(position)
+            chunk: bytes = self.spool.file.read(size)
+            position += len(chunk)
+            return chunk
+
+        return limited(read, self.size)
 
 
 def peeked(stream: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
@@ -108,6 +155,10 @@ _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[BinaryIO], Any]] = {
     re.compile(rb"\xfd7zXZ\x00"): lzma.open,
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _open_zstd,
 }
+
+
+def is_compressed(start: bytes) -> bool:
+    return any(signature.match(start) for signature in _DECOMPRESSORS)
 
 
 def decompressed(stream: BinaryIO) -> BinaryIO:

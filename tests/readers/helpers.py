@@ -7,12 +7,13 @@ import pytest
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.readers import Inputs
+from coarsen.stages.planning import read_dialogues
 
 
 def read(paths, **options):
     """The dialogues, and the report."""
     inputs = Inputs(paths, Settings(**options))
-    dialogues = list(inputs)
+    dialogues = list(read_dialogues(inputs))
     if not any(dialogue.texts for dialogue in dialogues):
         raise CoarsenError(inputs.why_none())
     return dialogues, inputs.report
@@ -24,7 +25,7 @@ def texts(paths, **options):
 
 def text_form(paths, **options):
     inputs = Inputs(paths, Settings(**options))
-    return [dialogue.as_line(dialogue.texts, inputs.corpus) for dialogue in inputs]
+    return [dialogue.as_line(dialogue.texts, inputs.corpus) for dialogue in read_dialogues(inputs)]
 
 
 def refusal(paths, **options):

@@ -11,7 +11,8 @@ from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.readers import FORMATS, Inputs
-from coarsen.readers.formats.table import TWEET_READERS, dialogue_readers
+from coarsen.readers.formats.table import format_named
+from coarsen.stages.planning import read_dialogues, read_tasks
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 COMPRESSORS = {
@@ -58,7 +59,9 @@ def test_a_named_pipe_is_recognized_by_its_header(tmp_path):
     threading.Thread(target=pipe.write_text, args=(THREAD,)).start()
     inputs = Inputs(pipe)
     assert (inputs.corpus, inputs.size, inputs.files[0].path) == (TWITTER, None, None)
-    assert [(each.texts, each.source) for each in inputs] == [(["hi", "yo"], "pipe")]
+    assert [(each.texts, each.source) for each in read_dialogues(inputs)] == [
+        (["hi", "yo"], "pipe")
+    ]
 
 
 def test_paths_keep_their_order_and_matches_are_in_natural_order(write, tmp_path):
@@ -96,7 +99,7 @@ def test_a_folder_names_the_files_that_it_passes_over(write, tmp_path):
 def test_an_unknown_table_in_a_folder_is_a_bad_record(write, tmp_path):
     write("in/a.txt", "hi __eou__")
     write("in/toc.csv", "lines,words\n3,4\n")
-    assert "toc.csv, line 1: 'lines,words' is not the header" in refusal(tmp_path / "in")
+    assert "toc.csv, line 1: its columns are of no known layout" in refusal(tmp_path / "in")
     assert texts(tmp_path / "in", skip_bad=True) == [["hi"]]
 
 
@@ -110,14 +113,11 @@ def test_plain_forms_take_the_corpus_of_the_others(write):
     assert texts([tweets, ubuntu], corpus="ubuntu") == [["hi"], ["hi", "yo"]]
 
 
-def test_position_rises_to_the_size(write):
+def test_the_tasks_add_up_to_the_size(write):
     inputs = Inputs([write("a.txt.gz", gzip.compress(MANY_LINES)), write("b.txt", MANY_LINES)])
-    positions = [inputs.position for _ in inputs]
-    assert positions == sorted(positions)
-    assert len(set(positions)) > 4
-    assert inputs.position == inputs.size == sum(file.path.stat().st_size for file in inputs.files)
-    with pytest.raises(CoarsenError, match="have been read"):
-        iter(inputs)
+    sizes = [task.size for task in read_tasks(inputs, 100_000)]
+    assert sum(size > 0 for size in sizes) > 8
+    assert sum(sizes) == inputs.size == sum(file.path.stat().st_size for file in inputs.files)
 
 
 def test_inputs_that_are_not_there(tmp_path):
@@ -156,4 +156,4 @@ def test_options_are_checked(option, value):
 
 
 def test_every_format_has_a_reader():
-    assert (*dialogue_readers(TWITTER), *TWEET_READERS) == FORMATS
+    assert all(callable(format_named(name).read) for name in FORMATS)

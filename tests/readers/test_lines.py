@@ -62,7 +62,10 @@ def test_any_line_comes_back_with_only_missing_end_markers_added(corpus, end, da
     dialogue = lines.parse(space.join(words) + "\n", corpus)
     assert dialogue.as_line(dialogue.texts, corpus).split() == expected
     assert len(dialogue.texts) == len(dialogue.speakers) == len(dialogue.turns)
-    assert len(dialogue.texts) == expected.count(end)
+    opens = expected[:1] == ["</s>"]
+    closes = " ".join(expected).rpartition("</d> </s>")
+    closes = closes[1] and set(closes[2].split()) <= set(corpus.markers) - {end}
+    assert len(dialogue.texts) == expected.count(end) - opens - bool(closes)
 
 
 def test_only_a_newline_ends_a_line(write):

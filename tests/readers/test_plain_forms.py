@@ -73,7 +73,7 @@ def test_parts_tool_calls_and_half_characters(write):
         ("[1]", "not a JSON object"),
         ("{}", "it has no 'messages'"),
         ('{"messages": "hi"}', "'messages' is not a list"),
-        ('{"messages": ["hi"]}', "'messages' is not a list of objects"),
+        ('{"messages": [3]}', "'messages' is not a list of objects"),
         ('{"messages": [{"content": "hi"}]}', "a message has no 'role'"),
         ('{"messages": [{"role": "a", "value": "hi"}]}', "a message has no 'content'"),
         ('{"messages": [{"role": "a", "content": 3}]}', "'content' is not text"),
@@ -95,8 +95,7 @@ def test_brackets_in_text_are_not_nesting(write):
 
 
 def test_unknown_json_is_explained(write):
-    assert "the keys ['prompt']" in refusal(write("a.jsonl", as_jsonl({"prompt": "hi"})))
-    assert "one object a line" in refusal(write("a.json", '[\n  {\n  "messages": []}]'))
+    assert "no known layout: prompt." in refusal(write("a.jsonl", as_jsonl({"prompt": "hi"})))
 
 
 def test_parquet_from_a_pipe_or_compressed(write, pipe_in):
@@ -105,6 +104,8 @@ def test_parquet_from_a_pipe_or_compressed(write, pipe_in):
 
 
 def test_bad_parquet(write):
-    assert "no column 'messages'" in refusal(write("a.parquet", as_parquet({"text": "hi"})))
+    assert "no column 'messages'" in refusal(
+        write("a.parquet", as_parquet({"a": 1})), format="messages"
+    )
     assert "truncated" in refusal(write("a.parquet", as_parquet(GOOD)[:-9]))
     assert "row 2: it has no" in refusal(write("a.parquet", as_parquet(GOOD, {"messages": None})))

@@ -80,9 +80,9 @@ def test_a_cell_may_be_long(write):
 @pytest.mark.parametrize(
     ("header", "options", "cause"),
     [
-        ("tweet_id,author_id,text", {}, "no column in_response_to_tweet_id"),
+        ("tweet_id,author_id,text", {}, "no known layout: tweet_id, author_id, text."),
         ("folder,dialogueID,from,text,Text", {}, "two columns are named text"),
-        ("a,b", {}, "not the header or a record of a known format"),
+        ("a,b", {}, "its columns are of no known layout: a, b."),
         ("a,b", {"format": "twcs"}, "no header in its first 20 lines has the columns (tweet_id"),
     ],
 )

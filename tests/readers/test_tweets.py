@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.core.errors import CoarsenError
-from coarsen.readers import Report
 from coarsen.stages.chains import MAX_DEPTH, Forest
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
@@ -18,7 +17,7 @@ def reply_v2(tweet_id, parent, **embedded):
 
 def test_each_root_to_leaf_chain_is_a_dialogue(write):
     (first, second), report = read(write("a.csv", as_twcs(*FORK, (5, "", "e", "alone"))))
-    assert first == (["a", "c </s> x", "d"], [0, 1, 0], [0, 1, 2], "a.csv", 5, "1", None)
+    assert first[:7] == (["a", "c </s> x", "d"], [0, 1, 0], [0, 1, 2], "a.csv", 5, "1", None)
     assert (second.texts, second.root) == (["a", "b"], "1")
     assert "5 tweets, of which 4 are distinct: each comes 1.25 times" in report.lines()[0]
     assert report.left_out == {"tweets in no chain of two or more": 1}
@@ -109,12 +108,13 @@ def test_any_links_give_the_chains_of_the_definition(longest, data):
     if longest:
         threads = {root: [each for each in expected if each[0] == root] for root, _ in expected}
         expected = [max(chains, key=lambda each: len(each[1])) for chains in threads.values()]
-    forest, report = Forest(np.array(parents), np.array(has_text)), Report()
+    forest = Forest(np.array(parents), np.array(has_text))
     leaves = forest.leaves(longest=longest)
     found = [(chain[0], [at for at in chain if has_text[at]]) for chain in forest.chains(leaves)]
     assert found == expected
-    forest.account(leaves, report)
-    assert report.left_out.total() + len({at for _, chain in found for at in chain}) == size
+    left_out = [at for chosen in forest.left_out().values() for at in np.flatnonzero(chosen)]
+    written = {at for _, chain in found for at in chain}
+    assert sorted([*left_out, *written]) == [at for at in range(size) if has_text[at]]
 
 
 def test_a_deep_chain(write):

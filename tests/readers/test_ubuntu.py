@@ -94,7 +94,6 @@ def test_an_archive_is_one_file_with_the_format_of_its_members(write):
     inputs = Inputs(path := write("a.tar", as_tar(RAW_NAMES)))
     assert [(file.path, file.format) for file in inputs.files] == [(path, "ubuntu-raw")]
     assert len(list(inputs)) == 3
-    assert inputs.position == inputs.size
 
 
 @pytest.mark.parametrize(

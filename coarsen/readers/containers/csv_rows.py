@@ -6,55 +6,60 @@ from collections.abc import Iterator
 from itertools import islice
 
 from coarsen.core.errors import CoarsenError
-from coarsen.readers.containers.csv_headers import HEAD_LINES, Columns, Header, find_header
+from coarsen.readers.containers.csv_headers import HEAD_LINES, Header, Wanted, find_header
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source, check_size, is_blank
 
 # The csv module would end a row at a stray carriage return, so it sees this in its place.
 _HIDDEN_RETURN = "\udc0d"
 
 
-def rows(source: Source, *shapes: Columns) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, and its cells in the columns of the shape that the header has."""
+def objects(source: Source, wanted: Wanted) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's first line, and its cells in those of the wanted columns that the header has."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD + 1))
     lines = source.lines()
-    header = _read_header(source, lines, shapes)
+    header = _read_header(source, lines, wanted)
     for number, text, cells in _records(source, _Feed(lines), header.delimiter):
         try:
-            # Files that were joined with cat repeat their header.
-            if cells[-1] in header.cells and (again := find_header(text, shapes)):
+            is_likely = cells[-1] in header.cells and not header.named.isdisjoint(cells)
+            if is_likely and (again := _header_again(text, header, wanted)):
                 header = again
             else:
                 source.checked(text)
-                yield number, _wanted(cells, header)
+                yield number, _by_name(cells, header)
         except BadRecord as fault:
-            source.reject(f"line {number}", fault)
+            source.reject(number, fault)
 
 
-def _read_header(
-    source: Source, lines: Iterator[tuple[int, str]], shapes: tuple[Columns, ...]
-) -> Header:
+def _header_again(text: str, header: Header, wanted: Wanted) -> Header | None:
+    """Files that were joined with cat repeat their header. One name alone could be a message."""
+    if not (again := find_header(text, wanted)):
+        return None
+    return again if len(again.places) > 1 or again.cells == header.cells else None
+
+
+def _read_header(source: Source, lines: Iterator[tuple[int, str]], wanted: Wanted) -> Header:
     head = islice((numbered for numbered in lines if not is_blank(numbered[1])), HEAD_LINES)
     for number, line in head:
         try:
-            if header := find_header(source.checked(line), shapes):
+            if header := find_header(source.checked(line), wanted):
                 return header
         except BadRecord as fault:
             raise CoarsenError(f"{source.label}, line {number}: {fault}.") from fault
-        source.report.leave_out("lines above a header", f"{source.label}, line {number}")
-    wanted = " or ".join(f"({', '.join(columns)})" for columns in shapes)
+        place = f"{source.label}, line {number}"
+        source.report.drop("lines above a header", source.name, number, place)
     raise CoarsenError(
         f"{source.label}: no header in its first {HEAD_LINES} lines has the columns {wanted}. "
         "Add the header, or name another --format."
     )
 
 
-def _wanted(cells: list[str], header: Header) -> list[str]:
+def _by_name(cells: list[str], header: Header) -> dict[str, str]:
     if len(cells) < header.width or any(map(str.strip, cells[len(header.cells) :])):
         raise BadRecord(
             f"the header has {len(header.cells)} cells but the row has {len(cells)}",
             "Complete it, with quotes around any cell that holds a separator",
         )
-    return [cells[place].replace(_HIDDEN_RETURN, "\r") for place in header.places]
+    return {name: cells[at].replace(_HIDDEN_RETURN, "\r") for name, at in header.places.items()}
 
 
 class _Feed:
@@ -96,6 +101,5 @@ def _records(source: Source, feed: _Feed, delimiter: str) -> Iterator[tuple[int,
         except BadRecord as too_long:
             fault = too_long
         feed.give_back()
-        first, last = feed.row[0][0], feed.row[-1][0]
-        source.reject(f"line {first}" if first == last else f"lines {first} to {last}", fault)
+        source.reject(feed.row[0][0], fault, last=feed.row[-1][0])
         feed.row.clear()

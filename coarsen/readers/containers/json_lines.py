@@ -13,7 +13,7 @@ MAX_NESTING = 100
 Object: TypeAlias = dict[str, Any]
 Value = TypeVar("Value")
 
-_ONE_A_LINE = "Write one object a line, as jq -c does"
+_DECODER = json.JSONDecoder(strict=False)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
@@ -23,19 +23,32 @@ def objects(source: Source) -> Iterator[tuple[int, Object]]:
 
 
 def parse(line: str) -> Object:
+    return as_object(load(line))
+
+
+def load(text: str) -> Any:
     try:
-        value = json.loads(line, strict=False)
+        value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise BadRecord(f"not JSON at character {error.pos + 1}", _ONE_A_LINE) from error
+        raise BadRecord(f"not JSON at character {error.pos + 1}") from error
     except ValueError as error:
         raise BadRecord("a number has thousands of digits") from error
     except RecursionError as error:
         raise _too_deep() from error
-    if line.count("{") + line.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING:
-        raise _too_deep()
-    if not isinstance(value, dict):
-        raise BadRecord("not a JSON object", f"{_ONE_A_LINE} with the filter '.[]'")
+    if text.count("{") + text.count("[") > MAX_NESTING:
+        check_depth(value)
     return value
+
+
+def as_object(value: object) -> Object:
+    if not isinstance(value, dict):
+        raise BadRecord("not a JSON object", 'Put it in one, as in {"messages": [...]}')
+    return value
+
+
+def check_depth(value: object) -> None:
+    if _depth(value) > MAX_NESTING:
+        raise _too_deep()
 
 
 def _too_deep() -> BadRecord:
@@ -70,6 +83,9 @@ def object_list(record: Object, key: str) -> list[Object]:
 
 
 def text_field(record: Object, key: str) -> str:
+    return whole_characters(field(record, key, str))
+
+
+def whole_characters(text: str) -> str:
     """JSON can spell half of a character, as in a cut emoji. No output could hold that."""
-    text = field(record, key, str)
     return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)

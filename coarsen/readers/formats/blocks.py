@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain, groupby
 
-from coarsen.core.dialogue import Dialogue
-from coarsen.readers.conversations import Message, dialogues
+from coarsen.core.dialogue import Dialogue, Message
+from coarsen.readers.conversations import dialogues, plain_message
+from coarsen.readers.format import Format
 from coarsen.readers.source import Source, is_blank
 
 
@@ -17,4 +18,7 @@ def _blocks(source: Source) -> Iterator[tuple[int, Iterator[Message]]]:
         if not blank:
             first = next(lines)
             texts = source.parsed(chain([first], lines), source.checked)  # noqa: B031
-            yield first[0], ((None, text) for _, text in texts)
+            yield first[0], (plain_message(text) for _, text in texts)
+
+
+FORMAT = Format(read)

@@ -1,7 +1,7 @@
 """The corpora's own text forms: one dialogue a line, with markers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -17,7 +17,8 @@ from coarsen.core.corpora import (
     Corpus,
 )
 from coarsen.core.dialogue import Dialogue, speakers_and_turns
-from coarsen.readers.source import BadRecord, Source
+from coarsen.readers.format import Format
+from coarsen.readers.source import BadRecord, Source, check_size
 
 
 def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
@@ -28,6 +29,8 @@ def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
     return re.compile(rf"((?:{first})(?!\S)(?:\s++(?:{later})(?!\S))*+)")
 
 
+# A crash can leave NULs at the end of a line, where they would hide its last marker.
+_PADDING = "\0 \t\r\n"
 _SHORT_DIALOGUE = 16
 _ENDS = {
     name: END_OF_TWEET if corpus.marks_speakers else END_OF_UTTERANCE
@@ -36,12 +39,15 @@ _ENDS = {
 _GAPS = {name: _gap_pattern(corpus, _ENDS[name]) for name, corpus in CORPORA.items()}
 
 
-def read(source: Source, corpus: Corpus) -> Iterator[Dialogue]:
+def read(source: Source) -> Iterator[Dialogue]:
+    corpus = CORPORA[source.options.corpus or UBUNTU.name]
     for number, line in source.lines():
         try:
-            _check_markers(source.checked(line), corpus)
+            check_size(len(line))
+            line = source.checked(line.rstrip(_PADDING))
+            _check_markers(line, corpus)
         except BadRecord as fault:
-            source.reject(f"line {number}", fault)
+            source.reject(number, fault)
             yield Dialogue.placeholder(source.name, number)
         else:
             yield parse(line, corpus, source.name, number)
@@ -51,17 +57,26 @@ def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogu
     parts = _GAPS[corpus.name].split(line)
     texts, runs = list(map(str.strip, parts[::2])), parts[1::2]
     end = _ENDS[corpus.name]
+    if end == END_OF_TWEET and runs:
+        _join_dialogue_ends(texts, runs)
     if texts[-1]:
         runs.append(end)
     else:
         texts.pop()
-    if runs and not texts[0] and not runs[0].startswith(end):
+    if runs and not texts[0] and not runs[0].startswith(END_OF_UTTERANCE):
         del texts[0]
     else:
         runs.insert(0, "")
     layout = _cached_layout if len(runs) <= _SHORT_DIALOGUE else _layout
     gaps, speakers, turns = layout(end, *runs)
     return Dialogue(texts, speakers.copy(), turns.copy(), name, record, None, gaps.copy())
+
+
+def _join_dialogue_ends(texts: list[str], runs: list[str]) -> None:
+    """The `</s>` of `</d> </s>` at a line's end closes the line, and no empty utterance."""
+    if len(runs) > 1 and runs[-2].endswith(END_OF_DIALOGUE) and not (texts[-1] or texts[-2]):
+        runs[-2:] = [" ".join(runs[-2:])]
+        texts.pop()
 
 
 def _layout(end: str, opening: str, *runs: str) -> tuple[list[str], list[int], list[int]]:
@@ -101,7 +116,20 @@ def corpus_of(line: str) -> Corpus | None:
         return None if first in SPEAKER_MARKERS else UBUNTU
     if first in SPEAKER_MARKERS or last == END_OF_DIALOGUE:
         return TWITTER
-    return UBUNTU if last != END_OF_TWEET and _GAPS[UBUNTU.name].search(line) else None
+    if _GAPS[UBUNTU.name].search(line):
+        return None if last == END_OF_TWEET else UBUNTU
+    return TWITTER if END_OF_TWEET in (first, last) else None
+
+
+def ends_with_marker(line: str) -> bool:
+    return line.rstrip().endswith((*UBUNTU.markers, END_OF_TWEET, END_OF_DIALOGUE))
+
+
+def corpus_of_file(head: Sequence[str]) -> Corpus | None:
+    """The corpus of a file with these first lines. `</s>` may stand only between utterances."""
+    if corpus := next(filter(None, (corpus_of(line.rstrip(_PADDING)) for line in head)), None):
+        return corpus
+    return TWITTER if 2 * sum(END_OF_TWEET in line.split() for line in head) > len(head) else None
 
 
 def _check_markers(line: str, corpus: Corpus) -> None:
@@ -111,3 +139,6 @@ def _check_markers(line: str, corpus: Corpus) -> None:
             f"it has the markers of the {other.name} corpus, but the corpus is {corpus.name}",
             f"Read it with --corpus {other.name}",
         )
+
+
+FORMAT = Format(read, can_be_cut=True)

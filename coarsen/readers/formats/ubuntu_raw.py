@@ -3,30 +3,49 @@
 import re
 from collections.abc import Iterator
 
-from coarsen.core.dialogue import Dialogue
-from coarsen.readers.conversations import Message, dialogues
+from coarsen.core.corpora import UBUNTU
+from coarsen.core.dialogue import Details, Dialogue, Message
+from coarsen.readers.conversations import dialogues
+from coarsen.readers.format import Format
+from coarsen.readers.head import Head
 from coarsen.readers.ids import nick
+from coarsen.readers.messages import time_if_clear
 from coarsen.readers.source import BadRecord, Source
 
 _DATED_ROW = re.compile(r" *\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}[^\t]*(?:\t[^\t]*){3}")
 _ADDED_HEADER = re.compile(r"\w+\tfrom\tto\ttext\s*", re.IGNORECASE)
 
 
-def recognizes(line: str) -> bool:
-    return bool(_DATED_ROW.match(line))
+def _recognizes(head: Head) -> bool:
+    """Under a header of its own, a table that starts with times is somebody else's."""
+    rows = (line for line in head.lines if line.count("\t") >= 3 and line.strip("\t\r\n"))
+    first = next((row for row in rows if not _ADDED_HEADER.fullmatch(row)), "")
+    return bool(_DATED_ROW.match(first))
 
 
 def read(source: Source) -> Iterator[Dialogue]:
+    return dialogues(source, [(1, _messages(source))])
+
+
+def _messages(source: Source) -> Iterator[Message]:
     rows = (row for row in source.filled_lines() if not _ADDED_HEADER.fullmatch(row[1]))
-    messages = source.parsed(rows, lambda line: _message(source.checked(line)))
-    return dialogues(source, [(1, (message for _, message in messages))])
+    for number, (time, author, _, text) in source.parsed(
+        rows, lambda row: _cells(source.checked(row))
+    ):
+        details = Details(
+            author.strip() or None, None, time_if_clear(time, source.report), record=number
+        )
+        yield Message(text.strip(), nick(author), details)
 
 
-def _message(line: str) -> Message:
+def _cells(line: str) -> list[str]:
     # Nothing is quoted, so a quote is text, and so is any tab after the third.
     cells = line.split("\t", 3)
     if len(cells) < 4:
         raise BadRecord(
             f"the row has {len(cells)} of the 4 tab-separated cells time, from, to, text"
         )
-    return nick(cells[1]), cells[3]
+    return cells
+
+
+FORMAT = Format(read, _recognizes, UBUNTU)

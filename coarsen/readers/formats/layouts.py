@@ -1,0 +1,148 @@
+"""The known layouts of chat data. Each is what `--field` flags would say, and how to spot it."""
+
+from dataclasses import replace
+
+from coarsen.core.corpora import CHAT, TWITTER, UBUNTU
+from coarsen.core.dialogue import ASSISTANT, USER
+from coarsen.readers.containers.csv_headers import needing
+from coarsen.readers.general import known_layout
+from coarsen.readers.head import Head
+from coarsen.readers.ids import account, nick
+from coarsen.readers.layout import ROLE_NAMES, Layout
+
+MESSAGES = known_layout(
+    Layout(
+        messages=("messages",),
+        text=("content", "text"),
+        speaker=("role", "speaker"),
+        author=("speaker", "name"),
+        role=("role",),
+        time=("time", "timestamp", "created_at"),
+        id=("message_id", "id"),
+        identify=lambda value, path: str(value) if isinstance(value, str | int | float) else None,
+        needs_speaker=True,
+        needs_true_times=False,
+    ),
+    needing("messages"),
+    corpus=None,
+)
+
+SHAREGPT = known_layout(
+    Layout(
+        messages=("conversations",),
+        text=("value", "content", "text"),
+        role=("from", "role"),
+        system=("system",),
+        needs_speaker=True,
+    ),
+    needing("conversations"),
+    CHAT,
+)
+
+# Hugging Face's copies of these two give the speaker as a number.
+SCHEMA_GUIDED = known_layout(
+    Layout(
+        messages=("turns",),
+        text=("utterance",),
+        role=("speaker",),
+        id=("turn_id",),
+        roles={"user": USER, "system": ASSISTANT, "0": USER, "1": ASSISTANT},
+        needs_speaker=True,
+    ),
+    needing("dialogue_id", "turns"),
+    CHAT,
+)
+
+OASST = known_layout(
+    Layout(
+        id=("message_id",),
+        parent=("parent_id",),
+        role=("role",),
+        author=("user_id",),
+        time=("created_date",),
+    ),
+    needing("message_id", "parent_id", "text", "role"),
+    CHAT,
+)
+
+# Before version 2.3, the speaker was the user, and the conversation the root.
+CONVOKIT = known_layout(
+    Layout(
+        id=("id",),
+        parent=("reply-to", "reply_to"),
+        speaker=("speaker", "user"),
+        time=("timestamp",),
+    ),
+    needing(
+        "id", "text", ("reply-to", "reply_to"), ("speaker", "user"), ("conversation_id", "root")
+    ),
+    CHAT,
+)
+
+UBUNTU_KAGGLE = known_layout(
+    Layout(
+        folder=("folder",),
+        dialogue=("dialogueID",),
+        speaker=("from",),
+        time=("date",),
+        identify=lambda value, path: nick(str(value)),
+        needs_true_times=False,
+    ),
+    needing("folder", "dialogueID", "from", "text"),
+    UBUNTU,
+)
+
+TWCS = known_layout(
+    Layout(
+        id=("tweet_id",),
+        parent=("in_response_to_tweet_id",),
+        speaker=("author_id",),
+        role=("inbound",),
+        time=("created_at",),
+        roles={**ROLE_NAMES, "true": USER, "1": USER, "false": ASSISTANT, "0": ASSISTANT},
+        identify=account,
+        needs_true_times=False,
+    ),
+    needing("tweet_id", "in_response_to_tweet_id", "author_id", "text"),
+    TWITTER,
+)
+
+TWARC = known_layout(
+    Layout(
+        id=("id",),
+        parent=("referenced_tweets.replied_to.id",),
+        speaker=("author_id",),
+        author=("author.username", "author_id"),
+        time=("created_at",),
+        identify=account,
+        mend=lambda text: text.replace("\\n", "\n"),
+    ),
+    needing("id", "referenced_tweets.replied_to.id", "text"),
+    TWITTER,
+)
+
+SNSCRAPE = known_layout(
+    Layout(
+        text=("rawContent", "content"),
+        id=("id",),
+        parent=("inReplyToTweetId",),
+        speaker=("user.id", "user.username", "username"),
+        author=("user.username", "username"),
+        time=("date",),
+        identify=account,
+    ),
+    needing("id", "inReplyToTweetId", ("rawContent", "content")),
+    TWITTER,
+)
+
+_ANY = Layout(text=("text", "content"), speaker=("speaker",), role=("role",))
+
+
+def _has_named_fields(head: Head) -> bool:
+    wanted = _ANY.steered(head.options).wanted(head.options)
+    # A message of JSON may lack any field but its text.
+    needed = wanted.needed[-1:] if head.records else wanted.needed
+    return bool(head.options.field) and head.has(wanted._replace(needed=needed))
+
+
+TABLE = replace(known_layout(_ANY, needing(), CHAT), recognizes=_has_named_fields)

@@ -1,0 +1,120 @@
+"""The first look at a file: its container, and its first lines, records or columns."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from coarsen.core.errors import CoarsenError
+from coarsen.core.report import Report
+from coarsen.core.settings import Settings
+from coarsen.readers.containers import arrow_rows, json_arrays, json_lines, parquet_rows
+from coarsen.readers.containers.csv_headers import HEAD_LINES, Wanted, key_of, readings
+from coarsen.readers.containers.json_lines import Object
+from coarsen.readers.source import BadRecord, Container, Source
+from coarsen.storage.files import InputFile
+from coarsen.storage.streams import decompressed, is_compressed, peeked
+
+_START_BYTES = 512
+_ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
+_DOCUMENT = re.compile(r'\s*(?:\[\s*(?:\{|\]\s*\Z)|\{ *\r?\n\s*")')
+_OTHER_ARRAY = re.compile(r'\s*\[\s*["\[]')
+_TABLES = (".csv", ".tsv")
+
+
+class Head:
+    """`file` must be one that can be opened several times."""
+
+    def __init__(self, file: InputFile, options: Settings) -> None:
+        self.file, self.options = file, options
+        self.lines: list[str] = []
+        """The first lines that are not blank. Of a JSON document, only its start."""
+        self.first_number = 1
+        with file.opened() as stored:
+            stored_start, stream = peeked(stored, _START_BYTES)
+            self.is_compressed = is_compressed(stored_start)
+            start = stored_start
+            if self.is_compressed:
+                start, stream = peeked(decompressed(stream), _START_BYTES)
+            self.archive = _ARCHIVE.match(start)
+            self.container = self._look(start, Source(stream, "", file.label, options, Report()))
+
+    def _look(self, start: bytes, source: Source) -> Container:
+        if start.startswith(parquet_rows.SIGNATURE):
+            return Container.PARQUET
+        if start.startswith(arrow_rows.SIGNATURES):
+            return Container.ARROW
+        if self.archive:
+            return Container.TEXT
+        text = start.decode(self.options.encoding, "replace").removeprefix("\ufeff")
+        self.assignment = json_arrays.ASSIGNMENT.match(text)
+        is_array = self.file.suffix == ".json" and _OTHER_ARRAY.match(text)
+        if self.assignment or is_array or _DOCUMENT.match(text):
+            self.lines = text.splitlines()  # The whole of it may be one line.
+            return Container.JSON
+        if not (numbered := list(islice(source.filled_lines(), HEAD_LINES))):
+            return Container.BLANK
+        self.first_number, self.lines = numbered[0][0], [line for _, line in numbered]
+        # A table's cell may hold lines of JSON, and the first line of JSON may be torn.
+        telling = self.lines[:1] if self.file.suffix in _TABLES else self.lines
+        is_json = any(line.lstrip().startswith("{") for line in telling)
+        return Container.JSON_LINES if is_json else Container.TEXT
+
+    assignment: re.Match[str] | None = None
+    """The JavaScript before a Twitter archive's array."""
+
+    @contextmanager
+    def source(self) -> Iterator[Source]:
+        """The file from its start, for a look that passes bad records and counts nothing."""
+        options = replace(self.options, skip_bad=True)
+        with self.file.opened() as stored:
+            file = self.file
+            yield Source(decompressed(stored), "", file.label, options, Report(), self.container)
+
+    @cached_property
+    def records(self) -> list[Object]:
+        """The first records, if it is JSON. `fault` says why there may be none."""
+        records: list[Object] = []
+        if self.container is Container.JSON_LINES:
+            for line in self.lines:
+                with suppress(BadRecord):
+                    records.append(json_lines.parse(line))
+        elif self.container is Container.JSON:
+            try:
+                with self.source() as source:
+                    for _, record in islice(json_arrays.objects(source), HEAD_LINES):
+                        records.append(record)
+            except CoarsenError as error:
+                self.fault = error
+        return records
+
+    fault: CoarsenError | None = None
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """Each list of names that may be its columns or keys."""
+        if self.container is Container.TEXT:
+            return [cells for line in self.lines for _, cells in readings(line)]
+        if not self.container.is_binary:
+            return [list(record) for record in self.records]
+        container = parquet_rows if self.container is Container.PARQUET else arrow_rows
+        with self.source() as source:
+            return [container.column_names(source)]
+
+    @cached_property
+    def _keys(self) -> list[set[str]]:
+        return [set(map(self._key_of, names)) for names in self.rows]
+
+    def _key_of(self, name: str) -> str:
+        return key_of(name) if self.container is Container.TEXT else name
+
+    def lacking(self, wanted: Wanted) -> list[str]:
+        """The needed columns that are missing from the row that has the most of them."""
+        keyed = [(name, self._key_of(name)) for name in wanted.names]
+        found = ([name for name, key in keyed if key in keys] for keys in self._keys)
+        return min(map(wanted.lacking, found), key=len, default=wanted.lacking(()))
+
+    def has(self, wanted: Wanted) -> bool:
+        return not self.lacking(wanted)

@@ -1,0 +1,170 @@
+"""One message of a record, read by a layout: its text, its speaker and its details."""
+
+from typing import Any
+
+from coarsen.core.dialogue import Details, Message
+from coarsen.core.report import Report
+from coarsen.core.terminal import quoted
+from coarsen.readers.containers.json_lines import Object, whole_characters
+from coarsen.readers.format import Joining
+from coarsen.readers.ids import optional_id, required_id
+from coarsen.readers.layout import Layout, name_of
+from coarsen.readers.paths import MISSING, as_text, find, getter, unpack
+from coarsen.readers.source import BadRecord, Source, check_size
+from coarsen.readers.times import parse_time
+
+EXTRAS = {
+    **dict.fromkeys(("tool_calls", "function_call"), "tool calls"),
+    **dict.fromkeys(("tools", "functions"), "definitions of tools"),
+    **dict.fromkeys(("reasoning", "reasoning_content", "thinking"), "reasoning beside a message"),
+    **dict.fromkeys(
+        ("image", "images", "audio", "audios", "video", "videos", "attachments"),
+        "attachments, such as images",
+    ),
+    "tool_call_id": "ids of tool calls",
+    "refusal": "refusals beside a message",
+    "weight": "weights of messages",
+    "system": "system prompts beside a list of messages",
+}
+"""The fields of a chat that a data set does not carry, and what the report calls them."""
+
+Kept = tuple[str | None, ...]
+
+
+class MessageReader:
+    def __init__(self, layout: Layout, source: Source, joining: Joining) -> None:
+        self.layout, self.source, self._joining = layout, source, joining
+        self._text, self._speaker = getter(layout.text), getter(layout.speaker)
+        self._role, self._time = getter(layout.role), getter(layout.time)
+        self._id, self._parent = getter(layout.id), getter(layout.parent)
+        self._author = self._speaker if layout.author is None else getter(layout.author)
+        self._kept = [getter((path,)) for _, path in source.options.kept]
+        self._speaker_path = " or ".join(layout.speaker)
+        carried = {*layout.system, *layout.text, *(path for _, path in source.options.kept)}
+        self._extras = frozenset(EXTRAS.keys() - carried)
+        self._is_joined = joining is not Joining.NONE
+
+    def message(self, item: Object, number: int, outer: Kept = ()) -> Message:
+        """`outer` has the kept fields of the record that holds the item, for those it lacks."""
+        layout, given_role, who = self.layout, self._role(item), self._speaker(item)
+        role, author = self._known_role(given_role), name_of(self._author(item))
+        if role is None and (other_role := name_of(given_role)):
+            self.source.report.leave_out("roles other than user, assistant, system and tool")
+            author = author or other_role
+        speaker = None if who is None else layout.identify(who, self._speaker_path)
+        if speaker is None:
+            speaker = role or name_of(given_role)
+        time, kept = self._read_time(item), self.kept(item) if self._kept else ()
+        if outer:
+            kept = tuple(own or common for own, common in zip(kept, outer, strict=True))
+        self._check(speaker, time)
+        place = (number, self.source.name) if self._is_joined else (None, None)
+        details = Details(author, role, time, *self._read_ids(item), None, kept, *place)
+        text = self._read_text(item)
+        if not self._extras.isdisjoint(item):
+            self.count_extras(item)
+        return Message(text, speaker, details)
+
+    def kept(self, record: Object) -> Kept:
+        return tuple([as_text(get(record)) for get in self._kept])
+
+    def count_extras(self, record: Object) -> None:
+        """Count the fields of a message or a record that are not carried."""
+        for key in sorted(self._extras.intersection(record)):
+            if (value := unpack(record[key])) not in (None, "", [], {}):
+                count = len(value) if isinstance(value, list) else 1
+                self.source.report.leave_out(EXTRAS[key], count=count)
+
+    def _known_role(self, value: object) -> str | None:
+        if value is None:
+            return None
+        roles, name = self.layout.roles, str(value)
+        return roles.get(name) or roles.get(name.strip().lower())
+
+    def _check(self, speaker: str | None, time: int | None) -> None:
+        if speaker is None and (self.layout.needs_speaker or self._joining is Joining.STREAM):
+            names = " or ".join(map(repr, dict.fromkeys(self.layout.speaker + self.layout.role)))
+            raise BadRecord(f"a message has no {names}", "Name it with --field speaker=PATH")
+        if time is None and self._joining is Joining.STREAM:
+            raise BadRecord("a message has no time, which --disentangle needs")
+
+    def _read_time(self, item: Object) -> int | None:
+        if (value := self._time(item)) is None:
+            return None
+        if self.layout.needs_true_times:
+            return parse_time(value)
+        return time_if_clear(value, self.source.report)
+
+    def _read_ids(self, item: Object) -> tuple[str | None, str | None]:
+        layout, own, parent = self.layout, self._id(item), self._parent(item)
+        if own is None and parent is None and self._joining is not Joining.REPLIES:
+            return None, None
+        if not layout.parent:
+            return name_of(own), None
+        read = required_id if self._joining is Joining.REPLIES else optional_id
+        return read(own, layout.id[0]), optional_id(parent, layout.parent[0])
+
+    def _read_text(self, item: Object) -> str:
+        value = self._text(item)
+        text = whole_characters(value) if isinstance(value, str) else self._other_text(value, item)
+        check_size(len(text))
+        return (self.layout.mend(text) if self.layout.mend else text).strip()
+
+    def _other_text(self, value: Any, item: Object) -> str:
+        paths = self.layout.text
+        if isinstance(value, list):
+            return self._join_parts(value)
+        if isinstance(value, bytes):
+            return self.source.checked(
+                value.decode(self.source.options.encoding, "surrogateescape")
+            )
+        if value is not None and value == value:
+            name = next(path for path in paths if find(item, path) not in (None, MISSING))
+            raise BadRecord(f"'{name}' is not text but {quoted(value)}")
+        # Parquet gives every message the fields of all, so a null field is an empty message.
+        if all(find(item, path) is MISSING for path in (*paths, "tool_calls", "function_call")):
+            names = " or ".join(map(repr, paths))
+            raise BadRecord(f"a message has no {names}", "Name its text with --field text=PATH")
+        return ""
+
+    def _join_parts(self, parts: list[Any]) -> str:
+        """The text parts of a message that may also hold images and the like."""
+        found = (
+            part.get("text") if isinstance(part, dict) else part for part in map(unpack, parts)
+        )
+        texts = [whole_characters(text) for text in found if isinstance(text, str)]
+        self.source.report.leave_out(
+            "message parts that are not text", count=len(parts) - len(texts)
+        )
+        return "\n".join(texts)
+
+
+def time_if_clear(value: object, report: Report) -> int | None:
+    """For a format whose dialogues do not depend on their times."""
+    try:
+        return parse_time(value)
+    except BadRecord as fault:
+        report.leave_out("times that are ambiguous or unreadable", f"{fault}.")
+        return None
+
+
+def list_of_messages(value: Any, name: str) -> list[Object]:
+    """From a list of objects, of their JSON or of plain texts, or from an object of lists."""
+    if value is None:
+        raise BadRecord(f"it has no '{name}' list")
+    value = unpack(value)
+    if isinstance(value, dict):
+        columns = {key: each for key, each in value.items() if isinstance(each, list)}
+        if len(set(map(len, columns.values()))) != 1:
+            raise BadRecord(f"'{name}' is neither a list nor an object of lists of one length")
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if not isinstance(value, list):
+        raise BadRecord(f"'{name}' is not a list, nor a list written as JSON")
+    return [item if isinstance(item, dict) else _as_message(item, name) for item in value]
+
+
+def _as_message(item: object, name: str) -> Object:
+    if not isinstance(item, str):
+        raise BadRecord(f"'{name}' is not a list of objects")
+    unpacked = unpack(item)
+    return unpacked if isinstance(unpacked, dict) else {"text": item}

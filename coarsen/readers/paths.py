@@ -1,0 +1,79 @@
+"""A field of a record, by its name or by a dotted path such as `user.name`."""
+
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from operator import methodcaller
+from typing import Any, TypeAlias
+
+from coarsen.readers.containers.csv_headers import Names
+from coarsen.readers.containers.json_lines import Object, load, whole_characters
+from coarsen.readers.source import BadRecord
+
+Getter: TypeAlias = Callable[[Object], Any]
+
+MISSING = object()
+
+
+def getter(paths: Names) -> Getter:
+    """Gives the value at the first of these paths that is not null."""
+    if len(paths) == 1 and "." not in paths[0]:
+        return methodcaller("get", paths[0])
+    steps = [(path, "." in path) for path in paths]
+
+    def get(record: Object) -> Any:
+        for path, is_dotted in steps:
+            value = find(record, path) if is_dotted else record.get(path)
+            if value is not None and value is not MISSING:
+                return value
+        return None
+
+    return get
+
+
+def find(value: Any, path: str) -> Any:
+    """The value at a path, or MISSING. A key may itself hold dots, and a cell may hold JSON."""
+    value = unpack(value)
+    if isinstance(value, list):
+        value = {str(place): item for place, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return None if value in (None, "") else MISSING
+    for key in columns_of([path]):
+        if key in value:
+            return value[key] if key == path else find(value[key], path[len(key) + 1 :])
+    return MISSING
+
+
+def columns_of(paths: Iterable[str]) -> Names:
+    """The columns in which these paths may start: `a.b.c`, `a.b` and `a`."""
+    split = (path.split(".") for path in paths)
+    return tuple(".".join(parts[:end]) for parts in split for end in range(len(parts), 0, -1))
+
+
+def unpack(value: Any) -> Any:
+    """The object or list that a text spells in JSON. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(BadRecord):
+            return load(value)
+    return value
+
+
+def as_text(value: Any) -> str | None:
+    """A value as a data set stores it: a list or an object as JSON, and nothing as None."""
+    if isinstance(value, str):
+        return whole_characters(value) or None
+    if value is None or value != value:  # NaN is how pandas spells nothing.
+        return None
+    if isinstance(value, date | Decimal | bytes):
+        return str(_plain(value))
+    return whole_characters(json.dumps(value, ensure_ascii=False, default=_plain))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Decimal):  # As JSON lines would have given it.
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -1,0 +1,90 @@
+"""A time as microseconds since 1970 in UTC, from ISO text, Twitter's spelling or a number."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+from coarsen.core.terminal import quoted
+from coarsen.readers.ids import ABSENT
+from coarsen.readers.source import BadRecord
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_MONTHS = {
+    name: f"{number:02}"
+    for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
+}
+_TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
+_NUMBER = re.compile(r"-?[0-9]{1,19}(?:\.[0-9]+)?|[0-9]\.[0-9]{9,}[eE]\+?[0-9]{1,2}")
+_DATE_IN_DIGITS = re.compile(
+    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?"
+)
+_DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(.*))?")
+_CLOCK = re.compile(r"(\d{1,2})(:[\d:.,]+?) ?([ap]m)? ?(?:utc|gmt|z)?([+-][\d:]+)?", re.IGNORECASE)
+_USE_ISO = "Write it as ISO text, such as 2024-01-31T09:30:00Z"
+# The unit of a number follows from its size, for dates from 1973 to 2286.
+_UNITS = [(0, 10**10, 10**9), (10**11, 10**13, 10**6), (10**14, 10**16, 1000), (10**17, 10**19, 1)]
+_SPREADSHEET_DAYS = range(30_000, 60_000)
+
+
+def parse_time(value: object) -> int | None:
+    """None if it is absent. A time with no zone is in UTC, and an ambiguous one is refused."""
+    if isinstance(value, datetime):
+        return _microseconds(value)
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    try:
+        if match := _TWITTER.fullmatch(text):
+            month, day, clock, zone, year = match.groups()
+            text = f"{year}-{_MONTHS.get(month)}-{day}T{clock}{zone}"
+        elif _NUMBER.fullmatch(text):
+            return _from_number(text)
+        elif text.lower() in ABSENT or text == "NaT":
+            return None
+        return _microseconds(_from_text(text))
+    except (ValueError, OverflowError):
+        raise BadRecord(f"{quoted(text)} is not a time that can be read", _USE_ISO) from None
+
+
+def _microseconds(time: datetime) -> int:
+    return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
+
+
+def _ambiguous(text: str, readings: str) -> BadRecord:
+    return BadRecord(f"the time {quoted(text)} is ambiguous: {readings}", _USE_ISO)
+
+
+def _from_number(text: str) -> int:
+    number = Decimal(text)
+    if _DATE_IN_DIGITS.fullmatch(text):
+        raise _ambiguous(text, "it may be a date, or count from 1970")
+    if int(number) in _SPREADSHEET_DAYS and number != int(number):
+        raise _ambiguous(text, "it may be seconds, or a spreadsheet's days")
+    for least, bound, nanoseconds in _UNITS:
+        if least <= abs(number) < bound:
+            return int(number * nanoseconds) // 1000
+    raise _ambiguous(text, "its size does not tell its unit")
+
+
+def _from_text(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        if not (match := _DATE_AND_REST.fullmatch(text)):
+            raise
+    first, second, third, clock = match.groups()
+    if len(first) == 4:
+        year, month, day = int(first), int(second), int(third)
+    else:
+        year, (month, day) = int(third), sorted((int(first), int(second)))
+        if len(third) < 4 or month < day <= 12:
+            raise _ambiguous(text, "the order of day, month and year is not clear")
+    return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{_iso_clock(clock or '0:00')}")
+
+
+def _iso_clock(text: str) -> str:
+    """`14:05+02:00` for `2:05 PM +02:00`. A zone's name other than UTC is not understood."""
+    if not (match := _CLOCK.fullmatch(text)):
+        raise ValueError(text)
+    hour, rest, half, zone = match.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    return f"{hours:02}{rest}{zone or ''}"
