@@ -1,6 +1,7 @@
 """A build's input files: their hashes, their read tasks, and what was left out of them."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
@@ -13,13 +14,17 @@ from coarsen.pipeline.loop import whole_report
 from coarsen.readers import InputFile, Inputs
 from coarsen.readers.tasks import ReadTask
 from coarsen.stages.planning import read_tasks
+from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Input
 
 
 class CorpusFiles:
     def __init__(self, paths: Mapping[str | None, Any], settings: Settings) -> None:
         """The keys name ready-made splits. The only key is None when splits are to be drawn."""
-        self._inputs = {split: Inputs(given, settings) for split, given in paths.items()}
+        self._given = {split: Inputs(given, settings) for split, given in paths.items()}
+        self._inputs = self._given
+        if None in self._given and settings.split is None:
+            self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
         self._stamps = [file.stamp() for _, file in self._files]
         self.are_split = None not in self._inputs
@@ -45,7 +50,8 @@ class CorpusFiles:
 
     def describe(self, pipes: Path) -> list[Input]:
         """A pipe is copied into `pipes`, since it must be hashed before it is read."""
-        for number, (_, file) in enumerate(self._files):
+        files = (file for inputs in self._given.values() for file in inputs.files)
+        for number, file in enumerate(files):
             if file.size is None:
                 _spool(file, pipes / str(number))
         return [Input(file.name, file.format, split, file.sha256()) for split, file in self._files]
@@ -56,14 +62,17 @@ class CorpusFiles:
         for split, inputs in self._inputs.items():
             inputs.pass_over([file for its_split, file in passed if its_split == split])
 
-    def tasks(self, characters: int, *, test_first: bool) -> Iterator[tuple[str | None, ReadTask]]:
+    def tasks(
+        self, characters: int, *, test_first: bool, by_driver: bool = False
+    ) -> Iterator[tuple[str | None, ReadTask]]:
+        """`by_driver` is for workers that cannot open the input's files."""
         for split in reversed(self._inputs) if test_first else self._inputs:
-            for task in read_tasks(self._inputs[split], characters):
+            for task in read_tasks(self._inputs[split], characters, by_driver=by_driver):
                 yield split, task
 
     def take_drops(self) -> list[Drop]:
         """The records that the driver has left out while it read."""
-        return [drop for inputs in self._inputs.values() for drop in inputs.report.take_drops()]
+        return [drop for inputs in self._given.values() for drop in inputs.report.take_drops()]
 
     def changed_file(self) -> str | None:
         """A file that has been written to since it was hashed."""
@@ -73,14 +82,37 @@ class CorpusFiles:
     def whole_report(self, of_tasks: Mapping[str | None, Report], *, may_be_empty: bool) -> Report:
         """The driver's counts and the tasks', once all is read."""
         report = Report()
-        for split, inputs in self._inputs.items():
-            of_split = of_tasks.get(split, Report())
+        for given, inputs in self._given.items():
+            of_split = Report()
+            for split in self._inputs if given is None else [given]:
+                of_split.add(of_tasks.get(split, Report()))
             if may_be_empty:  # A quiet day must not stop a nightly job.
                 inputs.report.add(of_split)
             else:
                 whole_report(inputs, of_split)
             report.add(inputs.report)
         return report
+
+
+def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inputs]:
+    """A folder whose files are all named for splits keeps them. A note says which way it went."""
+    counts = Counter(inputs.named_splits)
+    splits = [split for split in SPLITS if counts[split]]
+    # One name alone, as in logs of #ubuntu-dev, is weak evidence, and would leave no vocabulary.
+    is_usable = len(splits) > 1 or counts["train"] or settings.append or settings.vocab_from
+    if splits and is_usable and not counts[None] and not inputs.has_loose_files:
+        files = ", ".join(f"{split} {counts[split]:,}" for split in splits)
+        inputs.report.notes.append(
+            f"Kept the ready-made splits that the files are named for ({files}). "
+            "Pass --split to draw new ones."
+        )
+        return {split: inputs.of_split(split) for split in splits}
+    if len(splits) > 1:
+        inputs.report.notes.append(
+            f"Some files are named for splits ({', '.join(splits)}), but new splits were drawn. "
+            "To keep them, give a folder of only such files, or --train, --validation and --test."
+        )
+    return {None: inputs}
 
 
 def _spool(file: InputFile, path: Path) -> None:

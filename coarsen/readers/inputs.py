@@ -1,6 +1,7 @@
 """All the inputs of one run: their files, each one's format, and their common corpus."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -14,10 +15,13 @@ from coarsen.readers.format import Joining
 from coarsen.readers.formats.table import FORMATS, format_for
 from coarsen.readers.iterables import paths_or_file
 from coarsen.readers.reading import Content, Reader
+from coarsen.readers.split_names import split_named_in
 from coarsen.readers.survey import Survey
 from coarsen.storage.files import InputFile, label_of
 from coarsen.storage.folders import make_names_distinct
 from coarsen.storage.globs import expand
+
+_FOR_READING = (*names_in([Group.READING]), "mask")
 
 
 class Inputs:
@@ -33,13 +37,17 @@ class Inputs:
                 f"There is no format {given.format!r}. Choose from: {', '.join(FORMATS)}."
             )
         # Read tasks carry these settings, and so not the user's functions.
-        options = Settings(**{name: getattr(given, name) for name in names_in([Group.READING])})
+        options = Settings(**{name: getattr(given, name) for name in _FOR_READING})
         self.report = Report()
         self.files: list[InputFile] = []
         self.contents: list[Content] = []
         """What there is to read: the files, with each archive's members in its place."""
         survey = Survey(options, self.report)
         default = self._find(paths_or_file(paths), survey)
+        self.named_splits = [split_named_in(content.file.name) for content in self.contents]
+        """The split that each of `contents` is named for."""
+        self.has_loose_files = survey.has_loose_files
+        """Whether a file was named by itself, and not as part of a folder or an archive."""
         make_names_distinct([content.file for content in self.contents])
         self.report.notes += survey.notes()
         self.corpus = corpus_named(given.corpus) if given.corpus else self._common_corpus(default)
@@ -77,8 +85,9 @@ class Inputs:
     @property
     def size(self) -> int | None:
         """The stored bytes, unless a pipe hides them."""
-        sizes = [file.size for file in self.files if file.size is not None]
-        return sum(sizes) if len(sizes) == len(self.files) else None
+        if any(file.size is None for file in self.files):
+            return None
+        return sum(content.share for content in self.contents)
 
     @property
     def formats(self) -> set[str]:
@@ -96,6 +105,15 @@ class Inputs:
             raise TypeError("these messages must be joined: use stages.planning.read_dialogues")
         reader = self.reader(self.report)
         return (dialogue for content in self.contents for dialogue in reader.read(content))
+
+    def of_split(self, split: str) -> "Inputs":
+        """The files that are named for this split. The report stays common to all."""
+        part, pairs = copy(self), zip(self.contents, self.named_splits, strict=True)
+        part.contents = [content for content, named in pairs if named == split]
+        others = {each.file.location for each in self.contents}
+        others -= {each.file.location for each in part.contents}
+        part.files = [file for file in self.files if file.location not in others]
+        return part
 
     def pass_over(self, files: list[InputFile]) -> None:
         """Leave these of `files` unread, and the members of those that are archives."""

@@ -38,6 +38,7 @@ class Survey:
         self._is_named = options.format is not None
         self._misfits: dict[str, list[str]] = defaultdict(list)
         self._replays: dict[str, InputFile] = {}
+        self.has_loose_files = False
 
     def files_at(self, path: str) -> tuple[list[InputFile], list[Content]]:
         """The files at a path, and what there is to read. They differ for an archive."""
@@ -52,6 +53,7 @@ class Survey:
         head = Head(self.replayable(file), self._options)
         if head.archive:
             return self._members(file, head)
+        self.has_loose_files = True
         return self._note_misfits(self._take(file, _look_at(head)))
 
     def replayable(self, file: InputFile) -> InputFile:

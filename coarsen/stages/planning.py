@@ -26,6 +26,7 @@ _COST_OF_OPENING = 200
 """In characters, so that a task of tiny files stays short."""
 _MANY_FILES, _TASKS_IN_A_FILE = 16, 8
 """With many files to share out, a worker may take one that is as large as several tasks."""
+_DROPS_IN_A_TASK = 10_000
 
 
 class _Way(Enum):
@@ -72,6 +73,8 @@ class _Planner:
                 yield from self._read_already(batched(dialogues, self._characters))
         yield from self._join_groups(self._contents(Joining.DIALOGUES))
         yield from self._join_threads(self._contents(Joining.REPLIES))
+        yield from self._disentangle(self._contents(Joining.STREAM))
+        yield from self._read_logs(self._contents(Joining.LOGS))
 
     def _contents(self, *joinings: Joining) -> list[Content]:
         formats = {name for name, joining in self._joinings.items() if joining in joinings}
@@ -131,12 +134,42 @@ class _Planner:
                 )
             )
 
+    def _disentangle(self, contents: list[Content]) -> Iterator[ReadTask]:
+        if contents:
+            from coarsen.stages.channels import channel_tasks
+            from coarsen.stages.groups import sort_channels
+
+            is_masked = bool(self._options.mask)
+            for messages in sort_channels(self._entries(contents), self._report):
+                tasks = channel_tasks(messages, self._report, with_mentions=is_masked)
+                yield from self._with_counts(tasks)
+            yield from self._counts()
+
+    def _read_logs(self, contents: list[Content]) -> Iterator[ReadTask]:
+        if contents:
+            from coarsen.stages.channels import log_tasks
+
+            files = [content.file for content in contents]
+            yield from self._with_counts(log_tasks(files, self._options, self._report))
+
     def _entries(self, contents: list[Content]) -> Iterator[Any]:
         return (entry for content in contents for entry in self._reader.read(content))
 
     def _read_already(self, batches: Iterable[list[Dialogue]]) -> Iterator[ReadTask]:
         for batch in batches:
             yield ReadAlready(batch, self._reader.take_progress(), self._take_report())
+        yield from self._counts()
+
+    def _with_counts(self, tasks: Iterable[ReadTask]) -> Iterator[ReadTask]:
+        """Another stage's tasks, with what the driver has left out while it made them."""
+        for task in tasks:
+            if len(self._report.drops) >= _DROPS_IN_A_TASK:
+                yield from self._counts()
+            yield task
+        yield from self._counts()
+
+    def _counts(self) -> Iterator[ReadTask]:
+        """A task with no dialogue, if the driver has counts or progress to pass on."""
         if (size := self._reader.take_progress()) or self._report != Report():
             yield ReadAlready([], size, self._take_report())
 

@@ -15,6 +15,7 @@ FORMATS = {
     "blocks": "blocks:FORMAT",
     "dailydialog": "dailydialog:FORMAT",
     "tabs": "tabs:FORMAT",
+    "irc": "channel_log:FORMAT",
     "ubuntu-raw": "ubuntu_raw:FORMAT",
     "ubuntu-v2": "ubuntu_v2:FORMAT",
     "ubuntu-kaggle": "layouts:UBUNTU_KAGGLE",
