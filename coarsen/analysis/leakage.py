@@ -8,9 +8,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from coarsen.core.dialogue import SYSTEM
 from coarsen.core.ragged import offsets_of, strings
-from coarsen.stages.duplicates import ORIGINAL, Keys, Originals, Words, copy_keys
+from coarsen.stages.duplicates import ORIGINAL, Keys, Originals, Words, keys_of_words
 from coarsen.store.columns import as_numpy, dialogue_offsets, joined, lengths_of
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot, damaged
@@ -40,7 +39,7 @@ def _keys_of(snapshot: Snapshot[Manifest], split: str) -> Iterator[Keys]:
             with path.open("rb") as file:
                 yield from map(_keys, _whole_dialogues(pq.ParquetFile(file)))
         except (pa.ArrowException, OSError) as error:
-            raise damaged(path, error) from error
+            raise damaged(snapshot.label_of(paths.parquet), error) from error
 
 
 def _whole_dialogues(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
@@ -60,5 +59,4 @@ def _keys(rows: pa.RecordBatch) -> Keys:
     spellings, ids = strings(tokens.dictionary.to_pylist()), as_numpy(tokens.indices)
     words = Words(spellings, ids, offsets_of(lengths_of(rows["tokens"])), dialogues)
     roles = rows["role"].to_pylist() if "role" in rows.schema.names else []
-    prompts = [number for number, role in enumerate(roles) if role == SYSTEM]
-    return copy_keys("near", words, [None] * (len(dialogues) - 1), prompts=prompts)
+    return keys_of_words("near", words, roles)

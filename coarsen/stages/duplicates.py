@@ -8,18 +8,18 @@ For exact copies the one bucket is the hash of all the tokens. For near copies e
 hash of three minima of the sketch, which similar dialogues are likely to share.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.core.dialogue import SYSTEM, Dialogue
+from coarsen.core.dialogue import SYSTEM, Details, Dialogue
 from coarsen.core.ragged import Bools, Ints
 from coarsen.stages.key_index import ABSENT, KeyIndex
 from coarsen.stages.sketches import MINIMA, HashedWords, Words, hash_texts, mix
 
-__all__ = ["ORIGINAL", "REASONS", "Keys", "Originals", "Words", "copy_keys", "keys_of", "leaves_of"]
+__all__ = ["ORIGINAL", "REASONS", "Keys", "Originals", "Words", "keys_of", "keys_of_words"]
 
 REASONS = {"exact": "exact duplicates", "near": "near duplicates"}
 ORIGINAL = -1
@@ -43,50 +43,38 @@ _ROWS = {
 
 
 def keys_of(kind: str, words: Words, dialogues: Sequence[Dialogue]) -> Keys:
-    """The keys of dialogues whose tokens are `words`."""
-    details = (row for each in dialogues for row in each.details or [None] * len(each.texts))
-    prompts = [number for number, row in enumerate(details) if row and row.role == SYSTEM]
-    return copy_keys(kind, words, [each.root for each in dialogues], leaves_of(dialogues), prompts)
+    """The keys of dialogues whose tokens are `words`. None depends on another dialogue."""
+    details = (row for each in dialogues for row in each.details or [Details()] * len(each.texts))
+    keys = keys_of_words(kind, words, (row.role for row in details))
+    places = [place for place, dialogue in enumerate(dialogues) if dialogue.root is not None]
+    summary, chains = keys.view(_ROWS[kind])["summary"], [dialogues[place] for place in places]
+    summary["thread"][places, 0] = hash_texts([str(chain.root) for chain in chains]) | 1
+    summary["leaf"][places, 0] = hash_texts(list(map(_leaf_of, chains)))
+    return keys
 
 
-def copy_keys(
-    kind: str,
-    words: Words,
-    roots: Sequence[str | None],
-    leaves: Sequence[str | None] = (),
-    prompts: Sequence[int] = (),
-) -> Keys:
-    """A dialogue's keys depend on its own tokens and thread, and on nothing else.
+def keys_of_words(kind: str, words: Words, roles: Iterable[str | None]) -> Keys:
+    """The keys of dialogues that are in no thread.
 
-    `roots` and `leaves` are the ids of the first and the last message of each reply chain.
-    `prompts` are the numbers of the system's utterances. Sketches pass over them, since one long
-    prompt would make near copies of all the chats that share it.
+    Sketches pass over the system's utterances, since one long prompt would make near copies of all
+    the chats that share it.
     """
-    hashed, rows = HashedWords(words), np.zeros(len(roots), _ROWS[kind])
-    summary = rows["summary"]
-    chains = [number for number, root in enumerate(roots) if root is not None]
-    summary["thread"][chains] = hash_texts([str(roots[number]) for number in chains]) | 1
-    if leaves:
-        summary["leaf"][chains] = hash_texts([str(leaves[number]) for number in chains])
-    elif chains:
-        summary["leaf"][chains] = hashed.whole()[chains]
+    hashed, rows = HashedWords(words), np.zeros(len(words.dialogues) - 1, _ROWS[kind])
     if kind == "exact":
         rows["buckets"][:, 0] = hashed.whole()
     else:
-        minima, summary["runs"] = hashed.sketches(prompts)
+        prompts = [number for number, role in enumerate(roles) if role == SYSTEM]
+        minima, rows["summary"]["runs"] = hashed.sketches(prompts)
         mixed = mix(minima.astype(np.uint64))
-        summary["minima"] = mixed  # One byte of each is enough to tell whether two agree.
+        rows["summary"]["minima"] = mixed  # One byte of each is enough to tell whether two agree.
         first, second, third = np.split(mixed[:, : 3 * _BANDS], 3, axis=1)
         rows["buckets"] = mix(mix(first + mix(second)) + third)
     return rows.view("<u8").reshape(len(rows), rows.itemsize // 8)
 
 
-def leaves_of(dialogues: Sequence[Dialogue]) -> list[str | None]:
+def _leaf_of(chain: Dialogue) -> str:
     """What tells a chain from the others of its thread: its last message's id, or else its text."""
-    return [
-        (dialogue.details[-1].message_id if dialogue.details else None) or dialogue.texts[-1]
-        for dialogue in dialogues
-    ]
+    return (chain.details[-1].message_id if chain.details else None) or chain.texts[-1]
 
 
 class Originals:

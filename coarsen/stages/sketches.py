@@ -85,7 +85,7 @@ def mix(values: Hashes) -> Hashes:
     """Let every bit depend on all the others, with SplitMix64's constants."""
     values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> 31)
+    return (values ^ (values >> 31)).astype(np.uint64, copy=False)
 
 
 def _hash_lists(values: Hashes, offsets: Ints) -> Hashes:

@@ -98,6 +98,7 @@ class Findings:
         return details._replace(
             author=author,
             addressee=addressee,
+            mentions=() if self._has_names else details.mentions,
             message_id=self._harmless_id(details.message_id),
             reply_to=self._harmless_id(details.reply_to),
             kept=tuple(self._mask_field(value, counts) for value in details.kept),

@@ -1,4 +1,4 @@
-"""The names of a dialogue's authors and addressees, and every @handle.
+"""The names of a dialogue's authors, addressees and bystanders, and every @handle.
 
 A name is also found without its decoration (`ann` for `ann_` or `Ann42`), and a full name by its
 parts. One that is also an ordinary word, such as `will` or `ubuntu`, counts only where it plainly
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.paths import RESOURCES
+from coarsen.core.english import general_english
 from coarsen.stages.masking.literals import Literals, fold
 from coarsen.stages.masking.spans import Span, after, before
 
@@ -46,7 +46,11 @@ class Names:
         details = dialogue.details or ()
         given = {name for each in details for name in (each.author, each.addressee) if name}
         self._spellings = {spelling for name in given for spelling in _spellings_of(name)}
-        self._literals = Literals(self._spellings)
+        # Among a channel's thousands of nicknames, any word is likely to be one.
+        nearby = {
+            name for each in details for name in each.mentions if not _is_any_word(fold(name))
+        }
+        self._literals = Literals(self._spellings | nearby)
 
     def find(self, text: str) -> Iterator[Span]:
         for start, end in self._literals.find(text):
@@ -91,10 +95,12 @@ def _is_ordinary(name: str) -> bool:
     return len(name) < _SHORTEST_NAME or name in _ordinary_words()
 
 
+def _is_any_word(name: str) -> bool:
+    return _is_ordinary(name) or name in general_english().common
+
+
 @cache
 def _ordinary_words() -> frozenset[str]:
-    """The list spells a word with a capital if it is mostly a proper noun."""
-    lines = (RESOURCES / "mining" / "english.txt").read_text(encoding="utf-8").splitlines()
-    rows = [line.split() for line in lines if line[:1].isdigit()]
-    words = (word for count, *words in rows if int(count) >= _FEWEST_USES for word in words)
-    return frozenset([*filter(str.islower, words), *_TECHNICAL_WORDS.split()])
+    english = general_english()
+    words = (word for word in english.common if english.counts[word] >= _FEWEST_USES)
+    return frozenset([*words, *_TECHNICAL_WORDS.split()])

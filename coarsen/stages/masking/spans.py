@@ -37,7 +37,8 @@ def merge_overlaps(found: Iterable[Found]) -> list[Found]:
 
 
 def put_placeholders(text: str, found: Iterable[Found], counts: Counter[str]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, kind in found:
         parts += text[done:start], MASKS[kind]
         counts[kind] += 1

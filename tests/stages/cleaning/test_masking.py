@@ -146,3 +146,10 @@ def test_a_long_run_that_almost_matches_is_passed_in_linear_time(unit):
     """With a quadratic pattern this would take minutes."""
     text = f"x{unit * (60_000 // len(unit))} PRIVATE KEY"
     assert masked(("zork", text)).texts == [text]
+
+
+def test_a_bystanders_nickname_is_masked_unless_it_is_a_word():
+    more = {"mentions": ("Quixie", "penguin")}
+    assert masked(("zork", "as Quixie says of the penguin", more)).texts == [
+        "as <name> says of the penguin"
+    ]
