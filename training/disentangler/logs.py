@@ -12,6 +12,7 @@ from coarsen.storage.files import named_file
 
 
 class AnnotatedLog(NamedTuple):
+    path: Path
     messages: list[Timed]
     links: set[tuple[int, int]]
     """Pairs of a line and its parent, counted from 1. They include lines that are no message."""
@@ -35,5 +36,5 @@ def read_split(data: Path, split: str) -> list[AnnotatedLog]:
         messages = list(read_channel([Log(named_file(str(path)), None)], Settings(), Report()))
         rows = (data / "irc" / split / "links" / path.name.replace(".txt.gz", ".tsv")).read_text()
         links = {tuple(map(int, row.split())) for row in rows.splitlines()}
-        logs.append(AnnotatedLog(messages, links))
+        logs.append(AnnotatedLog(path, messages, links))
     return logs

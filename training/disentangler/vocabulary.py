@@ -16,7 +16,7 @@ def choose_words(logs: Sequence[AnnotatedLog]) -> list[str]:
     users, messages = Counter(), Counter()
     for log in logs:
         said = set()
-        for message, _ in log.messages:
+        for message, *_ in log.messages:
             messages[message.details.author.lower()] += 1
             said.update((word, message.speaker) for word in split_words(message.text))
         users.update(word for word, _ in said)

@@ -28,6 +28,7 @@ class Window:
         namings = np.array(mark_names(words, authors, speakers, vocabulary))
         self.speakers: Ints = np.array(speakers)
         self.named, self.also_named, self.is_name_guessed = namings.T.copy()
+        self.is_action = np.array([timed.is_action for timed in messages])
         self.is_command = np.array([_is_command(each) for each in words])
         self._read_words(words, vocabulary)
         self._follow_speakers()

@@ -22,6 +22,7 @@ class Timed(NamedTuple):
     message: Message
     minute: int
     """On the channel's clock, which runs also where the date, and so the time, is unknown."""
+    is_action: bool = False
 
 
 class Speakers:
@@ -67,7 +68,7 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
                     source=file.name,
                 )
                 message = Message(content.text, speakers.identify(content.nick), details)
-                yield Timed(message, clock.now // 60)
+                yield Timed(message, clock.now // 60, content.is_action)
         counts_to_twelve = clock.may_count_to_twelve and clock.now % DAY >= HALF_DAY + HOUR
 
 

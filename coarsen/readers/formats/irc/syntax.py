@@ -22,24 +22,18 @@ NOTICES = "notices"
 
 _STAMP = re.compile(
     r" *\[?(?:(?P<date>\d{4}-\d\d-\d\d)[ T])?(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[AaPp])[Mm])?Z?(?:\]\s?|\s)(?=\s*\S)",
+    r"(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[AaPp])[Mm])?Z?(?:\]\s?|\s)",
     re.ASCII,
 )
 _RANK = "[~&@%+!]?"
 # Ubuntu's older logs put a space after each "]", also inside a nick.
 _NICK = r"(?P<nick>(?:\] (?=[^\s>]+ ?>)|[^\s<>:])+)"
-_MESSAGES = [
-    re.compile(pattern)
-    for pattern in (
-        rf"\s*< *{_RANK}{_NICK}(?::\S*?)? *>(?:\s|$)",
-        rf"\s*\*\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)",  # An action.
-        rf" *{_RANK}(?P<nick>[\w\[\\`^{{|][^\s<>]*) *(?:\t|$)",  # WeeChat.
-        r"\((?P<nick>[^\s/]+)/#\S+\) ",
-    )
-]
-_IN_ANGLES = _MESSAGES[0]
+_IN_ANGLES = re.compile(rf"\s*< *{_RANK}{_NICK}(?::\S*?)? *>(?:\s|$)")
+_ACTION = re.compile(rf"\s*\*\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)")
+_BEFORE_TAB = re.compile(rf" *{_RANK}(?P<nick>[\w\[\\`^{{|][^\s<>]*) *\t")
+_IN_PARENTHESES = re.compile(r"\((?P<nick>[^\s/]+)/#\S+\) ")
 _ACTION_OR_NOTICE = re.compile(r"\s*(?:\*|\*\*\*|-\S+-) ")
-_EVENT = re.compile(r"\s*[^\w\s]|\t")
+_EVENT = re.compile(r"\s*(?:[^\w\s]|$)|\t")
 _JOIN_OR_PART = re.compile(
     r"\s*(?:-->|<--)|\s*\S+\s+(?:Joins: |Parts: |Quits: "
     r"|\S+(?:\s+[\[(].*?[\])])?\s+(?:has (?:joined|left|quit)|was kicked)\b)"
@@ -70,6 +64,7 @@ class Said(NamedTuple):
 
     nick: str
     text: str
+    is_action: bool = False
 
 
 class Event(NamedTuple):
@@ -101,7 +96,7 @@ def parse(line: str) -> tuple[Stamp, Said | Event]:
     if stamp := _STAMP.match(line):
         return _read_stamp(stamp), _read_body(line[stamp.end() :])
     if action := _UNSTAMPED_ACTION.match(line):
-        return Stamp(), Said(action["nick"], line[action.end() :].strip())
+        return Stamp(), Said(action["nick"], line[action.end() :].strip(), is_action=True)
     if line.startswith("=== "):
         return Stamp(), _read_event(line)
     if _DATE_LINE.match(line):
@@ -124,9 +119,9 @@ def _read_stamp(stamp: re.Match[str]) -> Stamp:
 
 
 def _read_body(body: str) -> Said | Event:
-    for pattern in _MESSAGES:
+    for pattern in (_IN_ANGLES, _ACTION, _BEFORE_TAB, _IN_PARENTHESES):
         if message := pattern.match(body):
-            return Said(message["nick"], body[message.end() :].strip())
+            return Said(message["nick"], body[message.end() :].strip(), pattern is _ACTION)
     if _EVENT.match(body):
         return _read_event(body)
     raise BadRecord(f"{quoted(body.strip())} has no <nick> after its time")
