@@ -41,7 +41,9 @@ def main(logs: Path, index: Path, dictionary: Path) -> None:
     conjugated = activities()
     verbs, curated = names_by_form(conjugated), names_by_form(read_list(*topical))
     mined = packages(indexed, usage, curated, ordinary)
-    entities = curated | mined
+    # In `find: !find, find command` the name alone is no form, and so has no misspellings.
+    unlisted = {word for path in topical for entry in read_entries(path) for word in entry.removals}
+    entities = {form: name for form, name in (curated | mined).items() if form not in unlisted}
     commands = read_list(*BUILTIN.glob("commands*.txt"))
     correct = ordinary.union(indexed, verbs, entities, commands)
     lists = (

@@ -1,24 +1,13 @@
 """Find the misspellings that the logs hold."""
 
 from collections.abc import Mapping, Set
-from string import ascii_lowercase
 
+from coarsen.mining.misspellings import one_edit_from
 from training.lexicon.logs import Usage
 
 # One edit turns a shorter word into too many others.
 _SHORTEST = 6
 _RARER_BY = 10
-
-
-def one_edit_from(word: str) -> set[str]:
-    """A letter dropped, added or replaced, or two neighbours swapped."""
-    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
-    return {
-        *(left + right[1:] for left, right in cuts),
-        *(left + right[1::-1] + right[2:] for left, right in cuts),
-        *(left + letter + right for left, right in cuts for letter in ascii_lowercase),
-        *(left + letter + right[1:] for left, right in cuts for letter in ascii_lowercase),
-    } - {word}
 
 
 def misspellings(known: Mapping[str, str], usage: Usage, correct: Set[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Find everything that is wrong in a lexicon folder, where loading stops at the first fault."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,18 +35,19 @@ def check_lexicon(folder: StrPath | None = None) -> Findings:
         settings = read_settings(path)
     except Malformed as error:
         return Findings([str(error)])  # The settings decide what the lists mean.
-    # An ambiguous list is checked together with the plain one of its kind.
-    lists: dict[str, list[Entry]] = {"activities": [], "entities": [], "commands": []}
+    lists: defaultdict[str, list[Entry]] = defaultdict(list)
     for kind, paths in files.items():
-        for file in paths:
-            lists[kind.removeprefix("ambiguous-")] += _entries(file, kind, settings, findings)
-    activities, entities, commands = lists.values()
+        lists[kind] = [e for file in paths for e in _entries(file, kind, settings, findings)]
+    activities, entities = lists["activities"], lists["entities"]
+    commands = lists["commands"] + lists["ambiguous-commands"]
     findings.problems += [*_clashes(activities), *_clashes(entities), *_unread(path, files)]
     base = load_lexicon() if settings.extends_builtin else EMPTY
     for entries, inherited in ((activities, base.activities), (entities, base.entities)):
         findings.notes += _overrides(entries, inherited)
         findings.notes += _idle_removals(entries, {*inherited, *inherited.values()})
     findings.notes += _idle_removals(commands, {*base.commands, *base.ambiguous_commands})
+    forms = {*base.entities, *(form for entry in entities for form in entry.forms)}
+    findings.problems += _idle_marks(lists["ambiguous-entities"], forms)
     return findings
 
 
@@ -72,6 +74,16 @@ def _clashes(entries: list[Entry]) -> Iterator[str]:
                     f"{entry.place}: {form!r} gives {entry.name!r} here, "
                     f"and {other.name!r} at {other.place}. Keep one of them."
                 )
+
+
+def _idle_marks(entries: list[Entry], forms: set[str]) -> Iterator[str]:
+    return (
+        f"{entry.place}: {form!r} is no entity of one word. List it in entities.txt too, "
+        "or delete it here."
+        for entry in entries
+        for form in entry.forms
+        if form not in forms or " " in form
+    )
 
 
 def _unread(folder: Path, files: dict[str, list[Path]]) -> Iterator[str]:

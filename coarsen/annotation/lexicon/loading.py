@@ -32,15 +32,24 @@ class Lexicon:
     rules: str = "default"
     ambiguous_entities: frozenset[str] = frozenset()
     """Forms of `entities` that have an ordinary sense too, and so count only with evidence."""
+    removed_entities: frozenset[str] = frozenset()
+    """Names that the lexicon takes away, and that a word's spelling must not bring back."""
 
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of the content, which comments, layout and line ends do not change."""
-        parts = dict(vars(self))
-        if not self.ambiguous_entities:
-            del parts["ambiguous_entities"]  # Scores' signatures hold digests made without it.
+        # Signatures of scores hold digests that were made without these two parts.
+        parts = {
+            name: part
+            for name, part in vars(self).items()
+            if part or name not in ("ambiguous_entities", "removed_entities")
+        }
         content = json.dumps(parts, sort_keys=True, default=sorted)
         return hashlib.sha256(content.encode()).hexdigest()
+
+    @property
+    def has_commands(self) -> bool:
+        return bool(self.commands or self.ambiguous_commands)
 
     @property
     def summary(self) -> str:
@@ -62,22 +71,28 @@ def load_lexicon(folder: StrPath | None = None) -> Lexicon:
     for kind, paths in files.items():
         lists[kind] = [validated(e, kind, settings) for file in paths for e in read_entries(file)]
     base = load_lexicon() if settings.extends_builtin else EMPTY
-    activities, commands = lists["activities"], lists["commands"]
-    ambiguous = lists["ambiguous-commands"]
-    # Listing an inherited command or entity in either of its lists takes it out of the other.
-    inherited = {word: word for word in base.commands | base.ambiguous_commands}
-    kept = _without(inherited, commands + ambiguous).keys() - _names(commands + ambiguous)
-    entities = lists["entities"] + lists["ambiguous-entities"]
-    kept_entities = _without(base.entities, entities)
-    still_ambiguous = base.ambiguous_entities.intersection(kept_entities.keys() - _names(entities))
+    activities, entities = lists["activities"], lists["entities"]
+    commands, ambiguous = lists["commands"], lists["ambiguous-commands"]
+    # Listing an inherited command in either list takes it out of the other.
+    kept = _kept_words(base.commands | base.ambiguous_commands, commands + ambiguous)
+    names = _without(base.entities, entities) | _names(entities)
+    marks = lists["ambiguous-entities"]
+    marked = _kept_words(base.ambiguous_entities, entities + marks).union(_names(marks))
     return Lexicon(
         _without(base.activities, activities) | _names(activities),
-        kept_entities | _names(entities),
+        names,
         base.commands.intersection(kept).union(_names(commands)),
         base.ambiguous_commands.intersection(kept).union(_names(ambiguous)),
         settings.rules,
-        still_ambiguous.union(_names(lists["ambiguous-entities"])),
+        ambiguous_entities=frozenset(marked.intersection(names)),
+        removed_entities=frozenset(entry.name for entry in entities if entry.removes_name)
+        - set(names.values()),
     )
+
+
+def _kept_words(inherited: frozenset[str], entries: list[Entry]) -> set[str]:
+    """The inherited words that the entries neither remove nor list again."""
+    return _without({word: word for word in inherited}, entries).keys() - _names(entries)
 
 
 def validated(entry: Entry, kind: str, settings: FolderSettings) -> Entry:

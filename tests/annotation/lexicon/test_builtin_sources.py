@@ -2,7 +2,7 @@
 
 import pytest
 
-from training.lexicon.activities import conjugate
+from training.lexicon.activities import forms_of
 from training.lexicon.logs import read_usage
 from training.lexicon.misspellings import misspellings
 from training.lexicon.packages import packages
@@ -33,7 +33,7 @@ def usage(tmp_path):
     ],
 )
 def test_regular_verbs(forms):
-    assert conjugate(forms.split(", ")[0], {}) == forms.split(", ")
+    assert forms_of(forms.split(", ")[0], {}) == forms.split(", ")
 
 
 def test_a_package_must_be_written_and_be_neither_a_word_nor_a_nickname(usage):

@@ -1,22 +1,19 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+import coarsen
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.lexicon.loading import EMPTY
-from coarsen.annotation.schemes.command_rules import EVERYDAY, PROSE, RULES
-from coarsen.annotation.schemes.commands import CommandDetector
-from coarsen.annotation.tokenizers import Tokenizer, Tokens
-from coarsen.core.corpora import UBUNTU
-from tests.reference.schemes import has_command
+from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
+from coarsen.annotation.schemes.command_rules import COMMAND_LINES, EVERYDAY, OFFERS, PROSE
+from tests.annotation.schemes.test_reference import extracted
 
 LEXICON = load_lexicon()
 COMMANDS = """\
 grep
 try sed on it
-ssh into the box
+ssh me@example.com
 what does LSUSB say?
-sudo install it
+sudo make
 then ./configure
 rofi -i shows it
 xscreensaver-command --activate
@@ -48,7 +45,18 @@ ping 8.8.8.8
 ps aux
 service network-manager restart
 tar xvf it
-which python"""
+which python
+find . -name foo
+cd Downloads
+ann: cd music
+locate foo
+rm it
+chmod +x it
+dd if=/dev/zero of=disk
+pastebin the output of mount
+ann: uptime
+try `locate foo`
+apt-get update"""
 PLAIN_TALK = """\
 if you find the time, install it
 my cat is on top of the screen
@@ -71,11 +79,30 @@ read the man page
 which one?
 what is your ip?
 the service is down
-type /join"""
+type /join
+I cannot use sudo
+I logged in using SSH
+ssh into the box
+apt-get is broken
+I prefer aptitude
+can't you do it with rsync?
+sudo: unable to resolve host
+!grep | ann
+thanks ls`
+top`: hello
+ann` cat food
+cd burning fails
+locate the file
+ping me later"""
 
 
-def detect(texts, lexicon=LEXICON):
-    return CommandDetector(lexicon).detect(Tokenizer("chat", UBUNTU)(texts)).tolist()
+def detect(texts):
+    return [each.coarse["activity-entity"][-1] == "cmd" for each in coarsen.annotate(texts)]
+
+
+def detect_with(lexicon, texts):
+    batch = [[(word, "NN") for word in text.split()] for text in texts]
+    return [found[-1][0] == "cmd" for found in extracted(ActivityEntityScheme(lexicon), batch)]
 
 
 @pytest.mark.parametrize("text", COMMANDS.splitlines())
@@ -89,50 +116,20 @@ def test_plain_talk(text):
 
 
 def test_evidence_does_not_cross_utterances():
-    assert detect(["my cat", "/etc/fstab", "run", "top", ""]) == [False] * 5
+    assert detect(["my cat", "/etc/fstab", "run", "tail", ""]) == [False] * 5
 
 
 def test_only_the_lexicon_s_words_are_commands():
     lexicon = Lexicon({}, {}, frozenset({"deploy"}), frozenset({"ship"}))
     texts = ["deploy", "ship it", "ship --now", "sudo ship", "git clone", "grep"]
-    assert detect(texts, lexicon) == [True, False, True, True, False, False]
+    assert detect_with(lexicon, texts) == [True, False, True, True, False, False]
 
 
 def test_a_lexicon_without_commands_finds_none():
-    assert detect(["sorry -j", "./configure"], EMPTY) == [False, False]
+    assert detect_with(EMPTY, ["sorry -j", "./configure"]) == [False, False]
 
 
 def test_the_rules_name_only_listed_commands():
-    named = {word for rule in RULES for word in rule.word.split() if word.islower()}
-    assert named | {*PROSE.split(), *EVERYDAY.split()} <= LEXICON.ambiguous_commands
-
-
-SAMPLES = {
-    "COMMAND": "grep",
-    "PROGRAM": "top",
-    "EVERYDAY": "sort",
-    "PROSE": "open",
-    "FLAG": "-v",
-    "FLAGS": "-name",
-    "SCRIPT": "./configure",
-    "PATH": "/etc/fstab",
-    "HOST": "10.0.0.1",
-    "FILE": "a.txt",
-    "NUMBER": "7",
-    "HYPHENATED": "foo-bar",
-    "NAME": "foo",
-    "OTHER": "Foo",
-}
-
-
-def near_matches(rule):
-    """Words that fill the rule's slots, or nearly do."""
-    slots = (*rule.before, rule.word, *rule.after)
-    choices = ([SAMPLES.get(word, word) for word in f"{slot} NAME".split()] for slot in slots)
-    return st.tuples(*map(st.sampled_from, choices)).map(list)
-
-
-@given(st.lists(st.sampled_from(RULES).flatmap(near_matches), max_size=20))
-def test_the_array_code_equals_the_reference(batch):
-    found = CommandDetector(LEXICON).detect(Tokens.from_lists(batch))
-    assert found.tolist() == [has_command(words, LEXICON) for words in batch]
+    named = {w for rule in COMMAND_LINES + OFFERS for w in rule.word.split() if w.islower()}
+    assert named <= LEXICON.commands | LEXICON.ambiguous_commands
+    assert {*PROSE.split(), *EVERYDAY.split()} <= LEXICON.ambiguous_commands

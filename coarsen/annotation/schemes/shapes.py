@@ -1,0 +1,44 @@
+"""Sort words by what they look like: a flag, a file's name, a version and so on."""
+
+import re
+
+from coarsen.annotation.schemes.addresses import PATH, URL, address_kind
+
+_EXTENSIONS = """7z apk appimage avi bak bat bin bmp bz2 c cfg class cnf conf config cpp crt css csv
+    dat db deb desktop diff dll dmg doc docx exe flac flv gif gpg gz h htm html img inf ini iso jar
+    java jpeg jpg js json key ko list log lst md mkv mov mp3 mp4 mpg msi odt ogg patch pdf pem php
+    pid pl png ppd pub py rar rb rpm rules run service sh sql svg swf sys tar tex tgz torrent ttf
+    txt vdi wav wma wmv xls xml xz yaml yml zip"""
+
+# FLAGS alone prove nothing, because "-jen" is as often a signature.
+_SHAPE = re.compile(
+    rf"""
+      (?P<FLAG> --[a-z][\w-]+ (?:=.*)? | -[a-z]\d? )
+    | (?P<FLAGS> -[a-z]\w{{1,11}} | -9 | [ugoa]*\+[rwxst]+ )
+    | (?P<SCRIPT> \./ [\w+-]+ (?: \. (?:bin|pl|py|run|sh) )? )
+    | (?P<PATH> \./ .* )
+    | (?P<IP> \d{{1,3}} (?:\.\d{{1,3}}){{3}} )
+    | (?P<FILE> [\w*.+~-]* \. (?: {"|".join(_EXTENSIONS.split())} )
+              | (?! \.(?:com|net|org)$ ) (?-i: \.(?: [a-z][\w.-]{{2,}} | so | la ) )  # .bashrc
+      )
+    | (?P<VERSION> v?\d+ [.,] [\dx] [\w.+~-]* )
+    | (?P<HYPHENATED> [a-z][\w.+]{{2,}} - \w[\w.+-]* )
+    | (?P<DOTTED> [a-z][\w.+-]* )
+    | (?P<END> )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_ADDRESS_SHAPES = {URL: "URL", PATH: "PATH"}
+SHAPES = (*_SHAPE.groupindex, "URL", "NAME", "CAPITALIZED", "NUMBER", "NUMBERED", "OTHER")
+
+
+def shape_of(word: str) -> str:
+    """One of SHAPES: END for the empty string beyond an utterance's ends, and OTHER for none."""
+    if word.isalpha():
+        return "NAME" if word.islower() else "CAPITALIZED"
+    if word.isalnum():
+        return "NUMBER" if word.isdigit() else "NUMBERED"
+    if not word.startswith("./") and (kind := address_kind(word)):
+        return _ADDRESS_SHAPES[kind]
+    match = _SHAPE.fullmatch(word)
+    return str(match.lastgroup) if match else "OTHER"
