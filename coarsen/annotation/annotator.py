@@ -4,10 +4,11 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
+from coarsen.annotation.nicknames import Nicknames
 from coarsen.annotation.schemes import Coarse
 from coarsen.annotation.schemes.rules_2016 import Rules2016
 from coarsen.annotation.schemes.table import BUILT_IN, Scheme, SchemeEntry, find_scheme
@@ -50,27 +51,40 @@ class Annotator:
     def lexicon(self) -> Lexicon:
         return load_lexicon(self.settings.lexicon)
 
+    @cached_property
+    def nicknames(self) -> Nicknames:
+        return Nicknames(self.corpus, self.lexicon)
+
     def annotate(self, texts: Sequence[str], schemes: Sequence[str] = ()) -> Annotation:
-        extractors = {name: self._scheme_named(name) for name in schemes}
-        tokens = self.tokenize(texts)
-        tags = self._tag(tokens)
-        coarse = {
-            name: scheme.extract(texts, tokens, tags)
-            if isinstance(scheme, UserScheme)
-            else scheme.extract(tokens, tags)
-            for name, scheme in extractors.items()
-        }
-        return Annotation(tokens, tags, coarse)
+        """The annotation of utterances that each stand alone."""
+        return self._annotate(texts, schemes, None)
 
     def annotate_dialogues(
         self, dialogues: Sequence[Dialogue], schemes: Sequence[str] = ()
     ) -> Annotation:
         """The annotation of the dialogues' utterances, end to end."""
         try:
-            return self.annotate(bodies_of(dialogues), schemes)
+            return self._annotate(bodies_of(dialogues), schemes, dialogues)
         except SchemeFailure as failure:
             place = _place_of(failure.utterance, dialogues)
             raise CoarsenError(f"{place}: {failure}") from failure.__cause__
+
+    def _annotate(
+        self, texts: Sequence[str], names: Sequence[str], dialogues: Sequence[Dialogue] | None
+    ) -> Annotation:
+        schemes = {name: self._scheme_named(name) for name in names}
+        tokens = self.tokenize(texts)
+        tags = self._tag(tokens)
+        without_nicknames = cache(lambda: self.nicknames.hide(tokens, tags, dialogues))
+
+        def extract(scheme: Scheme | UserScheme) -> Coarse:
+            if isinstance(scheme, UserScheme):
+                return scheme.extract(texts, tokens, tags)
+            # Published scores depend on the 2016 rules seeing every word.
+            is_2016 = isinstance(scheme, Rules2016)
+            return scheme.extract(tokens if is_2016 else without_nicknames(), tags)
+
+        return Annotation(tokens, tags, {name: extract(each) for name, each in schemes.items()})
 
     def _default_schemes(self) -> list[str]:
         """The corpus's own, and with a lexicon those that need one."""

@@ -54,6 +54,10 @@ class WordTable:
     def encode(self, words: Iterable[str]) -> Ints:
         return np.fromiter(map(self._ids.__getitem__, words), np.intp)
 
+    def find(self, words: Iterable[str]) -> Ints:
+        """The id of each word, or 0 if the table lacks it. Unlike `encode`, this adds none."""
+        return np.array([self._ids.get(word, 0) for word in words], np.intp)
+
     def column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         """One row a word. `describe` is given each word only once."""
         return self._cached(describe, describe)
