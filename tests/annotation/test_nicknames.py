@@ -80,7 +80,7 @@ def test_by_the_authors(author, text, expected):
     assert hidden(dialogue(["hello", text], [author, "me2"])) == expected
 
 
-def test_an_addressee_counts_though_he_never_speaks():
+def test_an_addressee_who_never_speaks_counts():
     details = [Details("me2", addressee="zorblat"), Details("me2")]
     texts = ["zorblat: hello", "I think zorblat left"]
     assert hidden(dialogue(texts)._replace(details=details)) == "zorblat"
