@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Generator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from coarsen.cli.options import GroupedCommand, config_option, only_given, setting_options
 from coarsen.cli.output import write_lines
+from coarsen.core.plugins import file_and_name
 from coarsen.core.settings import Group
 
 
@@ -36,6 +38,7 @@ def filter_command(name: str, *groups: Group) -> Callable[[Callable[..., None]],
 
 
 def run_filter(lines: Callable[..., Generator[str, None, None]], options: dict[str, Any]) -> None:
+    from coarsen.cli.overlap import check_apart
     from coarsen.core.parallel import usable_cores
 
     output, config = options.pop("output", "-"), options.pop("config", None)
@@ -46,7 +49,15 @@ def run_filter(lines: Callable[..., Generator[str, None, None]], options: dict[s
         raise click.UsageError("Missing argument 'INPUT...'.")
     if "scheme" in needed and "scheme" not in options:
         raise click.UsageError("Missing option '--scheme', such as noun or activity-entity.")
+    check_apart(output, _files_read(options, config), bare_names="format" in options)
     write_lines(lines(progress=True, **{"workers": usable_cores(), **options}), output)
+
+
+def _files_read(options: dict[str, Any], config: str | None) -> list[str]:
+    """The inputs, and the user's other files that an output must not replace."""
+    functions = map(file_and_name, [options.get("scheme"), *options.get("filter", ())])
+    others = [config, options.get("lexicon"), *(halves[0] for halves in functions if halves)]
+    return [*options["inputs"], *(path for path in others if path and Path(path).exists())]
 
 
 def _from_recipe(path: str, known: Any) -> dict[str, Any]:

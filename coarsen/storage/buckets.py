@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from coarsen.core.errors import CoarsenError
 from coarsen.storage.downloads import open_url
+from coarsen.storage.listing import describe, list_entries, list_files
 from coarsen.storage.places import Folder
 from coarsen.storage.remote import back_end_of, connect, reaching
 from coarsen.storage.urls import WEB, below, public, scheme_of
@@ -33,13 +34,7 @@ class RemoteFolder(Folder):
         return not self._is_web and describe(self.location).get("type") == "file"
 
     def entries(self) -> list[str]:
-        if self._is_web:
-            return []
-        files, path = connect(self.location)
-        with suppress(FileNotFoundError), reaching(self.location):
-            names = {name[len(path) :].strip("/") for name in files.ls(path, detail=False)}
-            return sorted(names - {""})
-        return []
+        return [] if self._is_web else sorted(list_entries(self.location))
 
     def sizes(self) -> dict[str, int]:
         if self._is_web:
@@ -109,28 +104,6 @@ def check_writable(url: str) -> None:
             f"{public(url)} is a web address, which can only be read. "
             "Write to this machine, or to a bucket such as s3://BUCKET/NAME."
         )
-
-
-def describe(url: str) -> dict[str, Any]:
-    """What fsspec knows of a file or a folder, such as its `type`. Nothing if there is none."""
-    files, path = connect(url)
-    with suppress(FileNotFoundError), reaching(url):
-        return dict(files.info(path))
-    return {}
-
-
-def list_files(url: str) -> dict[str, dict[str, Any]]:
-    """What fsspec knows of each file below a folder, by its relative name."""
-    files, path = connect(url)
-    prefix = f"{path.removesuffix('/')}/"
-    with suppress(FileNotFoundError), reaching(url):
-        return {
-            name.removeprefix(prefix): details
-            for name, details in files.find(path, detail=True).items()
-            # Consoles make an empty object for each folder.
-            if name.startswith(prefix) and not name.endswith("/")
-        }
-    return {}
 
 
 def _for_each(act: Callable[[str], None], names: Iterable[str]) -> None:

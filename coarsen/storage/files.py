@@ -5,7 +5,7 @@ import sys
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from hashlib import file_digest
 from io import BufferedReader
@@ -18,6 +18,7 @@ from coarsen.core.paths import StrPath
 from coarsen.core.terminal import shown
 from coarsen.storage.globs import expand
 from coarsen.storage.streams import READ_ERRORS, Pipe, unreadable
+from coarsen.storage.urls import is_url, public
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
@@ -25,11 +26,12 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 @dataclass(slots=True)
 class InputFile:
     location: str
-    """The path as the user would know it."""
+    """The path as the user would know it, or a URL without its credentials."""
     name: str
     """What its dialogues give as their source. It has no absolute part."""
     size: int | None
-    open: Callable[[], BinaryIO]
+    """None if only this process can read it, and only from its start."""
+    open: Callable[[], BinaryIO] = field(repr=False)
     """Gives its bytes as they are stored. For a stored file, a worker can call it too."""
     format: str = "lines"
     corpus: Corpus | None = None
@@ -37,12 +39,12 @@ class InputFile:
 
     @property
     def path(self) -> Path | None:
-        """None for standard input and other pipes, which can be read only once."""
-        return None if self.size is None else Path(self.location)
+        """None for standard input and other pipes, and for a URL."""
+        return None if self.size is None or is_url(self.location) else Path(self.location)
 
     @property
     def label(self) -> str:
-        return label_of(self.location)
+        return shown(self.location) if is_url(self.location) else label_of(self.location)
 
     @property
     def suffix(self) -> str:
@@ -72,7 +74,7 @@ class InputFile:
 
 
 def label_of(location: str) -> str:
-    return "standard input" if location == "-" else shown(location)
+    return "standard input" if location == "-" else public(location)
 
 
 def find_files(paths: StrPath | Iterable[StrPath]) -> list[InputFile]:
@@ -85,6 +87,10 @@ def named_file(path: str) -> InputFile:
         if not hasattr(sys.stdin, "buffer"):
             raise CoarsenError("Standard input is closed or gives no bytes. Name a file instead.")
         return InputFile(path, "-", None, Pipe(sys.stdin.buffer).open)
+    if is_url(path):
+        from coarsen.storage.remote_inputs import remote_file
+
+        return remote_file(path)
     name = shown(Path(path).name)
     try:
         status = Path(path).stat()

@@ -4,11 +4,16 @@ import glob
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.core.terminal import quoted, shown
+from coarsen.core.terminal import quoted
+from coarsen.storage.outputs_found import is_output
+from coarsen.storage.places import LocalFolder
+from coarsen.storage.urls import is_url, local_path, public
 
 _NUMBER = re.compile(r"[0-9]+")
 
@@ -32,16 +37,37 @@ def _as_text(path: object) -> str:
 
 
 def _matches(path: str) -> list[str]:
-    if path == "-" or os.path.lexists(path):
+    if is_url(path):
+        from coarsen.storage.remote_inputs import remote_matches
+
+        matches = set(remote_matches(path))
+    elif (path := local_path(path)) == "-" or os.path.lexists(path):
         return [path]
-    matches = set(glob.glob(path, recursive=True)) if "\0" not in path else set()  # noqa: PTH207
+    else:
+        matches = _local_matches(path)
     if not matches:
         fault = "matches no file" if glob.has_magic(path) else "does not exist"
-        raise CoarsenError(f"{shown(path) or repr(path)} {fault}. Check the path.")
+        raise CoarsenError(f"{public(path) or repr(path)} {fault}. Check the path.")
     # `**` matches a folder and its files too, which must not be read twice.
     found = set(map(Path, matches))
     outermost = (match for match in matches if found.isdisjoint(Path(match).parents))
     return sorted(outermost, key=natural_key)
+
+
+def _local_matches(pattern: str) -> set[str]:
+    """Without those in a folder that coarsen has written, which may be this build's own output."""
+    matches = set(glob.glob(pattern, recursive=True)) if "\0" not in pattern else set()  # noqa: PTH207
+    named = len(list(takewhile(lambda step: not glob.has_magic(step), Path(pattern).parts)))
+    folders = {above for match in map(Path, matches) for above in (match, *match.parents)}
+    outputs = {path for path in folders if len(path.parts) > named and _is_output(path)}
+    return {match for match in matches if outputs.isdisjoint((Path(match), *Path(match).parents))}
+
+
+def _is_output(path: Path) -> bool:
+    folder = LocalFolder(path)
+    with suppress(OSError):  # Reading it will tell what is wrong.
+        return is_output(folder, folder.entries())
+    return False
 
 
 def natural_key(path: str) -> str:

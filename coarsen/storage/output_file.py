@@ -10,7 +10,8 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.process import cleaning_up_on_termination
 from coarsen.storage.atomic import replacing
-from coarsen.storage.buckets import RemoteFolder, check_writable, describe
+from coarsen.storage.buckets import RemoteFolder, check_writable
+from coarsen.storage.listing import describe, is_directory
 from coarsen.storage.outputs_found import check_spoils_no_data_set
 from coarsen.storage.urls import is_url, local_path, public
 
@@ -28,7 +29,7 @@ def output_file(location: StrPath) -> Iterator[Path]:
 @contextmanager
 def _uploading(url: str) -> Iterator[Path]:
     folder, _, name = url.rpartition("/")
-    if not name or not is_url(folder) or describe(url).get("type") == "directory":
+    if not name or not is_url(folder) or is_directory(describe(url)):
         raise CoarsenError(f"{public(url)} is a folder. Give the name of a file to write.")
     with TemporaryDirectory(prefix="coarsen-") as scratch:
         yield Path(scratch, "draft")

@@ -8,6 +8,7 @@ from typing import Any
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.report import Report
 from coarsen.storage.places import Folder, LocalFolder, folder_at
 from coarsen.storage.urls import is_url, local_path, public
 
@@ -33,6 +34,11 @@ def is_unfinished(entries: list[str]) -> bool:
 
 def is_output(folder: Folder, entries: list[str]) -> bool:
     return is_unfinished(entries) or (MANIFEST in entries and kind_in(folder) is not None)
+
+
+def note_passed_over(folder: str, report: Report) -> None:
+    """A note and not a count, since a build's own output must not change its manifest."""
+    report.notes.append(f"Passed over the output folder {public(folder).removesuffix('/')}.")
 
 
 def check_spoils_no_data_set(output: StrPath) -> None:
