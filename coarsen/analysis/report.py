@@ -15,7 +15,7 @@ from coarsen.analysis.summary import account, figure, overview, repeats_note
 from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import visible
-from coarsen.storage.atomic import replacing
+from coarsen.storage.output_file import output_file
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import open_data_set
 
@@ -26,7 +26,7 @@ _HUES = ("blue", "orange", "green", "rose", "teal", "ochre")
 def write_report(folder: StrPath, path: StrPath, *, top: int = 10) -> Stats:
     """Write the page, and return the statistics that it shows."""
     snapshot = open_data_set(folder)
-    with replacing(path) as draft, open_views(snapshot) as connection:
+    with output_file(path) as draft, open_views(snapshot) as connection:
         figures = measure(connection, snapshot, top)
         page = _render(connection, snapshot.manifest, figures)
         draft.write_text(page, encoding="utf-8", newline="\n")

@@ -1,7 +1,6 @@
 """Exporting every split of a data set, whole or not at all."""
 
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from coarsen.annotation.schemes.table import BUILT_IN
@@ -58,7 +57,7 @@ def export(
     streams = {*snapshot.manifest.streams, *map(layout.stream_of, BUILT_IN)}
     names = {name for of in product(layout.SPLITS, streams) for name in form.file_names(*of)}
     done = {}
-    with destination(Path(output), names, force=force) as create, snapshot.reading():
+    with destination(output, names, force=force) as create, snapshot.reading():
         for split in layout.SPLITS:
             size = snapshot.manifest.total(split).dialogues
             notes = form.write(snapshot, split, create, **options) if size else {}

@@ -12,7 +12,6 @@ from coarsen.exporters.destination import Create
 from coarsen.store.layout import id_dtype
 from coarsen.store.manifest import Manifest
 from coarsen.store.mapping import map_part
-from coarsen.store.rows import check_hash
 from coarsen.store.snapshot import Snapshot
 
 _SEQUENCES = ("utterance", "dialogue")
@@ -38,7 +37,7 @@ def write(
         offsets, documents = [], []
         for paths, counts in manifest.parts(split):
             for name in (paths.dialogues, paths.offsets(stream), paths.tokens(stream)):
-                check_hash(snapshot, name)
+                snapshot.check_hash(name)
             part = map_part(snapshot, paths, counts)
             ids.write(part.tokens[stream])
             bounds, dialogues = np.asarray(part.offsets[stream]), np.asarray(part.dialogues)

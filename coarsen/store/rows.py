@@ -1,7 +1,6 @@
 """Read a data set's Parquet files, after checking that they are the ones its manifest lists."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import file_digest
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,19 +13,6 @@ from coarsen.store.snapshot import Snapshot, damaged
 _ROWS_AT_ONCE = 16_384
 
 
-def check_hash(snapshot: Snapshot[Manifest], name: str) -> Path:
-    """Give a file's path, unless its bytes have changed. Call it within `snapshot.reading`."""
-    path = snapshot.path(name)
-    try:
-        with path.open("rb") as file:
-            digest = file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise damaged(path, error.strerror) from error
-    if digest != snapshot.manifest.files[name]:
-        raise damaged(path, "it has changed since it was built")
-    return path
-
-
 def check_row_count(snapshot: Snapshot[Manifest], name: str, expected: int) -> Path:
     """Give a Parquet file's path, unless it has other rows. Only its footer is read."""
     path = snapshot.path(name)
@@ -36,7 +22,9 @@ def check_row_count(snapshot: Snapshot[Manifest], name: str, expected: int) -> P
     except (OSError, ValueError, pa.ArrowException) as error:
         raise damaged(path, error) from error
     if count != expected:
-        raise damaged(path, f"it holds {count:,} rows, and the manifest says {expected:,}")
+        raise damaged(
+            snapshot.label_of(name), f"it holds {count:,} rows, and the manifest says {expected:,}"
+        )
     return path
 
 
@@ -46,7 +34,7 @@ def read_rows(
     """Read these columns of a whole part in batches. One that the format lacks is all null."""
     paths, counts = part
     with snapshot.reading():
-        check_hash(snapshot, paths.parquet)
+        snapshot.check_hash(paths.parquet)
         path = check_row_count(snapshot, paths.parquet, counts.utterances)
         try:
             with path.open("rb") as file:
@@ -65,7 +53,7 @@ def read_rows(
 def read_tokens(snapshot: Snapshot[Manifest], stream: str) -> tuple[str, ...]:
     """Read a vocabulary's tokens. It is small, and one from another build would misspell all."""
     with snapshot.reading():
-        path = check_hash(snapshot, vocabulary_path(stream))
+        path = snapshot.check_hash(vocabulary_path(stream))
         with path.open("rb") as file:
             table = pq.ParquetFile(file).read(["token"], use_threads=False)
     return tuple(table["token"].to_pylist())

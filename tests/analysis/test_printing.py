@@ -46,3 +46,9 @@ def test_csv_defuses_formulas(text):
 def test_csv_leaves_numbers_and_other_text_alone():
     row = (-1, -0.5, 'a = "b",\rc\n', None)
     assert list(csv.reader(csv_lines("abcd", [row])))[1] == ["-1", "-0.5", row[2], ""]
+
+
+def test_one_long_cell_is_whole_and_pads_no_other_row():
+    rows = [("x" * 100_000, 1), ("short", 2)]
+    lines = list(table_lines(["text", "n"], rows))
+    assert lines == ["text   n", "-----  -", "x" * 100_000 + "  1", "short  2"]

@@ -1,4 +1,7 @@
 from coarsen.analysis.alignment import show
+from coarsen.analysis.excerpts import read_excerpt
+from coarsen.analysis.views import connect
+from coarsen.store.snapshot import open_data_set
 
 
 def test_coarse_tokens_stand_below_their_words(run, small):
@@ -51,3 +54,22 @@ def test_an_empty_utterance_keeps_its_sequences(build_lines):
 
 def test_a_missing_dialogue(run, small):
     assert "Ids run from 0 to 2" in run("show", small, 3, exit_code=1).stderr
+
+
+def test_a_dialogue_is_found_in_its_part(built):
+    with connect(built / "ubuntu") as connection:
+        splits = dict(connection.sql("SELECT dialogue_id, split FROM dialogues").fetchall())
+        manifest = open_data_set(built / "ubuntu").manifest
+        for number in range(0, len(splits), 5):
+            assert read_excerpt(connection, manifest, number).split == splits[number]
+
+
+def test_a_huge_dialogue_is_shortened_and_says_so(run, build_lines, tmp_path):
+    folder = build_lines(train=["horse " * 3000 + "__eou__ " + "x" * 9000 + " __eou__ hi" * 600])
+    output = run("show", folder, 0).stdout
+    assert "(100 of 3,000 words)" in output
+    assert "Shortened to 500 of 602 utterances" in output
+    assert output.count("horse") < 1000 and "x" * 3000 not in output
+    run("stats", folder, "--html", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "and 2,900 more words" in page and "and 594 more" in page and "x" * 3000 not in page

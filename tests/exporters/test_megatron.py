@@ -64,3 +64,22 @@ def test_byte_offsets_pass_four_gigabytes():
         (0, 2**32, 2**33, 3 * 2**32),
         (0, 2, 4),
     )
+
+
+def test_a_dialogue_can_be_one_sequence(run, example, out, tmp_path):
+    told = run("export", example, "--to", "megatron", "--sequence", "dialogue", "-o", out).stderr
+    expected = [[dialogue["noun"].tolist()] for dialogue in Dataset(example)]
+    assert read_documents(out / "train.noun") == (8, expected)
+    assert "GPTDataset" not in told
+    told = run("export", example, "--to", "megatron", "-o", tmp_path / "default").stderr
+    assert "for it, pass --sequence dialogue" in told
+
+
+@pytest.mark.parametrize("sequence", ["utterance", "dialogue"])
+def test_megatrons_own_reader_gets_the_dialogues(example, out, sequence):
+    megatron = pytest.importorskip("megatron.core.datasets.indexed_dataset")
+    export(example, out, to="megatron", sequence=sequence)
+    indexed, dataset = megatron.IndexedDataset(str(out / "train.words")), Dataset(example)
+    documents = [indexed[first:end] for first, end in pairwise(indexed.document_indices.tolist())]
+    np.testing.assert_equal(list(map(np.concatenate, documents)), [d["words"] for d in dataset])
+    assert (len(indexed) == len(dataset)) == (sequence == "dialogue")

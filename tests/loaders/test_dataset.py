@@ -178,3 +178,14 @@ def test_a_rebuild_is_never_mixed_with_what_was_opened(build, run, examples):
     for use in (lambda: dataset[0], dataset.vocabulary, lambda: pickle.loads(pickled)):
         with pytest.raises(CoarsenError, match="built again after it was opened"):
             use()
+
+
+def test_a_workers_copy_has_the_same_dialogues_after_an_append(build, run, tmp_path):
+    folder = build(["hello there"], *ALL_IN_TRAIN)
+    dataset = Dataset(folder)
+    pickled = pickle.dumps(dataset)
+    (tmp_path / "more.txt").write_text("hello again\n")
+    run("build", tmp_path / "more.txt", "-o", folder, "--append", "--workers", 1)
+    copy = pickle.loads(pickled)
+    assert (len(copy), len(Dataset(folder)), copy.fingerprint) == (1, 2, dataset.fingerprint)
+    np.testing.assert_equal(list(copy), list(dataset))

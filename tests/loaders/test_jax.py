@@ -1,3 +1,9 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -44,3 +50,48 @@ def test_a_sharding_can_stand_for_the_device(ubuntu):
     sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("data"))
     loader = Loader(dataset, Sampler(dataset, 5 * mesh.size), device=sharding)
     assert {array.sharding for batch in loader for array in batch.values()} == {sharding}
+
+
+RANK = """
+import json, sys
+import jax, numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+jax.config.update("jax_cpu_collectives_implementation", None)  # The loader needs no collective.
+folder, address, rank = *sys.argv[1:3], int(sys.argv[3])
+jax.distributed.initialize(
+    address, 2, rank, cluster_detection_method="deactivate", coordinator_bind_address=address
+)
+import coarsen, coarsen.jax
+dataset, mesh = coarsen.Dataset(folder), Mesh(np.array(jax.devices()), ("data",))
+sampler = coarsen.Sampler(dataset, 2, rank=rank, world_size=2)
+loader = coarsen.jax.Loader(dataset, sampler, device=NamedSharding(mesh, PartitionSpec("data")))
+own = lambda array: np.asarray(array.addressable_data(0))
+print(json.dumps([[b["words"].shape, own(b["words"]).sum(axis=(1, 2)).tolist()] for b in loader]))
+try:
+    coarsen.jax.Loader(dataset, sampler, device=NamedSharding(mesh, PartitionSpec()))
+except coarsen.CoarsenError as error:
+    print(error)
+"""
+
+
+def test_two_processes_make_one_global_batch(ubuntu):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    direct = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    direct["JAX_PLATFORMS"] = "cpu"
+    commands = ([sys.executable, "-c", RANK, ubuntu, address, rank] for rank in "01")
+    ranks = [subprocess.Popen(c, stdout=subprocess.PIPE, text=True, env=direct) for c in commands]
+    try:
+        outputs = [rank.communicate(timeout=200)[0].splitlines()[-2:] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    dataset, shapes = Dataset(ubuntu), []
+    for rank, (batches, refusal) in enumerate(outputs):
+        shapes.append([shape for shape, _ in json.loads(batches)])
+        sampler = Sampler(dataset, 2, rank=rank, world_size=2)
+        for (_, sums), indices in zip(json.loads(batches), sampler, strict=True):
+            assert sums == [*(dataset[index]["words"].sum() for index in indices), 0][:2]
+        assert "does not give each of 2 ranks 2 rows" in refusal
+    assert shapes[0] == shapes[1]
+    assert {rows for rows, _, _ in shapes[0]} == {4}

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen import CoarsenError, Sampler
+from coarsen import CoarsenError, Dataset, Sampler
 
 
 class Sized:
@@ -86,3 +86,24 @@ def test_a_bad_argument_is_named(options):
 def test_resuming_past_the_end_is_refused():
     with pytest.raises(CoarsenError, match="an epoch has 3 batches"):
         Sampler(Sized(5), 2).set_epoch(0, start=4)
+
+
+@pytest.mark.parametrize("bucket_by", [None, "tokens"])
+def test_drop_last_gives_full_batches_and_drops_others_each_epoch(ubuntu, bucket_by):
+    dataset, seen = Dataset(ubuntu), []
+    options = {"world_size": 2, "drop_last": True, "bucket_by": bucket_by}
+    for epoch in range(8):
+        batches = []
+        for rank in range(2):
+            sampler = Sampler(dataset, 5, rank=rank, **options)
+            sampler.set_epoch(epoch)
+            assert list(map(len, sampler)) == [5] * len(sampler) == [5] * (len(dataset) // 10)
+            batches += sampler
+        seen.append({index for batch in batches for index in batch})
+    assert {len(indices) for indices in seen} == {len(dataset) // 10 * 10}
+    assert set.union(*seen) == set(range(len(dataset)))
+
+
+def test_drop_last_never_gives_an_empty_epoch(ubuntu):
+    with pytest.raises(CoarsenError, match="drop_last leaves no batch"):
+        Sampler(Dataset(ubuntu), 1000, drop_last=True)

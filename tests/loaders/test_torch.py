@@ -57,3 +57,33 @@ def test_a_bad_option_is_told_before_any_worker_starts(ubuntu):
     dataset = Dataset(ubuntu)
     with pytest.raises(CoarsenError, match="no stream 'verbs'"):
         Loader(dataset, Sampler(dataset, 5), workers=2, streams=["verbs"])
+
+
+def test_another_default_device_changes_nothing(ubuntu, request):
+    """`meta` stands for a GPU: a CPU generator can fill a tensor on neither."""
+    dataset = Dataset(ubuntu)
+    torch.set_default_device("meta")
+    request.addfinalizer(lambda: torch.set_default_device(None))
+    loader = Loader(dataset, Sampler(dataset, 5), device="cpu")
+    assert [batch["indices"].tolist() for batch in loader] == list(loader.sampler)
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_accelerate_reaches_set_epoch(ubuntu, processes):
+    prepare = pytest.importorskip("accelerate.data_loader").prepare_data_loader
+    dataset = Dataset(ubuntu)
+    sampler, expected = (Sampler(dataset, 5, drop_last=True) for _ in range(2))
+    plain = torch.utils.data.DataLoader(range(len(dataset)), batch_sampler=sampler)
+    loader = prepare(plain, num_processes=processes, process_index=0)
+    loader.set_epoch(3)
+    for epoch in (3, 4):
+        expected.set_epoch(epoch)
+        assert [batch.tolist() for batch in loader][:3] == list(expected)[::processes][:3]
+
+
+def test_the_loader_passes_set_epoch_on(ubuntu):
+    dataset = Dataset(ubuntu)
+    loader, expected = Loader(dataset, Sampler(dataset, 5)), Sampler(dataset, 5)
+    loader.set_epoch(2, start=1)
+    expected.set_epoch(2, start=1)
+    assert [batch["indices"].tolist() for batch in loader] == list(expected)
