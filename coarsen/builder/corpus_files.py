@@ -1,32 +1,48 @@
 """A build's input files: their hashes, their read tasks, and what was left out of them."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.parallel import usable_cores
 from coarsen.core.report import Drop, Report
 from coarsen.core.settings import Settings
 from coarsen.pipeline.loop import whole_report
 from coarsen.readers import InputFile, Inputs
-from coarsen.readers.tasks import ReadTask
+from coarsen.readers.spreading import map_files
+from coarsen.readers.tasks import ReadTask, is_shared
 from coarsen.stages.planning import read_tasks
+from coarsen.storage.urls import is_url
 from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Input
 
+_SAMPLE = 63
+
 
 class CorpusFiles:
-    def __init__(self, paths: Mapping[str | None, Any], settings: Settings) -> None:
-        """The keys name ready-made splits. The only key is None when splits are to be drawn."""
+    def __init__(
+        self, paths: Mapping[str | None, Any], settings: Settings, *, has_client: bool = False
+    ) -> None:
+        """The keys name ready-made splits. The only key is None when splits are to be drawn.
+
+        With a cluster's client no process is started here, since the caller may not allow for it.
+        """
+        self._workers = (
+            1 if has_client or settings.scheduler else settings.workers or usable_cores()
+        )
+        settings = replace(settings, workers=self._workers)
         self._given = {split: Inputs(given, settings) for split, given in paths.items()}
         self._inputs = self._given
         if None in self._given and settings.split is None:
             self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
-        self._stamps = [file.stamp() for _, file in self._files]
+        self._stamps: list[object] = []
         self.are_split = None not in self._inputs
         corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
         self.corpus, *others = dict.fromkeys(corpora.values())
@@ -42,11 +58,23 @@ class CorpusFiles:
         return None if None in sizes else sum(filter(None, sizes))
 
     def check_outside(self, folder: Path) -> None:
+        inside, parents = folder.resolve(), set()
         for _, file in self._files:
-            if file.path and file.path.resolve().is_relative_to(folder.resolve()):
+            # Resolving is slow, and all the files of one folder but links have the same answer.
+            parent = file.location.rpartition("/")[0]
+            if parent in parents and not os.path.islink(file.location):  # noqa: PTH114
+                continue
+            parents.add(parent)
+            if file.path and file.path.resolve().is_relative_to(inside):
                 raise CoarsenError(
                     f"The input {file.label} lies in the output folder. Build in another folder."
                 )
+
+    def local_sample(self) -> dict[str, object]:
+        """The stamps of some local files by their absolute paths, for a cluster to compare."""
+        files = [file for _, file in self._files if is_shared(file) and not is_url(file.location)]
+        chosen = [*files[:: len(files) // _SAMPLE + 1], *files[-1:]]
+        return {str(Path(file.location).absolute()): file.stamp() for file in chosen}
 
     def describe(self, pipes: Path) -> list[Input]:
         """A pipe is copied into `pipes`, since it must be hashed before it is read."""
@@ -54,7 +82,12 @@ class CorpusFiles:
         for number, file in enumerate(files):
             if file.size is None:
                 _spool(file, pipes / str(number))
-        return [Input(file.name, file.format, split, file.sha256()) for split, file in self._files]
+        found = map_files(_stamp_and_hash, [file for _, file in self._files], self._workers)
+        self._stamps = [stamp for stamp, _ in found]
+        return [
+            Input(file.name, file.format, split, digest)
+            for (split, file), (_, digest) in zip(self._files, found, strict=True)
+        ]
 
     def pass_over(self, chosen: Sequence[bool]) -> None:
         """Leave files unread. `chosen` has an entry for each one that `describe` gave."""
@@ -65,7 +98,7 @@ class CorpusFiles:
     def tasks(
         self, characters: int, *, test_first: bool, by_driver: bool = False
     ) -> Iterator[tuple[str | None, ReadTask]]:
-        """`by_driver` is for workers that cannot open the input's files."""
+        """`by_driver` is for workers that cannot open the driver's local files."""
         for split in reversed(self._inputs) if test_first else self._inputs:
             for task in read_tasks(self._inputs[split], characters, by_driver=by_driver):
                 yield split, task
@@ -113,6 +146,10 @@ def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inpu
             "To keep them, give a folder of only such files, or --train, --validation and --test."
         )
     return {None: inputs}
+
+
+def _stamp_and_hash(file: InputFile) -> tuple[object, str]:
+    return file.stamp(), file.sha256()
 
 
 def _spool(file: InputFile, path: Path) -> None:

@@ -42,7 +42,7 @@ class Inputs:
         self.files: list[InputFile] = []
         self.contents: list[Content] = []
         """What there is to read: the files, with each archive's members in its place."""
-        survey = Survey(options, self.report)
+        survey = Survey(options, self.report, given.workers or 1)
         default = self._find(paths_or_file(paths), survey)
         self.named_splits = [split_named_in(content.file.name) for content in self.contents]
         """The split that each of `contents` is named for."""

@@ -14,9 +14,11 @@ from coarsen.readers.reading import Content
 from coarsen.readers.recognition import Finding, recognize
 from coarsen.readers.selection import DATA_SUFFIXES, LOG_SUFFIXES, data_files, has_data_name
 from coarsen.readers.source import BadRecord, Container, excuse
+from coarsen.readers.spreading import map_files
 from coarsen.storage.files import InputFile, label_of, named_file
 from coarsen.storage.folders import files_in, is_folder
 from coarsen.storage.streams import Pipe, decompressed
+from coarsen.storage.urls import is_url
 
 
 class _Unknown(NamedTuple):
@@ -29,15 +31,16 @@ class _Unknown(NamedTuple):
 class _Look(NamedTuple):
     container: Container
     is_compressed: bool
-    finding: Finding | _Unknown
+    finding: Finding | _Unknown | None
+    """None for what is not data after all: an archive, or a log that is not a channel's."""
 
 
 class Survey:
-    def __init__(self, options: Settings, report: Report) -> None:
-        self._options, self._report = options, report
+    def __init__(self, options: Settings, report: Report, workers: int) -> None:
+        self._options, self._report, self._workers = options, report, workers
         self._is_named = options.format is not None
         self._misfits: dict[str, list[str]] = defaultdict(list)
-        self._replays: dict[str, InputFile] = {}
+        self._replays: dict[str, Pipe] = {}
         self.has_loose_files = False
 
     def files_at(self, path: str) -> tuple[list[InputFile], list[Content]]:
@@ -58,10 +61,11 @@ class Survey:
 
     def replayable(self, file: InputFile) -> InputFile:
         """The file or, for a pipe, a copy whose start can be read again and again."""
-        if file.size is None and file.location not in self._replays:
-            replay = Pipe(file.open(), keeps_all=True)
-            self._replays[file.location] = replace(file, open=replay.open)
-        return self._replays.get(file.location, file)
+        if file.size is not None or is_url(file.location):
+            return file
+        if file.location not in self._replays:
+            self._replays[file.location] = Pipe(file.open(), keeps_all=True)
+        return replace(file, open=self._replays[file.location].open)
 
     def notes(self) -> list[str]:
         """On the text files that look like something else: one for all that look alike."""
@@ -91,14 +95,14 @@ class Survey:
                 f"{label} holds no file that ends in {', '.join(DATA_SUFFIXES + LOG_SUFFIXES)}. "
                 "Save the data in such a file, or name the files one by one."
             )
-        looks = (_look_at_member(self.replayable(file), self._options) for file in found)
+        look = partial(_look_at_member, self._options)
+        looks = map_files(look, list(map(self.replayable, found)), self._workers)
         contents = [each for pair in zip(found, looks, strict=True) for each in self._take(*pair)]
         # Among tables or tweets, a text file without markers is somebody's notes.
-        files = (content.file for content in contents if _is_data(content.file, is_plain=True))
-        is_plain = all(file.format == "lines" for file in files)
+        is_plain = all(content.file.format == "lines" for content in contents)
         taken = []
         for content in contents:
-            if _is_data(content.file, is_plain=is_plain):
+            if is_plain or content.file.format != "lines" or content.file.corpus:
                 taken.append(content)
             else:
                 self._report.leave_out(STRAY_FILES, content.file.label)
@@ -106,7 +110,10 @@ class Survey:
 
     def _take(self, file: InputFile, look: _Look) -> list[Content]:
         """Set the file's format and corpus. A file that --skip-bad passes over holds nothing."""
-        if isinstance(finding := look.finding, _Unknown):
+        if (finding := look.finding) is None:
+            self._report.leave_out(STRAY_FILES, file.label)
+            return []
+        if isinstance(finding, _Unknown):
             self._report.drop(BAD_RECORDS, file.name, finding.record, finding.message)
             self._report.leave_out("whole files of no known format", file.label)
             return []
@@ -130,14 +137,10 @@ def _look_at(head: Head) -> _Look:
         return _Look(head.container, head.is_compressed, unknown)
 
 
-def _look_at_member(file: InputFile, options: Settings) -> _Look:
+def _look_at_member(options: Settings, file: InputFile) -> _Look:
     head = Head(file, options)
     if head.archive:
-        raise CoarsenError(f"{file.label} is an archive within a folder. Name it as an input.")
-    return _look_at(head)
-
-
-def _is_data(file: InputFile, *, is_plain: bool) -> bool:
-    if file.suffix in LOG_SUFFIXES:
-        return format_named(file.format).is_text
-    return is_plain or file.format != "lines" or file.corpus is not None
+        return _Look(head.container, head.is_compressed, None)
+    look = _look_at(head)
+    is_text = isinstance(look.finding, Finding) and format_named(look.finding.format).is_text
+    return look if is_text or file.suffix not in LOG_SUFFIXES else look._replace(finding=None)

@@ -14,11 +14,12 @@ from coarsen.core.corpora import TWITTER
 from coarsen.core.dialogue import Dialogue, batched
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
-from coarsen.readers import Inputs
+from coarsen.readers import InputFile, Inputs
 from coarsen.readers.cutting import can_be_cut, cut
 from coarsen.readers.format import Joining
 from coarsen.readers.reading import Content, Span
 from coarsen.readers.tasks import ReadAlready, ReadFailed, ReadFiles, ReadTask, is_shared
+from coarsen.storage.urls import is_url
 
 _EXPANSION = 4
 """About how much larger text is than its compressed file."""
@@ -38,7 +39,7 @@ class _Way(Enum):
 def read_tasks(inputs: Inputs, characters: int, *, by_driver: bool = False) -> Iterator[ReadTask]:
     """Tasks of about this much text each, which give the dialogues in the input's order.
 
-    `by_driver` is for workers that cannot open the input's files.
+    `by_driver` is for workers that cannot open the driver's local files.
     """
     try:
         yield from _Planner(inputs, characters, by_driver).tasks()
@@ -82,13 +83,16 @@ class _Planner:
 
     def _way_of(self, content: Content) -> _Way:
         is_joined = self._joinings[content.file.format] is not Joining.NONE
-        if is_joined or self._by_driver or not is_shared(content.file):
+        if is_joined or not self._is_open_to_workers(content.file):
             return _Way.BY_DRIVER
         if (weight := _weight_of(content)) > self._characters and can_be_cut(
             content, self._options
         ):
             return _Way.CUT
         return _Way.WHOLE if weight <= self._largest else _Way.BY_DRIVER
+
+    def _is_open_to_workers(self, file: InputFile) -> bool:
+        return is_shared(file) and (not self._by_driver or is_url(file.location))
 
     def _whole_files(self, contents: Iterable[Content]) -> Iterator[ReadTask]:
         chosen: list[Content] = []
