@@ -11,7 +11,7 @@ from coarsen.analysis import charts
 from coarsen.analysis.excerpts import Word
 from coarsen.analysis.rankings import Ranking, list_rankings
 from coarsen.analysis.statistics import Stats, measure
-from coarsen.analysis.summary import account, figure, overview, repeats_note
+from coarsen.analysis.summary import describe_repeats, figure, tabulate_account, tabulate_overview
 from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import visible
@@ -45,9 +45,9 @@ def _render(connection: DuckDBPyConnection, manifest: Manifest, figures: Stats) 
         manifest=manifest,
         stats=figures,
         hues=hues,
-        tables=overview(figures),
-        account=account(figures),
-        repeats_note=repeats_note(figures),
+        tables=tabulate_overview(figures),
+        account=tabulate_account(figures),
+        repeats_note=describe_repeats(figures),
         dialogues=charts.choose_samples(connection, manifest, _SAMPLES),
         phrases=partial(_group_phrases, hues),
         coverage=charts.measure_coverage(connection),

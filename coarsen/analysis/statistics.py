@@ -13,7 +13,7 @@ from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
 from coarsen.loaders.checks import require_at_least
 from coarsen.store.layout import SPLITS
-from coarsen.store.manifest import Manifest, Part
+from coarsen.store.manifest import Account, Manifest, Part
 from coarsen.store.snapshot import Snapshot, open_data_set
 
 
@@ -48,10 +48,10 @@ class Stats(Struct, frozen=True):
     """For validation and test, the dialogues whose text is in an earlier split too."""
     near_copies: dict[str, int]
     """The same by the measure of `--dedup near`."""
-    dialogues_read: int | None
-    """None in format 1."""
+    account: Account | None
+    """The dialogues that were read and dropped. None in format 1."""
     left_out: dict[str, int]
-    """By reason."""
+    """By reason: those dialogues, and messages, records and files too."""
     masked: dict[str, int]
     """By kind."""
 
@@ -95,7 +95,7 @@ def measure(connection: DuckDBPyConnection, snapshot: Snapshot[Manifest], top: i
         timeline=measure_timeline(connection, manifest.total().dialogues),
         exact_copies=manifest.duplicates,
         near_copies=count_near_copies(snapshot),
-        dialogues_read=manifest.account.read if manifest.account else None,
+        account=manifest.account,
         left_out=manifest.left_out,
         masked=manifest.masked,
     )

@@ -1,5 +1,6 @@
 """A data set's figures as tables, for the terminal and for the page."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import msgspec
@@ -28,44 +29,48 @@ def summary_json(stats: Stats) -> Lines:
 
 def summary_lines(stats: Stats) -> Lines:
     yield f"Corpus {stats.corpus}, fingerprint {stats.fingerprint}"
-    tables = [*overview(stats), _lengths(stats), _ranking("Tenses", stats.tenses)]
+    tables = [*tabulate_overview(stats), _lengths(stats), _ranking("Tenses", stats.tenses)]
     tables += [_ranking(f"Top {name}", ranking) for name, ranking in stats.top.items()]
     if stats.authors:
         tables.append(_ranking("Top authors", stats.authors, "author"))
-    for title, columns, rows in [*tables, *account(stats)]:
+    for title, columns, rows in [*tables, *tabulate_account(stats)]:
         yield from ("", title, *table_lines(columns, rows, figures=True))
     if stats.command_share is not None:
         yield from ("", f"{stats.command_share:.1%} of utterances hold a command.")
-    if note := repeats_note(stats):
+    if note := describe_repeats(stats):
         yield from ("", note)
 
 
-def repeats_note(stats: Stats) -> str | None:
+def describe_repeats(stats: Stats) -> str | None:
     if stats.distinct_utterances == stats.total.utterances:
         return None
     return (
-        f"Reply chains share messages. Rankings and shares count each of the "
+        "Reply chains share messages. Rankings and shares count each of the "
         f"{stats.distinct_utterances:,} distinct ones once."
     )
 
 
-def overview(stats: Stats) -> list[Table]:
+def tabulate_overview(stats: Stats) -> list[Table]:
     return [_sizes(stats), _vocabularies(stats), _information(stats), _copies(stats)]
 
 
-def account(stats: Stats) -> list[Table]:
+def tabulate_account(stats: Stats) -> list[Table]:
     """Tabulate what the build left out and masked. A table with nothing to say is absent."""
-    tables = []
-    if stats.left_out:
-        rows = [[f"left out: {reason}", figure(count)] for reason, count in stats.left_out.items()]
-        if stats.dialogues_read is not None:
-            rows.insert(0, ["dialogues read", figure(stats.dialogues_read)])
-        rows.append(["dialogues written", figure(stats.total.dialogues)])
-        tables.append(Table("Read, left out and written", ["step", "count"], rows))
-    if stats.masked:
-        rows = [[kind, figure(count)] for kind, count in stats.masked.items()]
-        tables.append(Table("Masked", ["kind", "values"], rows))
-    return tables
+    dropped = stats.account.dropped_dialogues if stats.account else {}
+    steps = {}
+    if stats.account and dropped:
+        steps = {"read": stats.account.read, **dropped, "written": stats.total.dialogues}
+    others = Counter(stats.left_out) - Counter(dropped)
+    tables = [
+        ("Dialogues read, left out and written", ["step", "dialogues"], steps),
+        ("Left out besides" if steps else "Left out", ["reason", "count"], others),
+        ("Masked", ["kind", "values"], stats.masked),
+    ]
+    return [
+        Table(title, columns, [[name, figure(count)] for name, count in counts.items()])
+        for title, columns, counts in tables
+        if counts
+    ]
 
 
 def _copies(stats: Stats) -> Table:
