@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class CorpusFiles:
         if None in self._given and settings.split is None:
             self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
-        self._stamps: list[object] = []
+        self._stamps = [file.stamp() for _, file in self._files]
         self.are_split = None not in self._inputs
         corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
         self.corpus, *others = dict.fromkeys(corpora.values())
@@ -82,11 +83,10 @@ class CorpusFiles:
         for number, file in enumerate(files):
             if file.size is None:
                 _spool(file, pipes / str(number))
-        found = map_files(_stamp_and_hash, [file for _, file in self._files], self._workers)
-        self._stamps = [stamp for stamp, _ in found]
+        digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
         return [
             Input(file.name, file.format, split, digest)
-            for (split, file), (_, digest) in zip(self._files, found, strict=True)
+            for (split, file), digest in zip(self._files, digests, strict=True)
         ]
 
     def pass_over(self, chosen: Sequence[bool]) -> None:
@@ -146,10 +146,6 @@ def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inpu
             "To keep them, give a folder of only such files, or --train, --validation and --test."
         )
     return {None: inputs}
-
-
-def _stamp_and_hash(file: InputFile) -> tuple[object, str]:
-    return file.stamp(), file.sha256()
 
 
 def _spool(file: InputFile, path: Path) -> None:
