@@ -8,6 +8,7 @@ names someone.
 import re
 from collections.abc import Iterator
 from functools import cache
+from string import digits
 
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.english import general_english
@@ -24,7 +25,7 @@ _NO_HANDLE = re.compile(
     r"(?i)\d{1,4}|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x)|_+|all|everyone|here|channel|home|work"
     r"|reboot|hourly|daily|weekly|monthly|yearly|media|import|param|property|override|localhost|inc"
 )
-_CORE = re.compile(r"[^\W\d_]{3,}(?:[\W_]+[^\W\d_]+)*")
+_SIGNS = "_-`^[]{}"
 _PART = re.compile(r"[^\W\d_]{3,}")
 _LONGEST_NAME = 100
 _SHORTEST_NAME, _SHORTEST_NUMBER = 3, 5
@@ -83,8 +84,9 @@ def _spellings_of(name: str) -> Iterator[str]:
         return
     account = re.split("[@:|]", name)[0]  # Without a server, or a status as in `ann|away`.
     yield account
-    if core := _CORE.fullmatch(account.strip("0123456789_-`^[]{}")):
-        yield core[0]
+    for decoration in (_SIGNS, _SIGNS + digits):
+        if len(core := account.strip(decoration)) >= _SHORTEST_NAME:
+            yield core
     if " " in account:
         yield from _PART.findall(account)
 
