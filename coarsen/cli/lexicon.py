@@ -69,7 +69,7 @@ def check_command(folder: str) -> None:
     type=click.IntRange(min=1),
     default=3,
     show_default=True,
-    help="The fewest uses that a proposal needs.",
+    help="The fewest threads, each by another author, that must use a proposal.",
 )
 @click.option(
     "--top",
@@ -78,19 +78,21 @@ def check_command(folder: str) -> None:
     show_default=True,
     help="The most proposals in each file.",
 )
-@setting_options(Group.READING, Group.CLEANING, Group.TOKENIZING, also=("tagger",))
+@setting_options(Group.READING, Group.CLEANING, Group.TOKENIZING, also=("tagger", "workers"))
 def mine_command(inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Propose a lexicon for a new domain, from its dialogues.
 
-    Each activity, entity and misspelling comes with a count and an example. Delete the lines that
-    you do not want, then pass the folder as --lexicon.
+    Each activity, entity and misspelling comes with an example and the number of threads that use
+    it. Delete the lines that you do not want, then pass the folder as --lexicon.
 
     \b
     Example:
       coarsen lexicon mine examples/ubuntu.txt -o out/lexicon
     """
+    from coarsen.core.parallel import usable_cores
     from coarsen.mining import mine_lexicon
 
+    options["workers"] = options["workers"] or usable_cores()
     counts = mine_lexicon(inputs, output, progress=True, **options)
     files = ", ".join(f"{count:,} in {name}" for name, count in counts.items())
     click.echo(f"Wrote proposals to {output}: {files}.", err=True)

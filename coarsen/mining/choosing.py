@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from coarsen.mining.english import English
 from coarsen.mining.misspellings import find_misspellings
 from coarsen.mining.proposals import Evidence, Proposal
 from coarsen.mining.usage import Usage
@@ -14,14 +13,13 @@ def choose(
     files: list[Iterator[Proposal]],
     known: Mapping[str, str],
     usage: Usage,
-    english: English,
     top: int,
 ) -> list[list[Proposal]]:
     """A form goes to the first file that proposes it. What `known` holds already is left out."""
     ranked = [_ranked(_with_spellings_joined(file)) for file in files]
     heads = {form: each.forms[0] for file in ranked for each in file for form in each.forms}
     slips = defaultdict(list)
-    for slip, form in find_misspellings(heads, usage, english).items():
+    for slip, form in find_misspellings(heads, usage).items():
         if slip not in known and heads.get(slip) != heads[form]:
             slips[form].append(slip)
     taken = {slip for found in slips.values() for slip in found}

@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from coarsen.annotation.inflection import singulars
+from coarsen.annotation.inflection import is_ordinary, singulars
 from coarsen.core.english import word_list
-from coarsen.mining.english import English
 from coarsen.mining.proposals import Evidence, Proposal
 from coarsen.mining.usage import Tally, Usage
 
@@ -20,13 +19,14 @@ _INTRODUCERS = (
 # These come before a customer's name or an agent's initials.
 _SALUTATIONS = ("hi", "hey", "hello", "thanks", "sorry", ",", "^", "*", "-", "~", "/")
 _MIN_INTRODUCED = 0.2
-_MIN_NAME_KEYNESS, _MIN_NOUN_KEYNESS = 4, 8
+_MIN_NAME_KEYNESS, _MIN_NOUN_KEYNESS = 4, 2
+_MIN_COMPOUND_KEYNESS = 4
 _MIN_BOND = 0.1
 
 
 class Entities:
-    def __init__(self, usage: Usage, english: English, min_count: int) -> None:
-        self._usage, self._english, self._min_count = usage, english, min_count
+    def __init__(self, usage: Usage, min_count: int) -> None:
+        self._usage, self._min_count = usage, min_count
         self._excluded = word_list("not-entities")
 
     def names(self) -> Iterator[Proposal]:
@@ -55,7 +55,7 @@ class Entities:
         return bool(_WORD.fullmatch(word)) and not (is_excluded or _QUANTITY.fullmatch(word))
 
     def _is_name(self, word: str) -> bool:
-        is_unusual = not self._english.is_common(word) or self._is_capitalised(word)
+        is_unusual = not is_ordinary(word) or self._is_capitalised(word)
         return is_unusual and self._is_thing(word) and self._keyness(word) >= _MIN_NAME_KEYNESS
 
     def _is_key_noun(self, word: str) -> bool:
@@ -73,7 +73,7 @@ class Entities:
         return (
             usage.compounds[pair] >= _MIN_BOND * rarer
             and self._is_thing(words[0])
-            and max(map(self._keyness, words)) >= _MIN_NOUN_KEYNESS
+            and max(map(self._keyness, words)) >= _MIN_COMPOUND_KEYNESS
         )
 
     def _is_capitalised(self, word: str) -> bool:
@@ -89,9 +89,7 @@ class Entities:
         return usage.nouns[word] >= uses / 2 and introduced >= max(_MIN_INTRODUCED * uses, saluted)
 
     def _keyness(self, word: str) -> float:
-        forms = {word, f"{word}s", *singulars(word)}
-        uses = sum(self._usage.words[form] for form in forms)
-        return self._english.keyness(forms, uses / self._usage.size)
+        return self._usage.keyness([word, f"{word}s", *singulars(word)])
 
     def _with_plurals(self, terms: list[str], tally: Tally) -> Iterator[Proposal]:
         forms = defaultdict(list)

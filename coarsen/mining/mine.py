@@ -4,19 +4,17 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.lexicon.folder import FolderSettings, require_unused, write_folder
 from coarsen.annotation.lexicon.loading import EMPTY, Lexicon, load_lexicon
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
-from coarsen.core.keywords import settings_from
+from coarsen.core.keywords import settings_from, takes_settings
 from coarsen.core.paths import StrPath
 from coarsen.core.settings import STREAMING
 from coarsen.mining.activities import propose_activities
 from coarsen.mining.choosing import choose
-from coarsen.mining.english import English
 from coarsen.mining.entities import Entities
 from coarsen.mining.proposals import Proposal
+from coarsen.mining.terms import read_messages
 from coarsen.mining.usage import Usage
 from coarsen.pipeline.loop import open_inputs, print_report, stream
 
@@ -26,12 +24,13 @@ _TITLES = {
     "entities-nouns": "Ordinary nouns that mark this domain. For names only, delete this file.",
 }
 _ADVICE = (
-    "# Each line is `name: form, form  # count | example`. Delete the lines that you do not want.",
+    "# Each line is `name: form, form  # threads | example`. Delete the lines you do not want.",
     "# To merge two entries, make one a form of the other. The examples quote real messages.",
     "",
 )
 
 
+@takes_settings(*STREAMING)
 def mine_lexicon(
     inputs: StrPath | Iterable[StrPath],
     output: StrPath,
@@ -45,19 +44,26 @@ def mine_lexicon(
     """Propose activities, entities and misspellings, as a lexicon in the new folder `output`.
 
     Returns the number of proposals in each file.
+
+    Args:
+        inputs: Files, folders, globs or URLs, or "-" for standard input.
+        output: A new or empty folder.
+        extend: Propose only what the built-in lexicon lacks, in a folder that extends it.
+        min_count: The fewest threads, each by another author, that must use a proposal.
+        top: The most proposals in each file.
+        progress: Show a bar, if standard error is a terminal.
     """
     if min(min_count, top) < 1:
         raise CoarsenError(f"min_count is {min_count} and top is {top}. Give each 1 or more.")
     require_unused(output)
     source, settings = open_inputs(inputs, settings_from(options, STREAMING))
-    usage = Usage()
-    batches = stream(source, settings, _as_they_are, progress=progress)
-    usage.read(chain.from_iterable(batches), Annotator(settings))
+    batches = stream(source, settings, read_messages, progress=progress, blank=list)
+    usage = Usage(chain.from_iterable(batches))
     print_report(source.report)
     proposals = _propose(usage, load_lexicon() if extend else EMPTY, min_count, top)
     if not any(proposals.values()):
         raise CoarsenError(
-            f"Nothing new stands out in these {usage.messages:,} messages. "
+            f"Nothing new stands out in these dialogues ({usage.threads:,} read). "
             "Give more text, or lower --min-count."
         )
     lists = {
@@ -68,16 +74,11 @@ def mine_lexicon(
     return {f"{kind}.txt": len(listed) for kind, listed in proposals.items()}
 
 
-def _as_they_are(annotator: Annotator, dialogues: list[Dialogue]) -> list[Dialogue]:
-    return dialogues
-
-
 def _propose(usage: Usage, base: Lexicon, min_count: int, top: int) -> dict[str, list[Proposal]]:
-    english = English()
-    entities = Entities(usage, english, min_count)
-    activities = [propose_activities(usage, english, min_count)]
+    entities = Entities(usage, min_count)
+    activities = [propose_activities(usage, min_count)]
     chosen = (
-        *choose(activities, base.activities, usage, english, top),
-        *choose([entities.names(), entities.nouns()], base.entities, usage, english, top),
+        *choose(activities, base.activities, usage, top),
+        *choose([entities.names(), entities.nouns()], base.entities, usage, top),
     )
     return dict(zip(_TITLES, chosen, strict=True))

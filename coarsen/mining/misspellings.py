@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from string import ascii_lowercase
 
-from coarsen.mining.english import English
+from coarsen.annotation.inflection import is_ordinary
+from coarsen.core.english import general_english
 from coarsen.mining.usage import Usage
 
 # One edit turns a shorter word into too many others.
@@ -14,7 +15,7 @@ _RARER_BY = 5
 _MIN_SHARED_CONTEXT = 0.5
 
 
-def find_misspellings(forms: Iterable[str], usage: Usage, english: English) -> dict[str, str]:
+def find_misspellings(forms: Iterable[str], usage: Usage) -> dict[str, str]:
     """From misspelling to the form that was meant."""
     counts = usage.words
     # Taken by rising count, the commonest of several forms is the one that stays.
@@ -24,7 +25,7 @@ def find_misspellings(forms: Iterable[str], usage: Usage, english: English) -> d
         if len(form) >= _SHORTEST and counts[form] >= _RARER_BY
         for slip in one_edit_from(form)
         if 0 < _RARER_BY * counts[slip] <= counts[form]
-        if not is_another_name(slip, form) and not _is_word(slip, english)
+        if not is_another_name(slip, form) and not _is_word(slip)
     }
     contexts = _contexts({*meant, *meant.values()}, usage)
     return {
@@ -34,10 +35,10 @@ def find_misspellings(forms: Iterable[str], usage: Usage, english: English) -> d
     }
 
 
-def _is_word(word: str, english: English) -> bool:
+def _is_word(word: str) -> bool:
     """English has it, or it names a doer, as installer does beside installed."""
-    participle = re.sub("ers?$", "ed", word)
-    return word in english.counts or english.is_common(word) or participle in english.common
+    english, participle = general_english(), re.sub("ers?$", "ed", word)
+    return word in english.counts or is_ordinary(word) or participle in english.common
 
 
 def one_edit_from(word: str) -> set[str]:

@@ -1,101 +1,117 @@
-"""How a corpus uses its words, counted in one pass and in bounded memory."""
+"""How a corpus uses its words, counted in one pass and in bounded memory.
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+A term counts once for each thread that uses it, and not again for an author who has used it before.
+So neither one thread's pet word nor one agent's stock phrase passes for a word of the domain.
+"""
 
-from coarsen.annotation.annotator import Annotator
-from coarsen.annotation.tagging import TAGS
-from coarsen.core.dialogue import Dialogue, batched
-from coarsen.core.ragged import split
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse, groupby
 
-_MAX_WORDS, _MAX_NEIGHBOURS = 200_000, 1_000_000
-_LONGEST_WORD = 40
+from coarsen.core.english import general_english
+from coarsen.mining.terms import NO_PLACE, Kind, Message
+
+_MOST_TERMS = 1_500_000
+_MOST_REMEMBERED = 2_000_000
+"""Pairs of an author and a term. Past this, every author starts afresh."""
+_FEWEST_AUTHORS = 20
+"""Fewer are roles, such as `customer` and `agent`, or a few friends. Then only threads count."""
+_LONGEST_DIALOGUE = 100
+"""A longer one, such as a year's chat of two people, counts as several threads."""
 _EXAMPLE_WORDS = 4
-_PARTICLES = frozenset(("up", "down", "in", "out", "on", "off", "back"))
-_NEGATIONS = (["'t"], ["’t"])  # Moses leaves `won` and `haven` of won't and haven't.
-# Only after a word in lower case does a capital mark a name, not a sentence or a headline.
-_AFTER_LOWER_CASE = re.compile(r"\b[a-z]++ (?=([^\W\d_][\w-]*+)( [^\W_][\w-]*+)?)")
 
 
 class Tally(Counter[str]):
-    """Counts, and an example of each. At the limit, the rarer half is forgotten."""
+    """Counts, and an example of each."""
 
-    def __init__(self, limit: int = _MAX_WORDS) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._limit = limit
         self.examples: dict[str, str] = {}
-
-    def add(self, key: str, words: Sequence[str] = (), at: int = 0) -> None:
-        if key in self:
-            self[key] += 1
-            return
-        if len(self) >= self._limit:
-            for rare, _ in self.most_common()[self._limit // 2 :]:
-                self.pop(rare)
-                self.examples.pop(rare, None)
-        self[key] = 1
-        if words:
-            start = max(0, at - _EXAMPLE_WORDS)
-            self.examples[key] = " ".join(words[start : at + _EXAMPLE_WORDS + 2])
 
 
 class Usage:
-    """Keys are in lower case, and two words are joined by a space."""
+    """The tally of each kind of term."""
 
+    def __init__(self, dialogues: Iterable[list[Message]]) -> None:
+        counter = _TermCounter()
+        for thread in _threads(dialogues):
+            counter.add(thread)
+        tallies = counter.by_kind()
+        self.words, self.nouns = tallies[Kind.WORD], tallies[Kind.NOUN]
+        self.verbs, self.phrasal_verbs = tallies[Kind.VERB], tallies[Kind.PHRASAL_VERB]
+        self.compounds, self.neighbours = tallies[Kind.COMPOUND], tallies[Kind.NEIGHBOURS]
+        self.mid_sentence, self.capitalised = tallies[Kind.MID_SENTENCE], tallies[Kind.CAPITALISED]
+        self.after_verb = tallies[Kind.AFTER_VERB]
+        self.threads, self._size = counter.threads, self.words.total()
+
+    def keyness(self, words: Iterable[str]) -> float:
+        """How many times as frequent as in general English these words are."""
+        english, distinct = general_english(), set(words)
+        here = sum(self.words[word] for word in distinct) / self._size
+        there = (1 + sum(english.counts[word] for word in distinct)) / english.size
+        return here / there
+
+
+class _TermCounter:
     def __init__(self) -> None:
-        self.messages = self.size = 0
-        self.words, self.nouns, self.verbs = Tally(), Tally(), Tally()
-        self.compounds, self.phrasal_verbs = Tally(), Tally()
-        self.neighbours = Tally(_MAX_NEIGHBOURS)
-        """Every pair of words. An empty word stands before and after each message."""
-        self.after_verb = Tally()
-        self.mid_sentence, self.capitalised = Tally(), Tally()
+        self.threads = 0
+        self._tally = Tally()
+        self._repeats: Counter[str] = Counter()
+        """The part of each count that came from an author who had used the term before."""
+        self._used_by: defaultdict[str, set[str]] = defaultdict(set)
+        self._remembered = self._most_authors = 0
 
-    def read(self, dialogues: Iterable[Dialogue], annotator: Annotator) -> None:
-        for batch in batched(_without_repeats(dialogues), 1_000_000):
-            texts = [text for dialogue in batch for text in dialogue.texts]
-            annotation = annotator.annotate(texts, schemes=())
-            tags = split([TAGS[tag] for tag in annotation.tags.tolist()], annotation.tokens.offsets)
-            for text, words, own in zip(texts, annotation.tokens.lists(), tags, strict=True):
-                self._add_words([word[:_LONGEST_WORD].lower() for word in words], own)
-                self._add_capitals(text)  # Twitter's tokens have lost theirs.
+    def add(self, thread: Iterable[Message]) -> None:
+        self.threads += 1
+        seen: set[str] = set()
+        for message in thread:
+            terms = list(filterfalse(seen.__contains__, message.terms))
+            seen.update(terms)
+            for term in filterfalse(self._tally.__contains__, terms):
+                if (at := message.terms[term]) != NO_PLACE:
+                    around = slice(max(0, at - _EXAMPLE_WORDS), at + _EXAMPLE_WORDS + 2)
+                    self._tally.examples[term] = " ".join(message.words[around])
+            self._tally.update(terms)
+            if message.author is not None:
+                self._add_author(message.author, terms)
+            if len(self._tally) > _MOST_TERMS:
+                self._forget_rarer_half()
+            if len(seen) > _MOST_TERMS:
+                seen.clear()
 
-    def _add_words(self, words: list[str], tags: list[str]) -> None:
-        self.messages += 1
-        self.size += len(words)
-        for at, (word, tag) in enumerate(zip(words, tags, strict=True)):
-            self.words.add(word, words, at)
-            if tag.startswith("NN"):
-                self.nouns.add(word, words, at)
-            elif tag.startswith("VB") and words[at + 1 : at + 2] not in _NEGATIONS:
-                self.verbs.add(word, words, at)
-        for first, second in pairwise(["", *words, ""]):
-            self.neighbours.add(f"{first} {second}")
-        for at, (first, second) in enumerate(pairwise(tags)):
-            if first.startswith(("NN", "JJ")) and second.startswith(("NN", "CD")):
-                self.compounds.add(f"{words[at]} {words[at + 1]}", words, at)
-            elif first.startswith("VB") and second == "RP" and words[at + 1] in _PARTICLES:
-                self.phrasal_verbs.add(f"{words[at]} {words[at + 1]}", words, at)
-            elif first.startswith("VB") and second.startswith("NN"):
-                self.after_verb.add(words[at + 1])
+    def by_kind(self) -> defaultdict[str, Tally]:
+        repeats = self._repeats if self._most_authors >= _FEWEST_AUTHORS else Counter()
+        tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        for term, count in self._tally.items():
+            tally, words = tallies[term[0]], term[1:]
+            tally[words] = max(1, count - repeats[term])
+            if term in self._tally.examples:
+                tally.examples[words] = self._tally.examples[term]
+        return tallies
 
-    def _add_capitals(self, text: str) -> None:
-        for first, second in _AFTER_LOWER_CASE.findall(text):
-            if len(first + second) <= _LONGEST_WORD:
-                self.mid_sentence.add(first.lower())
-                if not first.islower():
-                    self.capitalised.add(first.lower())
-                    if second and not second.islower():
-                        self.capitalised.add((first + second).lower())
+    def _add_author(self, author: str, terms: list[str]) -> None:
+        used = self._used_by[author]
+        repeated = used.intersection(terms)
+        self._repeats.update(repeated)
+        used.update(terms)
+        self._remembered += 1 + len(terms) - len(repeated)
+        self._most_authors = max(self._most_authors, len(self._used_by))
+        if self._remembered > _MOST_REMEMBERED:
+            self._used_by.clear()
+            self._remembered = 0
+
+    def _forget_rarer_half(self) -> None:
+        for term, _ in self._tally.most_common()[_MOST_TERMS // 2 :]:
+            del self._tally[term], self._repeats[term]
+            self._tally.examples.pop(term, None)
 
 
-def _without_repeats(dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:
-    """The chains of one thread share their opening tweets, which were written only once."""
-    root, seen = None, set[str]()
-    for dialogue in dialogues:
-        if dialogue.root is None or dialogue.root != root:
-            root, seen = dialogue.root, set()
-        yield dialogue._replace(texts=[text for text in dialogue.texts if text not in seen])
-        seen.update(dialogue.texts)
+def _threads(dialogues: Iterable[list[Message]]) -> Iterator[Iterable[Message]]:
+    """The reply chains of one thread come one after another, and share their root."""
+    for root, group in groupby(filter(None, dialogues), key=lambda messages: messages[0].root):
+        if root is not None:
+            yield (message for chain in group for message in chain)
+            continue
+        for messages in group:
+            for start in range(0, len(messages), _LONGEST_DIALOGUE):
+                yield messages[start : start + _LONGEST_DIALOGUE]

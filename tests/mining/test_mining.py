@@ -5,12 +5,13 @@ from itertools import product
 
 import pytest
 
-from coarsen.annotation.inflection import infinitives, singulars
+from coarsen.annotation.inflection import conjugate, infinitives, singulars
 from coarsen.annotation.lexicon import load_lexicon
-from coarsen.core.dialogue import Dialogue
-from coarsen.mining.english import English
+from coarsen.mining import usage
 from coarsen.mining.misspellings import is_another_name, one_edit_from
-from coarsen.mining.usage import Tally, _without_repeats
+from coarsen.mining.terms import Kind, Message
+from coarsen.mining.usage import Usage
+from coarsen.pipeline import loop
 
 SENTENCES = [
     "I cancelled the {} yesterday",
@@ -21,7 +22,7 @@ SENTENCES = [
     "I can't sign up with the {}",
     "hi Marisol , the {} is broken",
     "my firefox crashed with the {}",
-    "my blorp \x1b[31m\u2028a\u202eb # c: d, e ; the {}",
+    "my blorp \x1b[31m\u2028a\u202eb # c: d, e ; is on top of the {}",
 ]
 ODD_ONES = [
     "they are cancelling my zorbatorn again",
@@ -118,19 +119,57 @@ def test_too_little_text_is_explained(run, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_a_tally_keeps_its_limit_and_its_commonest():
-    tally = Tally(limit=10)
-    for number in range(100):
-        tally.add("common", ["a", "common", "word"], 1)
-        tally.add(f"rare{number}", ["rare"])
-    assert len(tally) == len(tally.examples) <= 10
-    assert (tally["common"], tally.examples["common"]) == (100, "a common word")
+def message(words, root=None, author=None):
+    return Message(root, author, words.split(), {Kind.WORD + word: 0 for word in words.split()})
 
 
-def test_a_tweet_counts_once_however_many_chains_hold_it():
-    chains = [("ab", "1"), ("ac", "1"), ("a", "2"), ("a", None), ("a", None)]
-    dialogues = (Dialogue(list(texts), [], [], "", 1, root) for texts, root in chains)
-    assert ["".join(each.texts) for each in _without_repeats(dialogues)] == ["ab", *"caaa"]
+def test_the_counts_keep_their_limit_and_their_commonest(monkeypatch):
+    monkeypatch.setattr(usage, "_MOST_TERMS", 10)
+    monkeypatch.setattr(usage, "_MOST_REMEMBERED", 10)
+    words = Usage([message(f"common rare{n}", author=str(n))] for n in range(100)).words
+    assert len(words) == len(words.examples) <= 10
+    assert (words["common"], words.examples["common"]) == (100, "common rare0")
+
+
+def test_a_word_counts_once_a_thread_however_many_chains_and_messages_hold_it():
+    chains = [("a b", "1"), ("a c", "1"), ("a", "2"), ("a", None), ("a", None)]
+    dialogues = [[message(words, root)] * 2 for words, root in chains]
+    assert Usage([*dialogues, []]).words == {"a": 4, "b": 1, "c": 1}
+
+
+def test_a_word_counts_once_an_author_unless_there_are_few():
+    def words(customers):
+        asked = (message("parcel", author=str(n % customers)) for n in range(30))
+        return Usage([each, message("kindly", author="agent")] for each in asked).words
+
+    assert words(customers=30) == {"parcel": 30, "kindly": 1}
+    assert words(customers=1) == {"parcel": 30, "kindly": 30}
+
+
+def test_one_endless_dialogue_counts_as_several_threads():
+    assert Usage([[message("parcel")] * 250]).words == {"parcel": 3}
+
+
+def test_workers_and_task_cuts_change_no_byte(run, corpus, mined, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "TASK_CHARACTERS", 300)
+    run("lexicon", "mine", corpus, "-o", tmp_path, "--workers", 2)
+    for path in mined.iterdir():
+        assert (tmp_path / path.name).read_bytes() == path.read_bytes()
+
+
+def test_a_slip_does_not_take_the_forms_of_its_verb(run, tmp_path):
+    lines = [f"I {verb} the driver" for verb in ("changed", "am changing", "will chang")] * 4
+    run("lexicon", "mine", "-", "-o", tmp_path, "--min-count", 5, stdin="\n".join(lines))
+    assert set(load_lexicon(tmp_path).activities.values()) == {"change"}
+
+
+def test_copies_nicknames_and_other_languages_are_not_counted(run, tmp_path):
+    lines = [f"quuxly: I bought the zorbatron {n} from quuxly" for n in range(3)]
+    lines += [f"eso es el problema con la tarjeta {n} que es nueva" for n in range(3)]
+    lines += ["I sold the gizmo"] * 3
+    run("lexicon", "mine", "-", "-o", tmp_path, "--dedup", "exact", stdin="\n".join(lines))
+    lexicon = load_lexicon(tmp_path)
+    assert {*lexicon.entities.values(), *lexicon.activities.values()} == {"zorbatron", "buy"}
 
 
 @pytest.mark.parametrize(
@@ -142,7 +181,6 @@ def test_endings(form, stem):
 
 
 def test_forms_that_a_corpus_lacks_are_spelt_by_rule():
-    english = English()
     for forms in (
         "rebook rebooks rebooking rebooked",
         "unplug unplugs unplugging unplugged",
@@ -152,7 +190,7 @@ def test_forms_that_a_corpus_lacks_are_spelt_by_rule():
         "crash crashes crashing crashed",
         "reset resets resetting",
     ):
-        assert english.completed(forms.split()[0], set()) == set(forms.split())
+        assert set(conjugate(forms.split()[0])) == set(forms.split()[1:])
 
 
 def test_what_is_no_ending_and_no_slip():
@@ -171,4 +209,6 @@ def test_customer_support_on_twitter(run, data, tmp_path):
     assert {"iphone", "spotify", "xbox one", "flight"} <= lexicon.entities.keys()
     assert {"refunded", "cancelling", "paid", "checked in"} <= lexicon.activities.keys()
     assert not {"time", "people", "thanks", "dm", "<url>"} & lexicon.entities.keys()
-    assert not {"don", "know", "is"} & lexicon.activities.keys()
+    assert {"phone", "order", "delivery", "package", "ticket", "password"} <= {*lexicon.entities}
+    assert not {"mince", "mince pie", "thankenstein", "kuwait"} & lexicon.entities.keys()
+    assert not {"don", "know", "is", "es"} & lexicon.activities.keys()
