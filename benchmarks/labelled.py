@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import coarsen
-from benchmarks.tagging import LABELS
 from training.tagger.sentences import content_lines
 
+LABELS = Path(__file__).parent / "labels"
 SCHEME = "activity-entity"
 Span = range
 

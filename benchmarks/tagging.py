@@ -5,22 +5,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import coarsen
-from coarsen.annotation.tagging.tagset import PUNCTUATION_TAGS
-from training.tagger.sentences import Sentence, read_columns, read_slashed, words_of
+from coarsen.annotation.tagging.tagset import PUNCTUATION_TAGS, TAGS
+from training.tagger.sentences import Sentence, read_columns, words_of
 
 Tagging = Callable[[list[list[str]]], list[list[str]]]
 
-LABELS = Path(__file__).parent / "labels"
-_UNCOUNTED = {*PUNCTUATION_TAGS, "(", ")", "#", "USR", "HT", "URL", "RT"}
+# The sets' own tags, for such as code and user names, are left out: no tagger can give them.
+_COUNTED = set(TAGS) - set(PUNCTUATION_TAGS)
 _TENSES = {"VBD": "past", "VBN": "past", "MD": "future"} | dict.fromkeys(
     ("VBP", "VBZ", "VBG"), "present"
 )
 
 
 def measuring_sets(data: Path) -> dict[str, list[Sentence]]:
-    names = ("ewt-test", "nps-chat-dev", "ritter-tweets-dev")
-    sets = {name: read_columns(data / f"pos/{name}.tsv") for name in names}
-    return sets | {"forum-posts": read_slashed(LABELS / "forum-posts.txt")}
+    names = ("ewt-test", "nps-chat-dev", "ritter-tweets-dev", "stackoverflow-dev")
+    return {name: read_columns(data / f"pos/{name}.tsv") for name in names}
 
 
 def through_coarsen(tagger: str) -> Tagging:
@@ -49,9 +48,7 @@ def scores(tagging: Tagging, gold: list[Sentence]) -> dict[str, float]:
     """In percent. Tense accuracy is by sentence, and the rest by word."""
     given = [[tag for _, tag in sentence] for sentence in gold]
     sentences = list(zip(given, tagging(list(map(words_of, gold))), strict=True))
-    pairs = [
-        pair for both in sentences for pair in zip(*both, strict=True) if pair[0] not in _UNCOUNTED
-    ]
+    pairs = [pair for both in sentences for pair in zip(*both, strict=True) if pair[0] in _COUNTED]
     return {
         "accuracy": 100 * sum(right == found for right, found in pairs) / len(pairs),
         "noun F1": _f1(pairs, "NN"),

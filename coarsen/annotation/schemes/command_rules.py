@@ -76,7 +76,7 @@ COMMAND_LINES = (
     Rule(_ANY, after=("&", "&")),
     Rule("COMMAND PROGRAM", before=("$", "("), after=("NOT )",)),
     Rule("COMMAND PROGRAM", before=(f"{_QUOTE} `",), after=(f"{_QUOTE} `",)),  # "top"
-    Rule("COMMAND PROGRAM", before=(_OPENING, "`"), after=("NOT", "`")),
+    Rule("COMMAND PROGRAM", before=("`",), after=("NOT", "`")),
     # By the habits of one command
     Rule(MANAGER, after=(SUBCOMMAND,)),  # git clone
     Rule("alias export", after=(f"{ANY_NAME} CAPITALIZED", "=")),
@@ -98,10 +98,11 @@ COMMAND_LINES = (
 OFFERS = (
     # A name that means nothing else
     Rule("COMMAND", before=(f"{_OPENING} {_TRY} running ( - . ... .. ? = # just use man",)),
-    Rule("COMMAND", before=("check see maybe or and also of pastebin paste post was is",)),
+    Rule("COMMAND", before=("check checked see maybe or and also of pastebin paste post used",)),
     Rule("COMMAND", before=(f"{_RUN} {_TYPE} {_TRY} pastebin paste post check", "a an in your")),
-    Rule("COMMAND", before=("'s its mean meant",), after=(_CLOSING,)),  # I think it's du
-    Rule("COMMAND", before=("output try tried", "from using with")),
+    Rule("COMMAND", before=("'s its is was mean meant",), after=(_CLOSING,)),  # I think it's du
+    Rule("COMMAND", before=("output try tried by", "from using with")),
+    Rule("COMMAND", before=("command",)),
     Rule("COMMAND", before=("END", "NNP UH RB"), after=(_CLOSING,)),  # after a bare nickname
     Rule("COMMAND", before=("END", "someone")),  # which the annotator may have hidden
     Rule("COMMAND", after=(f"{_REPORTS} command",)),  # what does lspci say
@@ -133,7 +134,7 @@ TALK = (
     Rule("HYPHENATED COMMAND PROGRAM", after=("command", "line")),
     Rule(_ANY, after=("is isn isnt was has does doesn doesnt didn didnt won wont works seems 's",)),
     Rule(_TOOL, after=("MD VBZ VBD or and",)),
-    Rule(_TOOL, before=("or and of is was running",), after=(f"NOT {NOUN}",)),
+    Rule(_TOOL, before=("or and of is was running used",), after=(f"NOT {NOUN}",)),
     Rule("ssh", after=("in into to from IN",)),
     Rule("cd", after=("boots burner burning install iso player writer",)),
     Rule("man", after=("pages thanks",)),
