@@ -4,6 +4,7 @@ VENV ?= .venv
 OUT ?= out
 UBUNTU ?= examples/ubuntu.txt
 TWITTER ?= examples/twitter.txt
+LOGS ?= examples/logs
 # More options for `coarsen build`, such as --force or --skip-bad.
 OPTIONS ?=
 
@@ -13,7 +14,7 @@ quoted = '$(subst ','\'',$(if $(filter ~/%,$(firstword $1)),$(subst ~/,$(HOME)/,
 # The examples have a folder of their own, so that trying them never stands in real data's way.
 shards = $(call quoted,$(OUT)/$1$(if $(filter examples/$1.txt,$2),-example)-shards)
 
-.PHONY: demo test lint dev ubuntu-shards twitter-shards experiment check-examples pin-examples
+.PHONY: demo test lint dev ubuntu-shards twitter-shards experiment finetune check-examples pin-examples
 
 demo: $(VENV)/.has-test
 	$(BIN)/coarsen extract --scheme activity-entity $(call quoted,$(UBUNTU))
@@ -39,6 +40,10 @@ twitter-shards: $(VENV)/.has-test
 
 experiment: $(VENV)/.has-torch
 	$(BIN)/python -m examples.trainers.experiment $(call quoted,$(UBUNTU)) -o $(call quoted,$(OUT)/experiment)
+
+# On real logs: make finetune LOGS=path. OPTIONS may hold --model, --steps and --batch-size.
+finetune: $(VENV)/.has-finetune
+	$(BIN)/python -m examples.trainers.planning $(call quoted,$(LOGS)) -o $(call quoted,$(OUT)/finetune) $(OPTIONS)
 
 # A change that is meant to alter the output needs `make pin-examples`.
 check-examples: $(VENV)/.has-test

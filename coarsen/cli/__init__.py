@@ -21,6 +21,7 @@ COMMANDS = (
     "stats",
     "sql",
     "export",
+    "pack",
     "evaluate",
     "lexicon",
 )

@@ -13,12 +13,13 @@ from coarsen.core.settings import Group
 )
 @setting_options(Group.RUNNING)
 def command(folder: str, expect: str | None, workers: int | None) -> None:
-    """Check a data set's hashes, alignment and id ranges.
+    """Check a data set's hashes, alignment and id ranges, or those of packed rows.
 
     \b
     Example:
       coarsen verify out/ubuntu --expect expected-manifest.json
     """
+    from coarsen.storage.urls import public
     from coarsen.store.verify import verify
 
     verified = verify(folder, expect=expect, workers=workers)
@@ -27,5 +28,6 @@ def command(folder: str, expect: str | None, workers: int | None) -> None:
     files, fingerprint = len(verified.manifest.files), verified.manifest.fingerprint
     as_expected = "" if expect is None else ", as expected"
     click.echo(
-        f"{folder} is intact: {files:,} files with the fingerprint {fingerprint}{as_expected}."
+        f"{public(folder)} is intact: "
+        f"{files:,} files with the fingerprint {fingerprint}{as_expected}."
     )

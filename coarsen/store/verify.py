@@ -1,7 +1,7 @@
 """`coarsen verify` as a function."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -17,9 +17,11 @@ from coarsen.core.settings import Settings
 from coarsen.core.terminal import shown
 from coarsen.storage import checking
 from coarsen.storage.cache import fetch
+from coarsen.storage.outputs_found import kind_at
 from coarsen.storage.places import folder_at
 from coarsen.storage.publishing import pending_files
 from coarsen.storage.urls import is_url, without_secrets
+from coarsen.store import packed
 from coarsen.store.account import account_faults
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
@@ -34,16 +36,19 @@ from coarsen.store.layout import (
     vocabulary_path,
 )
 from coarsen.store.manifest import Manifest, Part, parse_manifest
+from coarsen.store.packed import PackedManifest
+from coarsen.store.packed_verify import packed_faults
 from coarsen.store.schema import schema_of
-from coarsen.store.snapshot import Snapshot, open_data_set
+from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import read_vocabulary
 
 _MOST_LISTED = 20
+_Parse = Callable[[bytes, str], Manifest | PackedManifest]
 
 
 @dataclass(frozen=True)
 class Verified:
-    manifest: Manifest
+    manifest: Manifest | PackedManifest
     changes: list[str]
     """How the recipe differs from the expected manifest's, without any effect on the ids."""
 
@@ -54,17 +59,23 @@ def verify(
     """Raise a CoarsenError unless the data set is intact, and has the expected fingerprint.
 
     Args:
-        folder: The data set's folder or URL. From a URL, every file is downloaded afresh.
+        folder: The folder or URL of a data set, or of packed rows. From a URL, every file is
+            downloaded afresh.
         expect: A fingerprint, a saved manifest, or the folder of another data set.
         workers: Threads to use. By default, one for each usable core.
     """
-    snapshot = open_data_set(folder)
+    is_packed = kind_at(folder) == packed.KIND
+    parse: _Parse = packed.parse_packed if is_packed else parse_manifest
+    snapshot: Snapshot[Any] = Snapshot(folder, parse)
     label, manifest = snapshot.label, snapshot.manifest
-    expected = None if expect is None else _expectation(expect)
+    expected = None if expect is None else _expectation(expect, parse)
     # Hashing, Arrow and NumPy let go of the interpreter, and threads need no `__main__` guard.
     threads = Settings(workers=workers).workers or usable_cores()
     with snapshot.reading(), ThreadPoolExecutor(threads) as pool:
-        faults = file_faults(snapshot, FOLDERS, pool) or _content_faults(snapshot, pool)
+        if is_packed:
+            faults = file_faults(snapshot, packed.FOLDERS, pool) or packed_faults(snapshot, pool)
+        else:
+            faults = file_faults(snapshot, FOLDERS, pool) or _content_faults(snapshot, pool)
     if faults:
         raise CoarsenError(f"{label} is damaged. Restore or rebuild it.{_listed(faults)}")
     return Verified(manifest, _compare(label, manifest, expected) if expected else [])
@@ -98,24 +109,27 @@ def _file_fault(snapshot: Snapshot[Any], name: str) -> str | None:
     return None if is_intact else checking.changed(name)
 
 
-def _expectation(expect: StrPath) -> str | Manifest:
+def _expectation(expect: StrPath, parse: _Parse) -> str | Manifest | PackedManifest:
     if re.fullmatch(f"[0-9a-f]{{{FINGERPRINT_DIGITS}}}", text := str(expect).strip().lower()):
         return text
     saved = folder_at(expect)
     # An empty name stands for the place itself, in case that is a file.
     for name in (MANIFEST, "") if text else ():
         if (content := saved.read(name)) is not None:
-            return parse_manifest(content, (saved / name).label.removesuffix("/"))
+            return parse(content, (saved / name).label.removesuffix("/"))
     raise CoarsenError(
         f"--expect is {without_secrets(expect)!r}, which is no file. Give a saved {MANIFEST}, "
         f"or a fingerprint of {FINGERPRINT_DIGITS} hexadecimal digits."
     )
 
 
-def _compare(label: str, manifest: Manifest, expected: str | Manifest) -> list[str]:
+def _compare(label: str, manifest: Any, expected: str | Manifest | PackedManifest) -> list[str]:
     if isinstance(expected, str):
         wanted, changes = expected, []
         advice = f"To see what changed, give --expect the {MANIFEST} of the expected data set."
+    elif isinstance(expected, PackedManifest):
+        wanted, changes = expected.fingerprint, packed.changed_packing(expected, manifest)
+        advice = "What changed:" if changes else "No data set, model or setting changed."
     else:
         wanted, changes = expected.fingerprint, changed_recipe(expected, manifest)
         advice = "What changed:" if changes else "No input, setting, lexicon or tagger changed."

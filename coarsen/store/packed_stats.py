@@ -1,0 +1,94 @@
+"""How full packed rows are, and what shares of them are learned. The manifest alone tells."""
+
+from msgspec import Struct
+
+from coarsen.core.printing import table_lines
+from coarsen.core.terminal import shown
+from coarsen.store.layout import SPLITS
+from coarsen.store.packed import KIND_NAMES, PLAN, PackAccount, PackedManifest, PackedPart
+
+
+class PackedSize(Struct, frozen=True):
+    """The shares are None where there is nothing to divide by."""
+
+    rows: int
+    dialogues: int
+    sequences: int
+    tokens: dict[str, int]
+    """By kind."""
+    fill: float | None
+    """The share of the rows that is not padding."""
+    learned_share: float | None
+    """Of the tokens that are not padding."""
+    plan_share: float | None
+    """Of the learned tokens."""
+
+
+class PackedStats(Struct, frozen=True):
+    model: str
+    context: int
+    plan: str | None
+    loss: str
+    fingerprint: str
+    total: PackedSize
+    splits: dict[str, PackedSize]
+    account: PackAccount
+
+
+def measure_packed(manifest: PackedManifest) -> PackedStats:
+    return PackedStats(
+        model=manifest.model,
+        context=manifest.context,
+        plan=manifest.plan,
+        loss=manifest.loss,
+        fingerprint=manifest.fingerprint,
+        total=_size(manifest.total()),
+        splits={split: _size(manifest.total(split)) for split in SPLITS},
+        account=manifest.account,
+    )
+
+
+def packed_lines(stats: PackedStats) -> list[str]:
+    header = ["split", "rows", "dialogues", "tokens", "fill", "learned", "plans in learned"]
+    rows = [_row(name, size) for name, size in (stats.splits | {"all": stats.total}).items()]
+    account, plans = stats.account, f"{stats.plan} plans" if stats.plan else "no plans"
+    left_out = [
+        shown(f"Left out, {unit} {reason}: {count:,}")
+        for unit, reasons in (
+            ("dialogues", account.dropped_dialogues),
+            ("replies", account.dropped_replies),
+            ("other messages", account.dropped_messages),
+        )
+        for reason, count in reasons.items()
+    ]
+    return [
+        shown(
+            f"Rows of {stats.context:,} for {stats.model}, with {plans} and loss on {stats.loss}"
+        ),
+        *table_lines(header, rows, figures=True, rule=False),
+        f"Replies learned: {account.learned_replies:,} of {account.replies:,}",
+        f"Dialogues cut between turns: {account.cut:,}",
+        *(left_out or ["Nothing was left out."]),
+        shown(f"Fingerprint: {stats.fingerprint}"),
+    ]
+
+
+def _size(part: PackedPart) -> PackedSize:
+    places = sum(part.tokens.values())
+    filled = places - part.tokens["padding"]
+    learned = sum(part.tokens[kind] for kind in KIND_NAMES[PLAN:])
+    return PackedSize(
+        rows=part.rows,
+        dialogues=part.dialogues,
+        sequences=part.sequences,
+        tokens=part.tokens,
+        fill=filled / places if places else None,
+        learned_share=learned / filled if filled else None,
+        plan_share=part.tokens["plan"] / learned if learned else None,
+    )
+
+
+def _row(name: str, size: PackedSize) -> list[str]:
+    counts = (size.rows, size.dialogues, sum(size.tokens.values()) - size.tokens["padding"])
+    shares = (size.fill, size.learned_share, size.plan_share)
+    return [name, *(f"{n:,}" for n in counts), *("-" if s is None else f"{s:.1%}" for s in shares)]
