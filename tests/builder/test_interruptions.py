@@ -97,10 +97,10 @@ def test_other_settings_do_not_resume_from_old_work(killed, resume, tmp_path):
 
 
 def test_a_killed_replacement_keeps_the_old_data_set(copy, killed, reference):
-    verify(killed("/whole", "--seed", 1, "--force"), expect=reference, workers=1)
+    verify(killed("publishing.json", "--seed", 1, "--force"), expect=reference, workers=1)
 
 
-@pytest.mark.parametrize("ending", ["old-parquet", "copy/parquet", "copy/manifest.json"])
+@pytest.mark.parametrize("ending", ["copy/parquet/train/part-00001.parquet", "copy/manifest.json"])
 def test_a_kill_amid_the_swap_is_finished_by_a_rerun(copy, killed, resume, tmp_path, ending):
     folder = killed(ending, "--seed", 1, "--force")
     assert_unfinished(folder)
