@@ -1,5 +1,6 @@
 """One input file, wherever its bytes come from."""
 
+import os
 import stat
 import sys
 import weakref
@@ -60,8 +61,7 @@ class InputFile:
 
     def stamp(self) -> object:
         """What changes when the file is written to. None for a pipe."""
-        status = self.path.stat() if self.path else None
-        return status and (status.st_size, status.st_mtime_ns)
+        return None if self.size is None else stamp_of(self.location)
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:
@@ -71,6 +71,15 @@ class InputFile:
                 yield stream
         except READ_ERRORS as error:
             raise unreadable(f"{self.label}, at its start", error) from error
+
+
+def stamp_of(path: str) -> tuple[int, int] | None:
+    """A file's size and time. None if it cannot be seen."""
+    try:
+        status = os.stat(path)  # noqa: PTH116  # A Path for each of a million files is slow.
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 def label_of(location: str) -> str:
@@ -106,8 +115,8 @@ def named_file(path: str) -> InputFile:
 
 
 def stored_file(path: str, name: str, size: int) -> InputFile:
-    return InputFile(path, name, size, partial(_open, str(Path(path).absolute())))
+    return InputFile(path, name, size, partial(_open, os.path.join(os.getcwd(), path)))  # noqa: PTH109, PTH118
 
 
 def _open(path: str) -> BinaryIO:
-    return Path(path).open("rb")
+    return open(path, "rb")  # noqa: PTH123

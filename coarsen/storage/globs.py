@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from coarsen.core.paths import StrPath
 from coarsen.core.terminal import quoted
 from coarsen.storage.outputs_found import is_output
 from coarsen.storage.places import LocalFolder
-from coarsen.storage.urls import is_url, local_path, public
+from coarsen.storage.urls import is_url, local_path, public, without_secrets
 
 _NUMBER = re.compile(r"[0-9]+")
 
@@ -27,6 +28,7 @@ def expand(paths: StrPath | Iterable[StrPath]) -> list[str]:
         raise CoarsenError("No input was given. Name a file or a folder, or - for standard input.")
     if given.count("-") > 1:
         raise CoarsenError("Standard input can be read only once. Give - once.")
+    _check_distinct(filter(is_url, given))
     return [match for path in given for match in _matches(path)]
 
 
@@ -56,11 +58,15 @@ def _matches(path: str) -> list[str]:
 
 def _local_matches(pattern: str) -> set[str]:
     """Without those in a folder that coarsen has written, which may be this build's own output."""
-    matches = set(glob.glob(pattern, recursive=True)) if "\0" not in pattern else set()  # noqa: PTH207
     named = len(list(takewhile(lambda step: not glob.has_magic(step), Path(pattern).parts)))
-    folders = {above for match in map(Path, matches) for above in (match, *match.parents)}
-    outputs = {path for path in folders if len(path.parts) > named and _is_output(path)}
-    return {match for match in matches if outputs.isdisjoint((Path(match), *Path(match).parents))}
+
+    @cache
+    def is_in_output(folder: str) -> bool:
+        path = Path(folder)
+        return len(path.parts) > named and (is_in_output(str(path.parent)) or _is_output(path))
+
+    matches = glob.glob(pattern, recursive=True) if "\0" not in pattern else []  # noqa: PTH207
+    return {m for m in matches if not is_in_output(m if os.path.isdir(m) else os.path.dirname(m))}  # noqa: PTH112, PTH120
 
 
 def _is_output(path: Path) -> bool:
@@ -68,6 +74,17 @@ def _is_output(path: Path) -> bool:
     with suppress(OSError):  # Reading it will tell what is wrong.
         return is_output(folder, folder.entries())
     return False
+
+
+def _check_distinct(urls: Iterable[str]) -> None:
+    """A query is never kept, since it may be a secret, so it cannot tell two inputs apart."""
+    first: dict[str, str] = {}
+    for url in urls:
+        if first.setdefault(without_secrets(url), url) != url:
+            raise CoarsenError(
+                f"Two inputs are {public(url)} but for their queries or users. "
+                "Download them under two names."
+            )
 
 
 def natural_key(path: str) -> str:

@@ -31,6 +31,7 @@ from coarsen.storage.listing import (
 from coarsen.storage.outputs_found import MANIFEST, is_output, is_unfinished, note_passed_over
 from coarsen.storage.places import LocalFolder
 from coarsen.storage.remote import back_end_of
+from coarsen.storage.spooling import Download
 from coarsen.storage.urls import WEB, public, scheme_of, without_secrets
 
 # What changes with a file's content in S3, in Google's buckets, and on Hugging Face.
@@ -130,7 +131,7 @@ def _outputs_among(url: str, files: dict[str, Details]) -> Iterator[str]:
 
 def _input_file(url: str, name: str, details: Details) -> InputFile:
     if not back_end_of(url).is_bucket:
-        return InputFile(_location(url), name, None, partial(open_url, url))
+        return InputFile(_location(url), name, None, Download(url))
     size, version = details["size"], _version(details)
     return _InBucket(url, name, size, partial(open_url, url, size), url=url, version=version)
 
