@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from coarsen.annotation.annotator import annotator_for
 from coarsen.builder.appending import appended_recipe, are_in, with_stored_settings
-from coarsen.builder.cluster import TASKS_AHEAD, cluster_executor
+from coarsen.builder.cluster import cluster_workers
 from coarsen.builder.corpus_files import CorpusFiles
 from coarsen.builder.destination import DATA_SET, beside_output, up_to_date
 from coarsen.builder.driver import Driver, Workers
@@ -103,7 +103,7 @@ def build(
         old = open_data_set(output) if settings.append and destination.is_taken() else None
         if old:
             settings = settings_from(with_stored_settings(options, old), list(Group))
-        files = CorpusFiles(paths, settings)
+        files = CorpusFiles(paths, settings, has_client=client is not None)
         files.check_outside(Path(destination.folder.location))
         return _build(
             files, prepared(replace(settings, corpus=files.corpus.name)), destination, old, client
@@ -144,7 +144,7 @@ def _build(
     is_on_cluster = client is not None or settings.scheduler is not None
     bucket = destination.work.in_bucket(work) if is_on_cluster else None
     job = Job(work, settings, tools, TASK_CHARACTERS, bool(old or lender), bucket)
-    with _started(job, client) as workers:
+    with _started(job, files, client) as workers:
         written = Driver(job, workers, old).run(files, old or lender)
         before = old.manifest if old else None
         manifest = write_manifest(job, recipe, run, written, before, workers.pool)
@@ -157,10 +157,10 @@ def _build(
 
 
 @contextmanager
-def _started(job: Job, client: Any) -> Iterator[Workers]:
+def _started(job: Job, files: CorpusFiles, client: Any) -> Iterator[Workers]:
     if (scheduler := job.settings.scheduler if client is None else client) is not None:
-        with cluster_executor(job, scheduler) as pool:
-            yield Workers(pool, TASKS_AHEAD)
+        with cluster_workers(job, scheduler, files.local_sample()) as workers:
+            yield workers
     else:
         count = job.settings.workers or usable_cores()
         with executor(count) as pool:

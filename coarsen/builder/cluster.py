@@ -2,15 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from coarsen.builder.driver import Workers
 from coarsen.builder.job import Job
 from coarsen.builder.tools import checked_annotator
 from coarsen.core.errors import CoarsenError, import_extra
-from coarsen.storage.work import STARTED
+from coarsen.storage.files import stamp_of
 
 CONNECT_SECONDS = 5
 TASKS_AHEAD = 256
@@ -20,8 +21,12 @@ _RESUME = "Run the same command again to resume."
 
 
 @contextmanager
-def cluster_executor(job: Job, scheduler: Any) -> Iterator[Executor]:
-    """`scheduler` is an address, or a `distributed.Client` that stays open afterwards."""
+def cluster_workers(job: Job, scheduler: Any, sample: Mapping[str, object]) -> Iterator[Workers]:
+    """Check a cluster's workers, and give them to the block.
+
+    `scheduler` is an address, or a `distributed.Client` that stays open afterwards. `sample` has
+    the stamps of some inputs on this machine, by which to tell whether the workers see them too.
+    """
     distributed = import_extra("distributed", "dask")
     with ExitStack() as stack:
         is_address = isinstance(scheduler, str)
@@ -31,7 +36,10 @@ def cluster_executor(job: Job, scheduler: Any) -> Iterator[Executor]:
             # Tasks write files, so Dask must not answer one from its memory of an equal call.
             pool = client.get_executor(pure=False)
             stack.callback(pool.shutdown, wait=False)
-            yield pool
+            answers = client.run(_sees, sample, on_error="return").values()
+            # With the work in a bucket, a worker that joins later may be on any machine.
+            see_inputs = not job.bucket and all(answer is True for answer in answers)
+            yield Workers(pool, TASKS_AHEAD, see_inputs)
         except distributed.KilledWorker as error:
             raise CoarsenError(
                 f"One task killed several workers, the last at {error.last_worker.address}. "
@@ -78,15 +86,10 @@ def _check_workers(client: Any, job: Job) -> None:
             )
 
 
+def _sees(sample: Mapping[str, object]) -> bool:
+    return all(stamp_of(path) == stamp for path, stamp in sample.items())
+
+
 def _check_worker(job: Job) -> None:
-    if job.bucket and job.bucket.size(STARTED) is None:
-        raise CoarsenError(
-            f"A worker is refused, because it cannot see {job.bucket.label}. "
-            "Give every worker the driver's endpoint and credentials."
-        )
-    if not job.bucket and not job.folder.parent.is_dir():
-        raise CoarsenError(
-            f"A worker is refused, because it cannot see {job.folder.parent}. "
-            "Build on a file system that all machines mount at the same path, or in a bucket."
-        )
+    job.check_reachable()
     checked_annotator(job)

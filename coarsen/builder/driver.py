@@ -19,6 +19,7 @@ from coarsen.builder.appending import stored_hashes
 from coarsen.builder.corpus_files import CorpusFiles
 from coarsen.builder.dropped import as_table, write_dropped
 from coarsen.builder.job import Job
+from coarsen.builder.lexicon_fit import note_poor_fit
 from coarsen.builder.numbering import Numbering
 from coarsen.builder.options import cut_off_of
 from coarsen.builder.parts import PartPlan, Receipt, write_part
@@ -46,6 +47,8 @@ class Workers(NamedTuple):
     pool: Executor
     ahead: int
     """How many tasks may be under way at once."""
+    see_inputs: bool = True
+    """Whether they can open the inputs on the driver's machine. If not, the driver reads those."""
 
 
 class Written(NamedTuple):
@@ -78,6 +81,8 @@ class Driver:
                 if not lender:
                     _add_reserved_counts(vocabulary, stream, receipts)
                 write_vocabulary(vocabulary, job.staged / vocabulary_path(stream))
+        if not lender:
+            report.notes += note_poor_fit(job.settings, vocabularies)
         dropped = self._dropped + self._numbering.copies()
         return Written(
             receipts,
@@ -88,11 +93,13 @@ class Driver:
         )
 
     def _annotate(self, files: CorpusFiles) -> Report:
-        job, (pool, ahead) = self._job, self._workers
+        job, (pool, ahead, see_inputs) = self._job, self._workers
         reports, splits = defaultdict[str | None, Report](Report), deque[str | None]()
 
         def tasks() -> Iterator[tuple[str | None, ReadTask]]:
-            for split, task in files.tasks(job.characters, test_first=bool(job.settings.dedup)):
+            test_first = bool(job.settings.dedup)
+            planned = files.tasks(job.characters, test_first=test_first, by_driver=not see_inputs)
+            for split, task in planned:
                 splits.append(split)
                 yield split, task
 
@@ -117,7 +124,7 @@ class Driver:
             self._tallies[stream].add(counts)
 
     def _plan_parts(self, run: int) -> list[PartPlan]:
-        job, (pool, ahead) = self._job, self._workers
+        job, (pool, ahead, _) = self._job, self._workers
         planners = {split: PartPlanner(job.settings.shard_size) for split in SPLITS}
         of_train = []
         for piece, ids in self._numbering.pieces():
@@ -147,7 +154,7 @@ class Driver:
         return vocabulary
 
     def _write_parts(self, plans: list[PartPlan]) -> Iterator[tuple[PartPaths, Receipt]]:
-        pool, ahead = self._workers
+        pool, ahead, _ = self._workers
         receipts = ordered_map(pool, partial(self._job.run, write_part), plans, ahead=ahead)
         with progress_bar(len(plans), show=True, unit="part") as advance:
             for plan, receipt in zip(plans, receipts, strict=True):

@@ -13,9 +13,11 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO, TypeVar
 
 from coarsen.core.corpora import CORPORA, Corpus
+from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.storage.atomic import replacing
 from coarsen.storage.places import Folder, LocalFolder
+from coarsen.storage.work import STARTED
 from coarsen.store.manifest import Tools
 
 Item = TypeVar("Item")
@@ -66,8 +68,22 @@ class Job:
             return LocalFolder(path)
         return self.bucket if path == self.folder else self.bucket / self._name_of(path)
 
+    def check_reachable(self) -> None:
+        """Raise on a worker that cannot see where the work is kept."""
+        if self.bucket and self.bucket.size(STARTED) is None:
+            raise CoarsenError(
+                f"A worker is refused, because it cannot see {self.bucket.label}. "
+                "Give every worker the driver's endpoint and credentials."
+            )
+        if not self.bucket and not self.folder.is_dir():
+            raise CoarsenError(
+                f"A worker is refused, because it cannot see {self.folder.parent}. Build in a "
+                "bucket, or on a file system that all machines mount at the same path."
+            )
+
     def run(self, task: Callable[["Job", Item], Result], item: Item) -> Result:
         """Run a task on a worker."""
+        self.check_reachable()  # A worker may join a cluster at any time.
         if self.bucket is None:
             return task(self, item)
         with TemporaryDirectory(prefix="coarsen-") as folder:

@@ -89,7 +89,7 @@ def remote_files_in(url: str, report: Report) -> list[InputFile]:
 
 def remote_matches(url: str) -> list[str]:
     """The URL itself if there is something at it, and else the matches of its glob."""
-    steps = (url.partition("?")[0] if scheme_of(url) in WEB else url).removesuffix("/").split("/")
+    steps = (url.partition("?")[0] if scheme_of(url) in WEB else url).split("/")
     # A scheme and a host are no pattern.
     first = next((at for at, step in enumerate(steps) if at > 2 and glob.has_magic(step)), None)
     if describe(url):
@@ -102,11 +102,13 @@ def remote_matches(url: str) -> list[str]:
 
 def _matches(url: str, entries: dict[str, Details], steps: list[str]) -> Iterator[str]:
     """fsspec's own glob passes in silence over a folder that it fails to list."""
+    if steps in ([], [""], ["**"]):
+        yield from [url] if entries else ()
+        return
     step, *rest = steps
-    if step == "**":
-        yield from _matches(url, entries, rest or ["*"])
-        step, rest = "*", steps if rest else []
-        entries = {name: of for name, of in entries.items() if rest and is_directory(of)}
+    if step == "**":  # It stands for no folder, or for one folder and itself again.
+        yield from _matches(url, entries, rest)
+        step, rest = "*", steps
     for name, details in entries.items():
         if not fnmatchcase(name, step) or (name.startswith(".") and not step.startswith(".")):
             continue
@@ -114,7 +116,7 @@ def _matches(url: str, entries: dict[str, Details], steps: list[str]) -> Iterato
         if not is_directory(details):
             yield from () if rest else [match]
         elif not is_output(RemoteFolder(match), list(within := list_entries(match))):
-            yield from _matches(match, within, rest) if rest else [match]
+            yield from _matches(match, within, rest)
 
 
 def _outputs_among(url: str, files: dict[str, Details]) -> Iterator[str]:

@@ -18,15 +18,17 @@ class _Spool:
         weakref.finalize(self, self.file.close)
 
 
+_lock = threading.Lock()
+_spools: weakref.WeakValueDictionary[int, _Spool] = weakref.WeakValueDictionary()
+"""By process. One lasts while a download refers to it."""
+
+
 class Download:
     """Opens a file that is downloaded whole when it is first opened.
 
     A run looks at the start of every input before it reads any, and a server would not keep so
     many connections waiting. All downloads share one temporary file, since open files are few.
     """
-
-    _lock = threading.Lock()
-    _spools: weakref.WeakValueDictionary[int, _Spool] = weakref.WeakValueDictionary()
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -44,8 +46,8 @@ class Download:
         return io.BufferedReader(Pulled(read), 1 << 16)
 
     def _download(self) -> tuple[_Spool, int, int]:
-        with self._lock, open_url(self._url) as source:
-            spool = self._spools.get(os.getpid()) or self._spools.setdefault(os.getpid(), _Spool())
+        with _lock, open_url(self._url) as source:
+            spool = _spools.get(os.getpid()) or _spools.setdefault(os.getpid(), _Spool())
             start = spool.file.tell()
             shutil.copyfileobj(source, spool.file)
             spool.file.flush()

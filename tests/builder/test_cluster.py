@@ -1,9 +1,8 @@
 """Against a real `dask scheduler` and two `dask worker` processes, all on loopback."""
 
-import json
+import shutil
 import socket
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -11,36 +10,10 @@ import pytest
 from coarsen.builder import cluster as cluster_module
 from coarsen.builder.build import build
 from coarsen.core.errors import CoarsenError
-from tests.builder.helpers import KILL_AT_RENAME, contents, vocabulary_of, wait_until
+from tests.builder.dask_cluster import Cluster
+from tests.builder.helpers import KILL_AT_RENAME, contents, rows_of, vocabulary_of
 
 distributed = pytest.importorskip("distributed")
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-class Cluster:
-    def __init__(self, folder, stack):
-        self.folder, self.stack = folder, stack
-        details = folder / "scheduler.json"
-        self.start("scheduler", "--port", "0", "--scheduler-file", details)
-        wait_until(lambda: details.exists() and details.read_text().endswith("}"))
-        self.address = json.loads(details.read_text())["address"]
-        self.client = stack.enter_context(distributed.Client(self.address, set_as_default=False))
-        self.workers = [self.start_worker() for _ in range(2)]
-        self.client.wait_for_workers(2, timeout=120)
-
-    def start(self, *arguments):
-        command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
-        process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL)
-        self.stack.enter_context(process)
-        self.stack.callback(process.kill)
-        return process
-
-    def start_worker(self):
-        options = ["--nthreads", "2", "--no-nanny", "--local-directory", self.folder]
-        return self.start("worker", self.address, *options)
-
-    def on_one_worker(self, statement):
-        self.client.run(exec, statement, {}, workers=[min(self.client.nthreads())])
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +49,46 @@ def test_a_callers_client_stays_open_and_sees_an_edited_lexicon(build_on, cluste
         folder = build_on(lexicon=tmp_path / "lexicon", split="100/0/0", force=True)
         assert f"{entity}_entity" in vocabulary_of(folder, "activity_entity")["token"]
     assert cluster.client.status == "running"
+
+
+def test_a_users_scheme_travels_to_the_workers(build_on, cluster, examples, tmp_path):
+    (tmp_path / "own").mkdir()
+    scheme = tmp_path / "own" / "my.py"
+    scheme.write_text("def first(utterance): return [(utterance.tokens[0].lower(), [0])]")
+    cluster.hide(scheme.parent)
+    options = {"scheme": [f"{scheme}:first"], "shard_size": 500, "workers": 1}
+    build(examples / "ubuntu.txt", output=tmp_path / "local", **options)
+    folder = build_on(scheme=options["scheme"])
+    assert contents(folder) == contents(tmp_path / "local")
+    assert all(row["first"] == [row["tokens"][0].lower()] for row in rows_of(folder))
+
+
+def test_the_driver_reads_an_input_that_the_workers_cannot_see(
+    cluster, examples, reference, tmp_path, small_pieces
+):
+    source = shutil.copy(examples / "ubuntu.txt", tmp_path)
+    cluster.hide(source)
+    build(source, output=tmp_path / "built", shard_size=500, client=cluster.client)
+    assert contents(tmp_path / "built") == contents(reference)
+
+
+def test_a_worker_that_cannot_see_the_output_is_refused(build_on, cluster, tmp_path):
+    cluster.hide(tmp_path)
+    with pytest.raises(CoarsenError, match=r"tcp://127.*cannot see .*built"):
+        build_on()
+
+
+def test_an_adaptive_cluster_with_no_worker_is_woken(examples, reference, tmp_path):
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with (
+        ThreadPoolExecutor(1) as thread,  # So that a hang fails the test.
+        distributed.LocalCluster(0, 1, processes=False, **local) as adaptive,
+        distributed.Client(adaptive, set_as_default=False) as client,
+    ):
+        adaptive.adapt(minimum=0, maximum=1, interval="100ms", wait_count=1000)
+        options = {"output": tmp_path / "built", "shard_size": 500, "client": client}
+        thread.submit(build, examples / "ubuntu.txt", **options).result(120)
+    assert contents(tmp_path / "built") == contents(reference)
 
 
 def test_a_worker_of_another_version_is_refused(build_on, cluster, tmp_path):

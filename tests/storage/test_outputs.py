@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -30,7 +31,7 @@ def data(tmp_path, monkeypatch):
 @pytest.mark.parametrize("given", ["data/x.txt", "data", "data/*.txt", "link.txt"])
 @pytest.mark.parametrize("output", ["data/x.txt", "data/../data/x.txt", "link.txt", "hard.txt"])
 def test_an_input_is_not_written_over(run, data, given, output):
-    os.symlink("data/x.txt", "link.txt")
+    Path("link.txt").symlink_to("data/x.txt")
     os.link("data/x.txt", "hard.txt")
     result = run("extract", "--scheme", "noun", given, "-o", output, exit_code=1)
     assert "the input" in result.stderr
@@ -79,7 +80,7 @@ def test_a_build_passes_over_its_own_output(run, data, again):
 )
 def test_no_output_spoils_a_data_set(run, local, data, name):
     copy = shutil.copytree(local, data.parent / "copy")
-    os.symlink(copy, "link")
+    Path("link").symlink_to(copy)
     for command in (
         ["stats", copy, "--html"],
         ["export", copy, "--to", "text", "--force", "-o"],
@@ -122,7 +123,7 @@ def test_sigterm_leaves_no_draft(tmp_path):
     (tmp_path / "out.txt").write_text("old")
     command = [*COARSEN, "tokenize", "-", "-o", tmp_path / "out.txt", "--workers", "1"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        wait_until(lambda: len(os.listdir(tmp_path)) > 1)
+        wait_until(lambda: any(tmp_path.glob(".*")))
         process.terminate()
         assert (process.wait(60), process.stderr.read()) == (-signal.SIGTERM, b"")
     assert contents(tmp_path) == {"out.txt": b"old"}
@@ -134,7 +135,7 @@ def test_a_failed_build_leaves_no_new_folder(data, text):
         (data / "y.txt").write_bytes(text)
     with pytest.raises(CoarsenError):
         coarsen.build("data/y.txt", output="new/deep/built", workers=1)
-    assert os.listdir() == ["data"]
+    assert list(data.parent.iterdir()) == [data]
 
 
 def test_one_kind_of_output_keeps_off_anothers_unfinished_work(run, local, tmp_path):

@@ -193,11 +193,11 @@ def test_a_file_url_is_a_path(examples, local, tmp_path):
     assert contents(tmp_path / "a b") == contents(local)
 
 
-def test_a_librarys_words_reach_no_traceback(memory, monkeypatch):
+def test_a_librarys_words_reach_no_traceback(monkeypatch):
     def fail(*_):
         raise ValueError("bad header: " + "secret".upper())
 
     monkeypatch.setattr(type(fsspec.filesystem("memory")), "info", fail)
     with pytest.raises(CoarsenError, match=r"the transfer failed \(ValueError\)") as caught:
-        expand(memory)
+        expand("memory://a")
     assert "SECRET" not in "".join(traceback.format_exception(caught.value))
