@@ -1,8 +1,7 @@
 """Refuse a reading option that nothing would follow, since a misspelt path would store nulls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
@@ -19,7 +18,7 @@ from coarsen.readers.paths import MISSING, columns_of, find, getter
 from coarsen.readers.source import BadRecord
 from coarsen.storage.files import InputFile
 
-_RECORDS_SEARCHED = 10_000
+_ITEMS_OF_A_FILE, _ITEMS_IN_ALL = 10_000, 100_000
 
 
 def check_options(names: set[str], options: Settings) -> None:
@@ -38,33 +37,32 @@ def check_options(names: set[str], options: Settings) -> None:
             )
 
 
-def check_paths(files: Iterator[InputFile], options: Settings, report: Report) -> None:
+def check_paths(files: Iterable[InputFile], options: Settings, report: Report) -> None:
     """Look for each path of --field and --keep, until all have been seen."""
     unseen = {*named_fields(options).values(), *(path for _, path in options.kept)}
     known: set[str] = set()
-    searched, is_certain = 0, True
-    while unseen and (file := next(files, None)):
+    searched, is_certain = 0, not options.append
+    for file in files if unseen else ():
         if not (format := format_for(file.format, options)).has_fields:
             continue
         head = Head(file, options)
-        known.update(name for names in head.rows[:1] for name in names)
-        for item in islice(_items(head, format, columns_of(unseen)), _RECORDS_SEARCHED - searched):
-            unseen = {path for path in unseen if find(item, path) is MISSING}
-            known.update(item)
-            searched += 1
-            if not unseen:
+        for count, item in enumerate(_items(head, format, columns_of(unseen)), 1):
+            if not (unseen := {path for path in unseen if find(item, path) is MISSING}):
                 return
-        is_certain = searched < _RECORDS_SEARCHED or not head.records
-        if searched == _RECORDS_SEARCHED:
+            known.update(item, *head.rows[:1])
+            searched += 1
+            if count == _ITEMS_OF_A_FILE:  # A table's later rows have no other columns.
+                is_certain = is_certain and not head.records
+                break
+        if searched >= _ITEMS_IN_ALL:
+            is_certain = False
             break
-    if unseen and searched and known:
+    if unseen and known:
         path = min(unseen)
-        fault = (
-            f"has the field {quoted(path)}. The nearest is {quoted(nearest(path, sorted(known)))}"
-        )
-        if is_certain and not options.append:
-            raise CoarsenError(f"No record {fault}. Correct --field or --keep.")
-        report.notes.append(f"None of the first records {fault}.")
+        fault = f"the field {quoted(path)}. The nearest is {quoted(nearest(path, sorted(known)))}"
+        if is_certain:
+            raise CoarsenError(f"No record has {fault}. Correct --field or --keep.")
+        report.notes.append(f"None of the first records has {fault}.")
 
 
 def _items(head: Head, format: Format, columns: tuple[str, ...]) -> Iterator[Object]:

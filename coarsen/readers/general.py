@@ -95,7 +95,7 @@ def _conversations(
             if layout.messages:
                 items = list_of_messages(get_list(record), layout.messages[0])
             outer = reader.kept(record)
-            messages = [reader.message(item, number, outer) for item in items]
+            messages = [reader.plain(item) or reader.message(item, number, outer) for item in items]
         except BadRecord as fault:
             reader.source.reject(number, fault)
             continue
@@ -112,7 +112,9 @@ def _entries(reader: MessageReader, records: Iterator[tuple[int, Object]]) -> It
     for number, record in records:
         try:
             key = (
-                "\n".join([required_id(get(record), name) for get, name in keys]) if keys else None
+                "\n".join([required_id(get(record), name, layout.read_id) for get, name in keys])
+                if keys
+                else None
             )
             yield key, reader.message(record, number)
         except BadRecord as fault:

@@ -1,18 +1,25 @@
 """Ids as APIs, pandas and spreadsheets write them."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from typing import TypeAlias
 from unicodedata import normalize
 
 from coarsen.core.terminal import quoted
+from coarsen.readers.containers.json_lines import whole_characters
 from coarsen.readers.source import BadRecord
 
 ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})
 _FLOAT = re.compile(r"[0-9]+[.,]00?|[0-9](?:[.,][0-9]+e\+?|e\+)[0-9]{1,3}", re.IGNORECASE)
 # Digits in groups, or a formula's error such as #REF!
 _SPOILED = re.compile(r"[0-9]+(?:[.,'’ ][0-9]+)+|#.*|-?inf")
+_FORMULA_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]")
 _EXACT_FLOATS = 2**53
 _LONGEST = 200
+
+IdReader: TypeAlias = Callable[[object, str], str | None]
+"""From a value and the name of its field to an id, or None if it is absent."""
 
 
 def optional_id(value: object, name: str) -> str | None:
@@ -35,8 +42,17 @@ def optional_id(value: object, name: str) -> str | None:
     return text
 
 
-def required_id(value: object, name: str) -> str:
-    if (text := optional_id(value, name)) is None:
+def any_id(value: object, name: str) -> str | None:
+    """Like `optional_id`, for a table whose ids may look like `#12` or `1512085950.000216`."""
+    text = str(value).strip()
+    is_free_form = not (_FLOAT.fullmatch(text) or _FORMULA_ERROR.fullmatch(text))
+    if isinstance(value, str) and is_free_form and text.lower() not in ABSENT:
+        return whole_characters(text)
+    return optional_id(value, name)
+
+
+def required_id(value: object, name: str, read: IdReader = optional_id) -> str:
+    if (text := read(value, name)) is None:
         raise BadRecord(f"it has no {name}")
     return text
 

@@ -11,6 +11,7 @@ from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
 from coarsen.readers.containers.csv_headers import Names, Wanted
 from coarsen.readers.format import Joining
+from coarsen.readers.ids import IdReader, any_id
 from coarsen.readers.paths import as_text, columns_of
 
 FIELDS = ("text", "speaker", "role", "time", "id", "parent", "dialogue", "messages")
@@ -26,6 +27,8 @@ _WHOLE_FLOAT = re.compile(r"([0-9]+)\.0")
 
 def name_of(value: object, path: str = "") -> str | None:
     """An author as given, but for the `.0` that pandas adds to a number."""
+    if value is None:
+        return None
     text = (as_text(value) or "").strip()
     return (
         match[1]
@@ -55,8 +58,9 @@ class Layout:
     folder: Names = ()
     """With it, a dialogue's id holds only in its folder and file, and rows keep their order."""
     roles: Mapping[str, str] = field(default_factory=lambda: ROLE_NAMES)
-    identify: Callable[[object, str], str | None] = name_of
+    identify: IdReader = name_of
     """From the speaker's value and path to what is compared."""
+    read_id: IdReader = any_id
     mend: Callable[[str], str] | None = None
     """Undoes what the exporter did to a text."""
     needs_speaker: bool = False

@@ -1,5 +1,6 @@
 """One message of a record, read by a layout: its text, its speaker and its details."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 from coarsen.core.dialogue import Details, Message
@@ -7,7 +8,7 @@ from coarsen.core.report import Report
 from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_lines import Object, whole_characters
 from coarsen.readers.format import Joining
-from coarsen.readers.ids import optional_id, required_id
+from coarsen.readers.ids import required_id
 from coarsen.readers.layout import Layout, name_of
 from coarsen.readers.paths import MISSING, as_text, find, getter, unpack
 from coarsen.readers.source import BadRecord, Source, check_size
@@ -43,6 +44,29 @@ class MessageReader:
         carried = {*layout.system, *layout.text, *(path for _, path in source.options.kept)}
         self._extras = frozenset(EXTRAS.keys() - carried)
         self._is_joined = joining is not Joining.NONE
+        can_be_plain = layout.messages and not (self._kept or self._is_joined)
+        forms = (
+            zip(layout.speaker or layout.role, layout.text, strict=False) if can_be_plain else ()
+        )
+        self._plain_forms = [
+            (*keys, lru_cache(partial(self._beside_text, *keys))) for keys in forms
+        ]
+
+    def plain(self, item: Object) -> Message | None:
+        """A quick way for the commonest kind of message, which has only a role and a text."""
+        if len(item) == 2:
+            for speaker_key, text_key, known in self._plain_forms:
+                who, text = item.get(speaker_key), item.get(text_key)
+                if type(who) is str and type(text) is str and (rest := known(who)):
+                    return Message(whole_characters(text).strip(), *rest)
+        return None
+
+    def _beside_text(self, speaker_key: str, text_key: str, who: str) -> tuple[Any, ...] | None:
+        """The speaker and details of a plain message, unless there would be something to count."""
+        item = {speaker_key: who, text_key: ""}
+        if not who.strip() or (speaker_key in self.layout.role and not self._known_role(who)):
+            return None
+        return self.message(item, 0)[1:]
 
     def message(self, item: Object, number: int, outer: Kept = ()) -> Message:
         """`outer` has the kept fields of the record that holds the item, for those it lacks."""
@@ -101,8 +125,10 @@ class MessageReader:
             return None, None
         if not layout.parent:
             return name_of(own), None
-        read = required_id if self._joining is Joining.REPLIES else optional_id
-        return read(own, layout.id[0]), optional_id(parent, layout.parent[0])
+        reply_to = layout.read_id(parent, layout.parent[0])
+        if self._joining is Joining.REPLIES:
+            return required_id(own, layout.id[0], layout.read_id), reply_to
+        return layout.read_id(own, layout.id[0]), reply_to
 
     def _read_text(self, item: Object) -> str:
         value = self._text(item)

@@ -1,5 +1,6 @@
 import io
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,3 +25,8 @@ def pipe_in(monkeypatch):
         return "-"
 
     return pipe_in
+
+
+@pytest.fixture
+def faults():
+    return Path(__file__).parent / "faults"

@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+from itertools import cycle
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 
 from coarsen.core.errors import CoarsenError
@@ -49,3 +52,26 @@ def as_jsonl(*records):
 def as_twcs(*tweets):
     """From (id, parent, author, text)."""
     return as_csv([("tweet_id", "in_response_to_tweet_id", "author_id", "text"), *tweets])
+
+
+def as_parquet(*records, **options):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(records)), content, **options)
+    return content.getvalue()
+
+
+def as_arrow(*records, new=pyarrow.ipc.new_stream):
+    content, table = io.BytesIO(), pyarrow.Table.from_pylist(list(records))
+    with new(content, table.schema) as writer:
+        writer.write_table(table)
+    return content.getvalue()
+
+
+def chat(*texts):
+    roles = cycle(("user", "assistant"))
+    return {"messages": [{"role": next(roles), "content": text} for text in texts]}
+
+
+def column(dialogues, name):
+    """One of the details, for each utterance of each dialogue."""
+    return [[getattr(details, name) for details in each.details] for each in dialogues]

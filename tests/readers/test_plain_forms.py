@@ -1,21 +1,12 @@
 import gzip
-import io
 
-import pyarrow
-import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.readers.helpers import as_jsonl, read, refusal, text_form, texts
+from tests.readers.helpers import as_jsonl, as_parquet, read, refusal, text_form, texts
 
 GOOD = {"messages": [{"role": "user", "content": "hi"}]}
-
-
-def as_parquet(*records):
-    content = io.BytesIO()
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(records)), content)
-    return content.getvalue()
 
 
 def test_blocks(write):

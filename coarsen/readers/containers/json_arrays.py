@@ -70,16 +70,15 @@ class _Feed:
     def read(self, size: int) -> bytes:
         if not size:  # ijson asks for nothing first, to learn the type.
             return b""
-        pieces, self._rest = [self._rest], ""
-        while chunk := self._text.read(_CHUNK):
+        pieces = [self._rest]
+        while "," not in pieces[-1] and (chunk := self._text.read(_CHUNK)):
             check_size(self.size)
             self.size += len(chunk)
-            before, comma, after = chunk.rpartition(",")
-            pieces.append(before + comma if comma else after)
-            if comma:
-                self._rest = after
-                break
-        return _mend("".join(pieces)).encode()
+            pieces.append(chunk)
+        text = "".join(pieces)
+        end = text.rfind(",") + 1 or len(text)
+        self._rest = text[end:]
+        return _mend(text[:end]).encode()
 
 
 def _mend(text: str) -> str:

@@ -7,7 +7,7 @@ from coarsen.core.dialogue import ASSISTANT, USER
 from coarsen.readers.containers.csv_headers import needing
 from coarsen.readers.general import known_layout
 from coarsen.readers.head import Head
-from coarsen.readers.ids import account, nick
+from coarsen.readers.ids import account, nick, optional_id
 from coarsen.readers.layout import ROLE_NAMES, Layout
 
 MESSAGES = known_layout(
@@ -72,6 +72,7 @@ CONVOKIT = known_layout(
         parent=("reply-to", "reply_to"),
         speaker=("speaker", "user"),
         time=("timestamp",),
+        needs_true_times=False,  # Each corpus has its own kind of timestamp.
     ),
     needing(
         "id", "text", ("reply-to", "reply_to"), ("speaker", "user"), ("conversation_id", "root")
@@ -86,6 +87,7 @@ UBUNTU_KAGGLE = known_layout(
         speaker=("from",),
         time=("date",),
         identify=lambda value, path: nick(str(value)),
+        read_id=optional_id,
         needs_true_times=False,
     ),
     needing("folder", "dialogueID", "from", "text"),
@@ -101,6 +103,7 @@ TWCS = known_layout(
         time=("created_at",),
         roles={**ROLE_NAMES, "true": USER, "1": USER, "false": ASSISTANT, "0": ASSISTANT},
         identify=account,
+        read_id=optional_id,
         needs_true_times=False,
     ),
     needing("tweet_id", "in_response_to_tweet_id", "author_id", "text"),
@@ -115,6 +118,7 @@ TWARC = known_layout(
         author=("author.username", "author_id"),
         time=("created_at",),
         identify=account,
+        read_id=optional_id,
         mend=lambda text: text.replace("\\n", "\n"),
     ),
     needing("id", "referenced_tweets.replied_to.id", "text"),
@@ -130,6 +134,7 @@ SNSCRAPE = known_layout(
         author=("user.username", "username"),
         time=("date",),
         identify=account,
+        read_id=optional_id,
     ),
     needing("id", "inReplyToTweetId", ("rawContent", "content")),
     TWITTER,
