@@ -131,7 +131,7 @@ def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inpu
     """A folder whose files are all named for splits keeps them. A note says which way it went."""
     counts = Counter(inputs.named_splits)
     splits = [split for split in SPLITS if counts[split]]
-    # One name alone, as in logs of #ubuntu-dev, is weak evidence, and would leave no vocabulary.
+    # A folder of only test files would leave the vocabularies empty.
     is_usable = len(splits) > 1 or counts["train"] or settings.append or settings.vocab_from
     if splits and is_usable and not counts[None] and not inputs.has_loose_files:
         files = ", ".join(f"{split} {counts[split]:,}" for split in splits)

@@ -15,7 +15,7 @@ from coarsen.readers.format import Joining
 from coarsen.readers.formats.table import FORMATS, format_for
 from coarsen.readers.iterables import paths_or_file
 from coarsen.readers.reading import Content, Reader
-from coarsen.readers.split_names import split_named_in
+from coarsen.readers.split_names import splits_named_in
 from coarsen.readers.survey import Survey
 from coarsen.storage.files import InputFile, label_of
 from coarsen.storage.folders import make_names_distinct
@@ -44,7 +44,7 @@ class Inputs:
         """What there is to read: the files, with each archive's members in its place."""
         survey = Survey(options, self.report, given.workers or 1)
         default = self._find(paths_or_file(paths), survey)
-        self.named_splits = [split_named_in(content.file.name) for content in self.contents]
+        self.named_splits = splits_named_in([content.file.name for content in self.contents])
         """The split that each of `contents` is named for."""
         self.has_loose_files = survey.has_loose_files
         """Whether a file was named by itself, and not as part of a folder or an archive."""

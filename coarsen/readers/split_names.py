@@ -17,3 +17,12 @@ def split_named_in(path: str) -> str | None:
         return None
     found = ({match.lastgroup for match in _NAMED.finditer(part)} for part in path.split("/"))
     return next((splits.pop() for splits in found if len(splits) == 1), None)
+
+
+def splits_named_in(paths: list[str]) -> list[str | None]:
+    """Each file's split. One word alone, as in logs of `#ubuntu-dev`, must open the names."""
+    splits = list(map(split_named_in, paths))
+    is_alone = len(set(splits) - {None}) == 1
+    if is_alone and not all(any(map(_NAMED.match, path.split("/"))) for path in paths):
+        return [None] * len(paths)
+    return splits

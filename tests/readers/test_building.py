@@ -62,6 +62,14 @@ def test_a_folder_keeps_its_splits_and_says_so(saved, tmp_path):
         assert built.report.left_out == {"files that are not data": 7}
 
 
+@pytest.mark.parametrize(
+    ("name", "is_kept"), [("train-0.jsonl", True), ("2004.train-a.jsonl", False)]
+)
+def test_one_split_alone_is_kept_only_if_it_opens_the_names(write, tmp_path, name, is_kept):
+    built = build(write(f"in/{name}", as_jsonl(*chats(40))).parent, tmp_path / "out")
+    assert (sizes(built) == [40, 0, 0]) == is_kept
+
+
 def test_split_draws_them_anew(saved, tmp_path):
     assert sizes(build(saved, tmp_path / "out", split="100/0/0")) == [37, 0, 0]
 
