@@ -15,7 +15,12 @@ from coarsen.core.english import general_english
 _NAMES_IN_S = """
     aws gps https ios iptables itunes jenkins kubernetes macos postgres ups usps windows
 """
-_NOT_PLURALS = frozenset(_NAMES_IN_S.split())
+# simplemma takes the first four for verbs, and the rest are too short for a rule.
+_SINGULARS = {
+    **{"leaves": "leaf", "lives": "life", "shelves": "shelf", "skies": "sky"},
+    **{f"{noun}s": noun for noun in ("cd", "dm", "ip", "pc", "tv", "vm")},
+    **{name: name for name in _NAMES_IN_S.split()},
+}
 
 
 def verb_lemma(verb: str) -> str:
@@ -27,8 +32,9 @@ def verb_lemma(verb: str) -> str:
 
 def noun_lemma(plural: str) -> str:
     """The singular of a plural noun in lower case."""
-    # Technical names such as build-essentials only look like plurals.
-    if not plural.isalpha() or plural in _NOT_PLURALS:
+    if plural in _SINGULARS:
+        return _SINGULARS[plural]
+    if not plural.isalpha():  # A name such as build-essentials only looks like a plural.
         return plural
     if not simplemma.is_known(plural, "en"):  # iphones, but not nautilus
         is_plural = len(plural) > 3 and not plural.endswith(("ss", "us", "is"))

@@ -7,8 +7,10 @@ only where it calls someone, so a speaker called `ubuntu` does not hide the syst
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,12 +23,14 @@ from coarsen.core.corpora import UBUNTU, Corpus
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.ragged import Bools, Ints
 
+Names: TypeAlias = Sequence[str]
+"""Those of one dialogue, sorted."""
+
 STAND_IN = "someone"
 """A stop word in every corpus, which is no entity and no command."""
 
 _NAME_PART = re.compile(r"[\w.-]+")
 _SHORTEST_SHORT_FORM = 3
-_NO_NAMES = frozenset[str]()
 
 
 class Nicknames:
@@ -49,8 +53,9 @@ class Nicknames:
 
     def _find(self, tokens: Tokens, tags: Tags, dialogues: Sequence[Dialogue] | None) -> Ints:
         keys = tokens.table.column(self._encode_keys)[tokens.ids]
+        given: list[Names]
         if dialogues is None:
-            owners, given = np.arange(len(tokens)), [_NO_NAMES] * len(tokens)
+            owners, given = np.arange(len(tokens)), [()] * len(tokens)
         else:
             sizes = [len(dialogue.texts) for dialogue in dialogues]
             owners, given = np.repeat(np.arange(len(sizes)), sizes), list(map(_names_in, dialogues))
@@ -92,20 +97,17 @@ class Nicknames:
             ]
         return np.concatenate([at[self._means_at_most(limit, keys[at])] for at, limit in limits])
 
-    def _uses_of(self, given: list[frozenset[str]]) -> Ints:
+    def _uses_of(self, given: list[Names]) -> Ints:
         owners = np.repeat(np.arange(len(given)), list(map(len, given)))
         keys = self._keys.find(name for names in given for name in names)
         uses: Ints = (owners << 32 | keys)[keys > 0]
         return uses
 
-    def _short_forms(self, uses: Ints, given: list[frozenset[str]]) -> Ints:
+    def _short_forms(self, uses: Ints, given: list[Names]) -> Ints:
         """Those of these words that begin a name of their dialogue, as `ann` does `annabel`."""
         words = self._keys.words[uses & 0xFFFFFFFF].tolist()
-        is_short_form = [
-            len(word) >= _SHORTEST_SHORT_FORM
-            and any(name.startswith(word) for name in given[owner])
-            for word, owner in zip(words, (uses >> 32).tolist(), strict=True)
-        ]
+        names = (given[owner] for owner in (uses >> 32).tolist())
+        is_short_form = list(map(_is_short_form, words, names))
         return uses[np.array(is_short_form, bool)]
 
     def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
@@ -116,11 +118,16 @@ class Nicknames:
         return self._keys.encode(map(_key, words))
 
 
-def _names_in(dialogue: Dialogue) -> frozenset[str]:
+def _names_in(dialogue: Dialogue) -> Names:
     if not dialogue.details:
-        return _NO_NAMES
+        return ()
     names = {name for each in dialogue.details for name in (each.author, each.addressee) if name}
-    return frozenset(part for name in names for part in _parts(name))
+    return sorted({part for name in names for part in _parts(name)})
+
+
+def _is_short_form(word: str, names: Names) -> bool:
+    at = bisect_left(names, word)
+    return len(word) >= _SHORTEST_SHORT_FORM and at < len(names) and names[at].startswith(word)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -54,6 +54,7 @@ def test_chat_has_stop_words_of_its_own():
         (verb_lemma, "rebooked:rebook re-installed:re-install travelling:travel hoping:hope"),
         (noun_lemma, "mice:mouse fixes:fix batteries:battery iphones:iphone cookies:cookie"),
         (noun_lemma, "news:news ios:ios nautilus:nautilus lm-sensors:lm-sensors urls:url"),
+        (noun_lemma, "lives:life drives:drive cds:cd dns:dns windows:windows"),
     ],
 )
 def test_lemmas(lemma, pairs):
