@@ -48,7 +48,9 @@ def disguise(log: AnnotatedLog, english: set[str], random: Random) -> AnnotatedL
     for timed in log.messages:
         text, speaker, details = timed.message
         details = details._replace(author=_WORD.sub(encipher, details.author))
-        messages.append(timed._replace(message=Message(_WORD.sub(encipher, text), speaker, details)))
+        messages.append(
+            timed._replace(message=Message(_WORD.sub(encipher, text), speaker, details))
+        )
     return log._replace(messages=messages)
 
 

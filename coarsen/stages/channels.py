@@ -15,7 +15,7 @@ from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.readers.formats.irc.days import Log, group_by_channel
 from coarsen.readers.formats.irc.reading import Timed, read_channel
-from coarsen.readers.tasks import ReadTask
+from coarsen.readers.tasks import ReadTask, is_shared
 from coarsen.stages.disentangling.blocks import Stretch, cut_stretches
 from coarsen.stages.disentangling.stretches import find_dialogues
 from coarsen.storage.files import InputFile
@@ -59,12 +59,12 @@ class ReadStretch:
 
 
 def log_tasks(
-    files: list[InputFile], settings: Settings, report: Report, characters: int = 0
+    files: list[InputFile], settings: Settings, report: Report, *, by_driver: bool = False
 ) -> Iterator[ReadTask]:
-    """Tasks for all the logs of a run. Their cuts do not depend on `characters`."""
+    """Tasks for all the logs of a run. `by_driver` is for workers that cannot open the files."""
     for logs in group_by_channel(files):
         size = sum(log.file.size or 0 for log in logs)
-        if size <= SHORT_LOG and all(log.file.path and log.file.path.is_file() for log in logs):
+        if size <= SHORT_LOG and not by_driver and all(is_shared(log.file) for log in logs):
             yield ReadLogs(logs, settings, size)
         else:
             yield from _cut_logs(logs, settings, report)
@@ -94,9 +94,3 @@ def _to_timed(message: Message) -> Timed:
     if details.message_id is None:
         details = details._replace(message_id=f"{details.source}:{details.record}")
     return Timed(message._replace(details=details), (details.time or 0) // _MINUTE)
-
-
-def disentangled(messages: Iterable[Message], report: Report) -> Iterator[Dialogue]:
-    """The dialogues of `channel_tasks`, read in this process."""
-    for task in channel_tasks(messages, report):
-        yield from task.read(report)

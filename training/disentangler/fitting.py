@@ -106,7 +106,11 @@ def fit(plan: Plan, examples: Examples, words: int) -> Scorer:
     groups = [{"params": layers}, {"params": [scorer.vectors], "weight_decay": plan.word_decay}]
     optimizer = torch.optim.AdamW(groups, weight_decay=plan.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, [plan.rate, plan.rate * plan.word_rate], total_steps=plan.steps, pct_start=0.1, anneal_strategy="linear"
+        optimizer,
+        [plan.rate, plan.rate * plan.word_rate],
+        total_steps=plan.steps,
+        pct_start=0.1,
+        anneal_strategy="linear",
     )
     batches = examples.draw(plan.batch, np.random.default_rng(plan.seed))
     for batch in islice(batches, plan.steps):

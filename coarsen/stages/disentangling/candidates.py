@@ -40,7 +40,7 @@ def find_candidates(window: Window) -> Pairs:
             window.spoke.latest(window.partners, rows, 2),
             window.spoke.latest(window.next_to, rows, 1),
             window.was_named.latest(speakers, rows, 4),
-            window.overlap.find_closest(),
+            window.overlap.closest,
         ]
     )
     is_candidate = np.zeros((len(rows), REACH + 2), bool)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -40,9 +40,8 @@ def view_first(window: Window, vocabulary: Mapping[str, int]) -> View:
     return View(words, describe_messages(window), pairs, describe_pairs(window, pairs))
 
 
-def view_second(window: Window, first: View, scores: Ints, known: Mapping[int, int]) -> View:
+def view_second(first: View, draft: Draft) -> View:
     """The likeliest pairs of the first view, with features of the conversations that it gave."""
-    draft = Draft(window, first.pairs, scores, known)
     messages = np.vstack((first.messages, draft.describe_messages()))
     of_pairs = np.vstack((first.of_pairs.compress(draft.is_kept, axis=1), draft.describe_pairs()))
     return View(first.words, messages, draft.pairs, of_pairs)
@@ -63,13 +62,23 @@ class Disentangler:
             )
             return cls(number_words(arrays["vocabulary"].tolist()), first, second)
 
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {
+            f"{name}_{part}": weights.astype(np.int32)
+            for name, network in (("first", self.first), ("second", self.second))
+            for part, weights in vars(network).items()
+        }
+        np.savez_compressed(path, vocabulary=np.array(list(self.vocabulary)), **arrays)
+
     def link(self, messages: Sequence[Timed], known: Mapping[int, int]) -> Ints:
         """The row that each message answers, or its own. `known` gives some of them already."""
         window = Window(messages, self.vocabulary)
         first = view_first(window, self.vocabulary)
-        second = view_second(window, first, self.first.score(*first), known)
-        chances = to_chances(second.pairs, self.second.score(*second))
-        return choose_parents(second.pairs, chances, known)[0]
+        scores = self.first.score(*first)
+        draft = Draft(window, first.pairs, scores, known)
+        # The two networks err differently, so their mean is better than the second alone.
+        scores = (scores[draft.is_kept] + self.second.score(*view_second(first, draft))) // 2
+        return choose_parents(draft.pairs, to_chances(draft.pairs, scores), known)[0]
 
 
 @cache

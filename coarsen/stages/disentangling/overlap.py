@@ -39,6 +39,8 @@ class Overlap:
             self.later * (REACH + 2) + self.later - self.earlier,
             self.weights.astype(np.int16),
         )
+        self.closest: Ints = self._table.argmax(axis=1)
+        """How far back the message is with which each one shares most. 0 if it shares nothing."""
 
     def between(self, rows: Ints, others: Ints) -> Ints:
         """The weight of the words that two messages share, in either order."""
@@ -49,8 +51,3 @@ class Overlap:
     def by_group(self, groups: Ints) -> Sums:
         """What a message shares with the earlier ones of a group, by `join_keys(row, group)`."""
         return Sums(join_keys(self.later, groups[self.earlier]), self.weights)
-
-    def find_closest(self) -> Ints:
-        """How far back the message is with which each one shares most. 0 if it shares nothing."""
-        distances: Ints = self._table.argmax(axis=1)
-        return distances

@@ -40,6 +40,7 @@ def find_dialogues(stretch: Stretch, report: Report, *, with_mentions: bool) -> 
             message.details._replace(
                 reply_to=reply_to,
                 addressee=participants.find_addressee(message.text, messages),
+                mentions=participants.find_mentions(message.text) if with_mentions else (),
             )
             for message, _, reply_to, participants in conversation
         ]
@@ -85,7 +86,10 @@ def _link(block: Block) -> Iterator[tuple[int, Linked]]:
 def _find_origins(linked: dict[int, Linked]) -> dict[int, int]:
     """Where the links from each place end: at a conversation's start, or at a place not here."""
     origins: dict[int, int] = {}
-    for start in linked:
+    for start, each in linked.items():
+        if each.parent in origins:
+            origins.setdefault(start, origins[each.parent])
+            continue
         # A given parent may come later, so a path may be long, and may even be a circle.
         path, place = set(), start
         while place in linked and place not in origins and place not in path:

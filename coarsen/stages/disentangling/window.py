@@ -1,6 +1,6 @@
 """A run of a channel's messages, as the arrays from which the features are worked out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -9,11 +9,12 @@ from coarsen.core.ragged import Ints, offsets_of, rows_of
 from coarsen.readers.formats.irc.reading import Timed
 from coarsen.stages.disentangling.events import AHEAD, REACH, Events, join_keys
 from coarsen.stages.disentangling.overlap import Overlap
-from coarsen.stages.disentangling.words import NAME, NOBODY, mark_names, split_words
+from coarsen.stages.disentangling.words import LINK, NAME, NOBODY, mark_names, split_words
 
 RARE, ABSENT = 0, 1
 """The ids of a word outside the vocabulary, and of no word. The vocabulary's ids follow."""
 OPENING_WORDS = 20
+_STEM = 5
 
 
 class Window:
@@ -38,15 +39,15 @@ class Window:
         flat, offsets = list(chain.from_iterable(words)), offsets_of(self.lengths)
         numbers = {word: number for number, word in enumerate(dict.fromkeys(flat))}
         types = np.fromiter(map(numbers.__getitem__, flat), np.int64, len(flat))
-        is_content = np.array([len(word) > 1 and word != NAME for word in numbers], bool)[types]
-        self.overlap = Overlap(types[is_content], rows_of(offsets)[is_content], len(words))
+        stems, rows = _number_stems(numbers)[types], rows_of(offsets)
+        self.overlap = Overlap(stems[stems >= 0], rows[stems >= 0], len(words))
         ids = np.array([vocabulary.get(word, RARE) for word in numbers], np.int64)[types]
+        self.has_question = np.bincount(rows[types == numbers.get("?")], minlength=len(words)) > 0
         ids, columns = np.append(ids, ABSENT), np.arange(OPENING_WORDS)
         places = np.where(columns < self.lengths[:, None], offsets[:-1, None] + columns, -1)
         self.opening: Ints = ids[places]
         self.last_word: Ints = ids[np.where(self.lengths > 0, offsets[1:] - 1, -1)]
-        self.has_name_first = np.array([each[:1] == [NAME] for each in words])
-        self.has_question = np.array(["?" in each for each in words])
+        self.has_name_first = self.opening[:, 0] == vocabulary[NAME]
 
     def _follow_speakers(self) -> None:
         rows, speakers = self.rows, self.speakers
@@ -89,6 +90,13 @@ def _number_speakers(speakers: list[str | None], authors: list[str]) -> list[int
         by_author[author] = by_speaker[speaker]
         numbers.append(by_speaker[speaker])
     return numbers
+
+
+def _number_stems(words: Iterable[str]) -> Ints:
+    """One number for `mount` and `mounting`, and -1 for a mark or a single letter."""
+    stems = {NAME[:_STEM]: -1, LINK[:_STEM]: -1}
+    numbers = [stems.setdefault(word[:_STEM], len(stems)) if word[1:] else -1 for word in words]
+    return np.array(numbers, np.int64)
 
 
 def _is_command(words: list[str]) -> bool:

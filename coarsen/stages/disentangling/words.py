@@ -5,7 +5,7 @@ A participant's name is replaced by a mark before the model sees the words, so i
 
 import re
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from typing import TypeAlias
 
 NOBODY = -1
 NAME, LINK = "<name>", "<link>"
@@ -19,13 +19,9 @@ _RECENT = 60
 """A shortened name is understood for this many messages after its bearer spoke."""
 
 
-class Naming(NamedTuple):
-    """The speakers whom one message names."""
-
-    first: int = NOBODY
-    second: int = NOBODY
-    is_guess: bool = False
-    """Whether the name is shortened or misspelt."""
+Naming: TypeAlias = tuple[int, int, bool]
+"""The first two speakers that a message names, and whether a name is shortened or misspelt."""
+_NAMES_NOBODY = (NOBODY, NOBODY, False)
 
 
 def split_words(text: str) -> list[str]:
@@ -40,34 +36,47 @@ def mark_names(
     common: Container[str],
 ) -> list[Naming]:
     """Find whom each message names, and put NAME in the place of those words."""
-    handles = {author: _handle_of(author) for author in set(authors)}
+    handle_of = {author: _handle_of(author) for author in set(authors)}
+    handles = [handle_of[author] for author in authors]
     # A name means whoever bore it last or, until somebody has, whoever will bear it first.
-    bearers = {
-        handles[author]: who for author, who in zip(authors[::-1], speakers[::-1], strict=True)
-    }
+    bearers = dict(zip(handles[::-1], speakers[::-1], strict=True))
+    names = {handle for handle in bearers if handle not in common}
     by_prefix: dict[str, tuple[str, int]] = {}
     namings = []
-    for row, (words, author, speaker) in enumerate(zip(messages, authors, speakers, strict=True)):
-        if words[:1] == ["@"]:
+    for row, (words, handle, speaker) in enumerate(zip(messages, handles, speakers, strict=True)):
+        if words and words[0] == "@":
             words[:2] = [*words[1:2], ":"]
-        places = [
-            place
-            for place, word in enumerate(words)
-            if word in bearers and (word not in common or _is_set_off(words, place))
-        ]
-        named, is_guess = [bearers[words[place]] for place in places], False
-        for place in (0, -1) if words and not places else ():
-            handle, last_row = by_prefix.get(words[place][:_PREFIX], ("", -_RECENT))
-            if row - last_row < _RECENT and _resembles(words, place, handle, common):
-                places, named, is_guess = [place], [bearers[handle]], True
-                break
+        places = sorted(map(words.index, names.intersection(words)))
+        if words and words[0] in common and words[0] in bearers and _is_set_off(words, 0):
+            places.insert(0, 0)
+        if places:
+            named = dict.fromkeys([bearers[words[place]] for place in places])
+            named.pop(speaker, None)
+            first, second, *_ = *named, NOBODY, NOBODY
+            namings.append((first, second, False))
+        elif guess := _guess_name(words, by_prefix, row, common):
+            places, meant = [guess[0]], bearers[guess[1]]
+            namings.append(_NAMES_NOBODY if meant == speaker else (meant, NOBODY, True))
+        else:
+            namings.append(_NAMES_NOBODY)
         for place in places:
             words[place] = NAME
-        others = [*dict.fromkeys(who for who in named if who != speaker), NOBODY, NOBODY]
-        namings.append(Naming(others[0], others[1], is_guess))
-        handle = handles[author]
         bearers[handle], by_prefix[handle[:_PREFIX]] = speaker, (handle, row)
     return namings
+
+
+def _guess_name(
+    words: list[str], by_prefix: dict[str, tuple[str, int]], row: int, common: Container[str]
+) -> tuple[int, str] | None:
+    """The place of a first or last word that is like a recent speaker's handle, and that handle."""
+    for place in (0, -1) if words else ():
+        word = words[place]
+        if word not in common and len(word) >= _PREFIX and word[:_PREFIX] in by_prefix:
+            handle, last_row = by_prefix[word[:_PREFIX]]
+            is_like = handle.startswith(word) or word[:5] == handle[:5] or _is_set_off(words, place)
+            if is_like and row - last_row < _RECENT:
+                return place, handle
+    return None
 
 
 def _handle_of(author: str) -> str:
@@ -77,11 +86,3 @@ def _handle_of(author: str) -> str:
 
 def _is_set_off(words: list[str], place: int) -> bool:
     return place == 0 and words[1:2] in ([":"], [","])
-
-
-def _resembles(words: list[str], place: int, handle: str, common: Container[str]) -> bool:
-    """Whether a word that starts as the handle does is meant for it."""
-    word = words[place]
-    if word in common or len(word) < _PREFIX:
-        return False
-    return handle.startswith(word) or word[:5] == handle[:5] or _is_set_off(words, place)

@@ -36,7 +36,7 @@ class Clock:
             return
         if has_half or seconds >= HALF_DAY + HOUR:
             self.may_count_to_twelve = False
-        if self._shown is not None:
+        if self._shown is not None and abs(seconds - self._shown) > HOUR:
             wrap = self._wrap(self._shown, seconds)
             self._offset += wrap
             self._has_wrapped = self._has_wrapped or wrap > 0

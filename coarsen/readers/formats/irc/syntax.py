@@ -11,6 +11,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from coarsen.core.terminal import quoted
@@ -27,7 +28,7 @@ _STAMP = re.compile(
 )
 _RANK = "[~&@%+!]?"
 # Ubuntu's older logs put a space after each "]", also inside a nick.
-_NICK = r"(?P<nick>(?:\] (?=[^\s>]+ ?>)|[^\s<>:])+)"
+_NICK = r"(?P<nick>[^\s<>:]++(?:(?<=\]) [^\s<>:]++)*+)"
 _IN_ANGLES = re.compile(rf"\s*< *{_RANK}{_NICK}(?::\S*?)? *>(?:\s|$)")
 _ACTION = re.compile(rf"\s*\*\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)")
 _BEFORE_TAB = re.compile(rf" *{_RANK}(?P<nick>[\w\[\\`^{{|][^\s<>]*) *\t")
@@ -94,7 +95,7 @@ def _is_telling(line: str) -> bool:
 def parse(line: str) -> tuple[Stamp, Said | Event]:
     """Split a line into when it was written and what it holds."""
     if stamp := _STAMP.match(line):
-        return _read_stamp(stamp), _read_body(line[stamp.end() :])
+        return _read_stamp(stamp[0]), _read_body(line[stamp.end() :])
     if action := _UNSTAMPED_ACTION.match(line):
         return Stamp(), Said(action["nick"], line[action.end() :].strip(), is_action=True)
     if line.startswith("=== "):
@@ -104,8 +105,9 @@ def parse(line: str) -> tuple[Stamp, Said | Event]:
     raise BadRecord(f"{quoted(line.strip())} does not open with a time, as a log's lines do")
 
 
-def _read_stamp(stamp: re.Match[str]) -> Stamp:
-    day, hours, minutes, seconds, half = stamp.groups("")
+@lru_cache(maxsize=2048)  # A day has 1,440 minutes.
+def _read_stamp(text: str) -> Stamp:
+    day, hours, minutes, seconds, half = _STAMP.findall(text)[0]
     hour, minute, second = int(hours), int(minutes), int(seconds or 0)
     if half:
         hour = hour % 12 + (12 if half in "Pp" else 0)
@@ -115,7 +117,7 @@ def _read_stamp(stamp: re.Match[str]) -> Stamp:
             return Stamp(date.fromisoformat(day) if day else None, since_midnight, bool(half))
         except ValueError:
             pass
-    raise BadRecord(f"there is no such time as {quoted(stamp[0].strip())}")
+    raise BadRecord(f"there is no such time as {quoted(text.strip())}")
 
 
 def _read_body(body: str) -> Said | Event:
