@@ -13,9 +13,10 @@ from coarsen.core.errors import CoarsenError
 from coarsen.store.layout import SPLITS, PartPaths
 from coarsen.store.manifest import Manifest
 
-MOST_UTTERANCES = 500
+_MOST_UTTERANCES = 500
 _MOST_WORDS = 50_000
-"""Shared evenly among the utterances that are shown."""
+"""Shared evenly among the utterances that are shown, up to `_MOST_WORDS_EACH`."""
+_MOST_WORDS_EACH = 5_000
 _LETTERS_A_WORD, _LONGEST_TOKEN = 20, 500
 
 
@@ -57,8 +58,9 @@ def read_excerpt(connection: DuckDBPyConnection, manifest: Manifest, dialogue_id
     [(split, source, record, count)] = connection.execute(place).fetchall()
     if not count:
         raise _no_such_dialogue(connection, manifest, dialogue_id)
-    streams, words = manifest.streams[1:], _MOST_WORDS // min(count, MOST_UTTERANCES)
-    query = f"{_select_start(streams, words)} {rows} AND utterance < {MOST_UTTERANCES}"
+    streams = manifest.streams[1:]
+    words = min(_MOST_WORDS_EACH, _MOST_WORDS // min(count, _MOST_UTTERANCES))
+    query = f"{_select_start(streams, words)} {rows} AND utterance < {_MOST_UTTERANCES}"
     found = connection.execute(f"{query} ORDER BY utterance").fetchall()
     utterances = [_align(streams, *row) for row in found]
     return Excerpt(dialogue_id, split, source, record, utterances, count)

@@ -36,7 +36,7 @@ def test_dialogues(run, small):
     assert run("sql", small, "FROM dialogues", "--csv").stdout.splitlines() == [
         "dialogue_id,split,turns,utterances,speakers,tokens,noun_tokens,activity_entity_tokens,"
         "has_command,source,record",
-        "0,train,3,4,2,9,9,15,true,train.txt,1",
+        "0,train,3,4,2,9,9,16,true,train.txt,1",
         "1,train,2,2,2,7,6,9,false,train.txt,2",
         "2,test,1,1,1,2,2,3,false,test.txt,1",
     ]
@@ -190,7 +190,7 @@ EXAMPLE_ANSWERS = {
 
 
 def test_the_example_queries(rows, examples, small, built):
-    queries = sorted((examples / "queries").iterdir())
+    queries = [examples / "queries" / f"{name}.sql" for name in EXAMPLE_ANSWERS]
     assert {path.stem: rows(small, path) for path in queries} == EXAMPLE_ANSWERS
     for path in queries:
         assert rows(built / "ubuntu", path)

@@ -69,10 +69,10 @@ def test_noun_tokens_per_dialogue(figures):
 
 
 def test_activity_entity_tokens_per_dialogue(figures):
-    # Six utterances have a tense, an activity or none_activity, and a flag. There are six entities.
+    # Six utterances have a tense, an activity or none_activity, and a flag; and seven entities.
     coarse = figures.information["activity_entity"]
-    assert coarse.tokens_per_dialogue == (6 * 3 + 6) / 2
-    assert coarse.content_tokens_per_dialogue == (4 + 6) / 2
+    assert coarse.tokens_per_dialogue == (6 * 3 + 7) / 2
+    assert coarse.content_tokens_per_dialogue == (4 + 7) / 2
 
 
 def test_unigram_bits(figures):

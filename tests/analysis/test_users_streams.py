@@ -81,3 +81,14 @@ def test_a_stream_named_like_a_built_in_ranking_keeps_its_own(build_lines):
 
     top = coarsen.stats(build_lines(train=["horse"], options={"scheme": ["noun", nouns]})).top
     assert {name: top[name][0].token for name in top} == {"nouns": "horse", "nouns tokens": "mine"}
+
+
+def test_keywords_and_kept_fields_of_any_name(run, tmp_path):
+    kept = {"token": "a", 'my "order"': "b", "start": "c"}
+    chat = [{"role": "user", "content": "They cancelled my orders", **kept}]
+    folder = tmp_path / "data"
+    coarsen.build([chat], output=folder, keep=list(kept), split="100/0/0", workers=1)
+    assert [entry.token for entry in coarsen.stats(folder).top["keywords"]] == ["cancel", "order"]
+    [row] = json.loads(run("sql", folder, "FROM utterances", "--json").stdout)
+    assert row.items() >= kept.items()
+    assert "= past_tenses cancel order" in run("show", folder, 0).stdout

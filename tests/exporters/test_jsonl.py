@@ -59,3 +59,76 @@ def test_a_plan_needs_its_stream_and_jsonl(build_text, out):
     with pytest.raises(CoarsenError, match="Use --to jsonl"):
         export(folder, out, to="text", plan="noun")
     assert not out.exists()
+
+
+def as_jsonl(*dialogues):
+    records = ({"messages": [{"role": r, "content": c} for r, c in each]} for each in dialogues)
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+WITH_ROLES = [
+    [("system", "Be brief."), ("user", "my wifi\n\n  is down"), ("assistant", "which card?")],
+    [("assistant", "How can I help?"), ("user", "one"), ("user", "two &amp; three")],
+    [("user", "time?"), ("assistant", "wait"), ("tool", "12:00"), ("assistant", "noon")],
+    [("user", "ann: hi"), ("assistant", "yes"), ("assistant", "and no"), ("tool", "done")],
+    [("system", "Be kind."), ("user", "anyone?")],
+]
+
+
+def test_a_chat_comes_out_as_it_went_in(build_text, out):
+    done = export(build_text(as_jsonl(*WITH_ROLES), "chats.jsonl"), out, to="jsonl")
+    assert (out / "train.jsonl").read_text() == as_jsonl(*WITH_ROLES)
+    assert done["train"].notes == {"that the assistant opens": 1, "with no reply": 1}
+
+
+def test_only_the_assistant_plans_and_only_its_message_is_a_reply(run, build_text, out):
+    folder = build_text(as_jsonl(*WITH_ROLES), "chats.jsonl")
+    run("export", folder, "--to", "jsonl", "--plan", "noun", "--end-on-reply", "-o", out)
+    found = chats(out / "train.jsonl")
+    assert [len(chat) for chat in found] == [3, 1, 4, 3]
+    for role, content in (message for chat in found for message in chat):
+        assert content.startswith("<plan>") == (role == "assistant")
+
+
+def test_ids_are_the_data_sets_own(run, example, out):
+    run("export", example, "--to", "jsonl", "--ids", "-o", out)
+    query = "SELECT dialogue_id FROM dialogues WHERE split = 'test'"
+    records = map(json.loads, (out / "test.jsonl").read_text().splitlines())
+    expected = json.loads(run("sql", example, query, "--json").stdout)
+    assert [{"dialogue_id": record["dialogue_id"]} for record in records] == expected
+
+
+@pytest.mark.parametrize("corpus", ["twitter", "chat"])
+def test_support_tweets_alternate_by_inbound_and_are_unescaped_once(build_text, out, corpus):
+    tweets = (
+        "tweet_id,author_id,inbound,text,in_response_to_tweet_id\n"
+        "1,ann,True,fish &amp; chips &lt;3,\n"
+        "2,bob,True,me too: rock&not &amp;amp;,1\n"
+        "3,Shop,False,sorry (1/2),2\n"
+        "4,Shop,False,which order? (2/2),3\n"
+    )
+    export(build_text(tweets, "tweets.csv", corpus=corpus), out, to="jsonl")
+    assert chats(out / "train.jsonl") == [
+        [
+            ("user", "fish & chips <3\nme too: rock&not &amp;"),
+            ("assistant", "sorry (1/2)\nwhich order? (2/2)"),
+        ]
+    ]
+
+
+def test_lines_of_tweets_are_unescaped_and_other_lines_are_not(build_text, out):
+    export(build_text("<first_speaker> a &amp; b </s> </d>\n"), out, to="jsonl")
+    assert chats(out / "train.jsonl") == [[("user", "a & b")]]
+    export(build_text("type &amp; __eou__\n", force=True), out, to="jsonl", force=True)
+    assert chats(out / "train.jsonl") == [[("user", "type &amp;")]]
+
+
+def test_an_addressee_is_left_out(build_text, out):
+    log = (
+        "[10:00] <ann> my wifi is down, can anyone help?\n"
+        "[10:01] <bob> ann: which wifi card?\n"
+        "[10:01] <ann> bob, an intel one\n"
+    )
+    export(build_text(log, format="irc"), out, to="jsonl")
+    [[_, *replies]] = chats(out / "train.jsonl")
+    assert replies == [("assistant", "which wifi card?"), ("user", "an intel one")]
