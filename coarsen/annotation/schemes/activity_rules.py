@@ -12,10 +12,14 @@ _RUN = "run runs running ran"
 _TAKE = "take takes taking took taken"
 _START_OR_STOP = "start starts starting started stop stops stopping stopped quit"
 _STOP = "END OTHER"
-_OBJECT = f"PRP this that {NOUN}"
-_OUTCOME = "working running going work run done back VBN"
+_IN_AN_OBJECT = f"CD DT JJ PRP PRP$ {NOUN}"
+_OBJECTS = [(_IN_AN_OBJECT,) * length for length in range(1, 5)]
+_OUTCOME = "working running going work run done back up functional right wrong VB VBN"
 _SPAN = """while time bit sec second seconds minute minutes min mins hour hours day days week weeks
     month months year years ages forever long longer awhile"""
+
+_MOSTLY_NOUNS = """advice block code control display link load mailing name partition point program
+    release route size support swap"""
 
 # Taggers take these for nouns.
 ALSO_VERBS = (
@@ -36,27 +40,32 @@ IDIOMS = (
     Rule("used", before=("NOT be is are was were been being 's",), after=("to",)),
     Rule("got", before=("have has 've 's ive youve haven't havent hasnt",)),
     Rule("got", before=("have has haven hasn", "PRP RB 't n't")),  # have you got
-    Rule(_GET, after=("VBN VBG JJ JJR stuck used around along away over",)),  # get banned
-    Rule(_GET, after=("RB .. ...", "JJ VBN")),
-    Rule(_GET, after=(_OBJECT, _OUTCOME)),  # get it working
-    Rule(_GET, after=(_OBJECT, "TO", "VB")),
-    Rule(_GET, after=("DT PRP$", "NOT", "working TO")),
-    Rule(_GO, after=("VB and",)),  # go read it
-    Rule(_MAKE, after=(_OBJECT, "VB VBP VBZ JJ JJR RBR work so")),  # make it work
-    Rule("manage manages managed managing appear appears appeared happen", after=("to",)),
+    Rule(_GET, after=("VBN VBG JJR IN RB RP TO stuck used",)),  # get banned
+    Rule(_GET, after=("JJ", f"NOT JJ {NOUN}")),
+    *(Rule(_GET, after=(*words, _OUTCOME)) for words in _OBJECTS),  # get it working
+    *(Rule(_GET, after=(*words, "to")) for words in _OBJECTS),
+    *(Rule(_MAKE, after=(*words, "VB VBP VBG JJR RBR work so")) for words in _OBJECTS),
+    *(Rule(_MAKE, after=(*words, "JJ RB", f"NOT JJ {NOUN}")) for words in _OBJECTS),  # make it big
+    Rule(_MAKE, after=("PRP",)),
+    Rule(_GO, after=("NOT to into in back thru through under there here home",)),  # go read it
+    Rule("manage manages managed managing appear appears appeared", after=("to",)),
+    Rule("fail fails failing", after=("TO", "VB")),
+    Rule("including"),
     Rule("appears", before=("it",), after=("that END PRP",)),
     Rule(_START_OR_STOP, after=("VBG working",)),
     Rule("start starts starting started", after=("TO", "VB")),
     # Idioms
     Rule(
         _MAKE,
-        after=("sure sense certain available use fun up me you him us no any much more little",),
+        after=("sure sense certain available use fun up money since no any much more little",),
     ),
-    Rule(_MAKE, after=("DT PRP$", NOUN, "VB VBP JJ work working")),
-    Rule(_MAKE, after=("a the", "difference mistake point decision lot")),
+    Rule(_MAKE, after=("DT", "sense difference mistake error mess point decision lot")),
+    Rule(_MAKE, after=("DT", "JJ", "sense difference mistake point decision")),
     Rule("see", before=("i",), after=(f"{_STOP} UH",)),
     Rule("see", before=("let lets 's you 'll END ,",), after=(f"{_STOP} ? you ya",)),
-    Rule("see", after=("why", "not")),
+    Rule("see", after=("why",)),
+    Rule("see", before=("'t dont can",), after=("how",)),
+    Rule("speaking", after=("of",)),
     Rule("seeing", after=("as",)),
     Rule(_LOOK, after=("like forward",)),
     Rule("look looks looked", after=("JJ JJR ok okay fine right as",)),
@@ -70,19 +79,16 @@ IDIOMS = (
         ),
     ),
     Rule("takes", before=("it that",)),
-    Rule(_TAKE, after=("me you us him RB",)),
-    Rule("take", before=("i",), after=("it",)),
-    Rule(_GET, after=("back in into on out off to up there here",)),
-    Rule(_GET, after=("me it", "wrong right")),
-    Rule("got get", before=("END , i ok ah : 't dont",), after=("it you ya", _STOP)),
-    Rule(_GET, after=("DT PRP$", "NOT", "NOT", "working")),
+    Rule(_TAKE, after=(f"NOT DT PRP$ out them {NOUN}",)),
+    Rule(_TAKE, after=("DT", "JJ JJR", f"{_SPAN} look amount")),
+    Rule("got get", after=("it that this you ya", _STOP)),  # got it
+    Rule(_GET, after=("DT PRP$", "idea point question")),
     Rule("got", after=("a no any", "problem question idea ideas clue")),
-    Rule(_GO, after=("ahead about on wrong away figure well bad with for by JJ",)),
-    Rule("go", before=("there here", "you we u")),
+    Rule("start starts starting started", after=("with out off over",)),
     Rule(_GIVE, after=("up",)),
     Rule(_GIVE, after=("NOT", "a", "try shot go whirl sec second minute moment hand chance")),
     Rule(_GIVE, after=("DT", "NOT", "a", "try shot go")),
-    Rule("given", before=("END , :",)),
+    Rule("given", after=("that the",)),
     Rule(_RUN, after=("into across out",)),
     Rule("work works worked", after=("out around",)),
     Rule("hang hanging", after=("on out around in",)),
@@ -99,8 +105,11 @@ IDIOMS = (
     Rule("cause", before=("END , : . ...",), after=("PRP im its",)),  # because
     Rule("built", after=("in into",)),
     Rule("lost", before=("am 'm im",)),
-    # Participles that describe a noun, and calls to a bot
-    Rule("VBN", before=(f"DT PRP$ IN END {VERB}",), after=("NN NNS",), tagged="VBN"),
+    # An opening noun that is no imperative, a participle that describes a noun, a call to a bot
+    Rule(_MOSTLY_NOUNS, tagged=NOUN),
+    Rule("NNS", before=("END",)),
+    Rule(NOUN, before=("END",), after=(":",)),
+    Rule("VBN", before=(f"DT PRP$ IN END {VERB}",), after=("NN NNS",)),
     Rule("restricted hidden", after=(NOUN,)),
     Rule(f"{VERB} {NOUN}", before=("END", "!")),
 )
