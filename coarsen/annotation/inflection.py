@@ -30,7 +30,7 @@ def irregular_infinitives() -> dict[str, str]:
 
 
 def conjugate(verb: str, known: Iterable[str] = ()) -> list[str]:
-    """A verb's other forms: the irregular and `known` ones, and by rule the kinds that they lack."""
+    """A verb's other forms: the irregular and `known` ones, and by rule any kind they lack."""
     stem = re.sub(r"(?<![eoy])e$", "", verb)
     if re.fullmatch("(re|un)?-?[^aeiou]+[aeiou][^aeiouwxy]", verb):
         stem += verb[-1]

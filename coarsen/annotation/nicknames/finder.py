@@ -62,7 +62,8 @@ class Nicknames:
 
         def uses(positions: Ints) -> Ints:
             """A number for each pair of a dialogue and a word."""
-            return owners[tokens.rows[positions]] << 32 | keys[positions]
+            pairs: Ints = owners[tokens.rows[positions]] << 32 | keys[positions]
+            return pairs
 
         calls = find_calls(tokens, tags)
         openings = self._openings(calls, keys)
@@ -108,7 +109,7 @@ class Nicknames:
         words = self._keys.words[uses & 0xFFFFFFFF].tolist()
         names = (given[owner] for owner in (uses >> 32).tolist())
         is_short_form = list(map(_is_short_form, words, names))
-        return uses[np.array(is_short_form, bool)]
+        return uses.compress(is_short_form)
 
     def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
         distinct, which = np.unique(keys, return_inverse=True)

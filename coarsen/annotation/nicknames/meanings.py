@@ -15,8 +15,8 @@ _SHAPE = re.compile(r"(?=.*[^\W\d_])\w[\w-]{1,39}")
 _FEWEST_EVERYDAY_USES = 20
 # These head a line as a nickname does.
 _LABELS = """
-    aborted caution clarification correction debug debug1 deprecated disclaimer fatal hint protip reminder
-    stderr stdout syntax tip todo traceback typo usage warn warning workaround
+    aborted caution clarification correction debug debug1 deprecated disclaimer fatal hint protip
+    reminder stderr stdout syntax tip todo traceback typo usage warn warning workaround
 """
 
 
