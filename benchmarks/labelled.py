@@ -1,7 +1,8 @@
-"""Score entities and commands against model-labelled utterances. labels/ has the guidelines."""
+"""Score entities, commands and activities on model-labelled utterances. See labels/."""
 
 import csv
 import gzip
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from training.tagger.sentences import content_lines
 
 LABELS = Path(__file__).parent / "labels"
 SCHEME = "activity-entity"
+VERDICTS = ("right", "doubtful", "wrong")
 Span = range
 
 
@@ -24,10 +26,7 @@ class Labelled(NamedTuple):
 
 def irc_sample(data: Path, name: str) -> list[Labelled]:
     """The sample for "tuning" or for "measuring"."""
-    return [
-        _labelled(_log_lines(data, row["log"])[int(row["line"]) - 1].split("> ", 1)[1], row)
-        for row in _rows(f"irc-{name}.tsv")
-    ]
+    return [_labelled(_message_at(data, row), row) for row in _rows(f"irc-{name}.tsv")]
 
 
 def kaggle_sample(data: Path) -> list[Labelled]:
@@ -58,6 +57,17 @@ def labelled_scores(sample: Sequence[Labelled]) -> dict[str, float]:
     }
 
 
+def activity_verdicts(data: Path) -> Counter[str]:
+    """How many activities are right, doubtful or wrong, and how many nobody has judged."""
+    rows, verdicts = _rows("irc-activities.tsv"), Counter[str]()
+    utterances = coarsen.annotate([_message_at(data, row) for row in rows])
+    for row, utterance in zip(rows, utterances, strict=True):
+        by_start = {int(start): name for name in VERDICTS for start in row[name].split()}
+        starts = (span.start for _, span in spans_of(utterance, "_activity"))
+        verdicts.update(by_start.get(start, "unjudged") for start in starts)
+    return verdicts
+
+
 def spans_of(utterance: coarsen.Utterance, suffix: str) -> Iterator[tuple[str, Span]]:
     """Each coarse token that has this suffix and source words, with those words' characters."""
     spans, end = [], 0
@@ -81,6 +91,10 @@ def _rows(name: str) -> list[dict[str, str]]:
 def _labelled(text: str, row: dict[str, str]) -> Labelled:
     mentions = [range(*map(int, span.split("-"))) for span in row["entities"].split()]
     return Labelled(text, row.get("part", "random"), row["command"] == "1", mentions)
+
+
+def _message_at(data: Path, row: dict[str, str]) -> str:
+    return _log_lines(data, row["log"])[int(row["line"]) - 1].split("> ", 1)[1]
 
 
 @cache

@@ -1,12 +1,13 @@
 """Every figure of docs/quality.md: python -m benchmarks.quality DATA"""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from benchmarks.agreement import agreement
-from benchmarks.labelled import labelled_scores
+from benchmarks.labelled import activity_verdicts, irc_sample, kaggle_sample, labelled_scores
 from benchmarks.tagging import measuring_sets, scores, spacy_alone, through_coarsen
 
 
@@ -21,9 +22,18 @@ def main(data: Path) -> None:
         for tagger, tagging in (taggers | {"spaCy alone": spacy_alone}).items():
             figures = " | ".join(f"{figure:.1f}" for figure in scores(tagging, gold).values())
             print(f"| {name} | {tagger} | {figures} |")
-    print()
-    for measure, figure in (agreement(data) | labelled_scores(data)).items():
-        print(f"{measure.replace('_', ' '):<20}{figure:6.2f}")
+    irc = irc_sample(data, "measuring")
+    report("Against the authors' output", agreement(data))
+    report("IRC, whole sample", labelled_scores(irc))
+    report("IRC, random part", labelled_scores([each for each in irc if each.part == "random"]))
+    report("Kaggle", labelled_scores(kaggle_sample(data)))
+    report("Activities, as counts", activity_verdicts(data))
+
+
+def report(title: str, figures: Mapping[str, float]) -> None:
+    print(f"\n{title}")
+    for measure, figure in figures.items():
+        print(f"  {measure.replace('_', ' '):<20}{figure:7.2f}")
 
 
 if __name__ == "__main__":
