@@ -34,12 +34,12 @@ def cut(content: Content, options: Settings, size: int) -> Iterator[tuple[Span, 
     file = content.file
     with file.opened() as stream:
         if content.container is not Container.PARQUET:
-            yield from ((span, span.count) for span in _cut_lines(stream, size))
+            yield from ((span, span.length) for span in _cut_lines(stream, size))
             return
         groups = parquet_rows.row_groups(Source(stream, file.name, file.label, options, Report()))
     rows = sum(count for count, _ in groups)
     for span in _cut_rows(groups, size):
-        yield span, content.share * span.count // rows
+        yield span, content.share * span.length // rows
 
 
 def _cut_lines(stream: BinaryIO, size: int) -> Iterator[Span]:

@@ -99,7 +99,7 @@ def _conversations(
         except BadRecord as fault:
             reader.source.reject(number, fault)
             continue
-        if layout.system and (prompt := (as_text(get_system(record)) or "").strip()):
+        if layout.system and (prompt := as_text(get_system(record))):
             messages.insert(0, Message(prompt, SYSTEM, Details(role=SYSTEM, kept=outer)))
         if layout.messages:
             reader.count_extras(record)

@@ -44,7 +44,7 @@ def optional_id(value: object, name: str) -> str | None:
 
 def any_id(value: object, name: str) -> str | None:
     """Like `optional_id`, for a table whose ids may look like `#12` or `1512085950.000216`."""
-    text = str(value).strip()
+    text = normalize("NFKC", str(value)).strip()
     is_free_form = not (_FLOAT.fullmatch(text) or _FORMULA_ERROR.fullmatch(text))
     if isinstance(value, str) and is_free_form and text.lower() not in ABSENT:
         return whole_characters(text)

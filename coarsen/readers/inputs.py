@@ -15,6 +15,7 @@ from coarsen.readers.format import Joining
 from coarsen.readers.formats.table import FORMATS, format_for
 from coarsen.readers.iterables import paths_or_file
 from coarsen.readers.reading import Content, Reader
+from coarsen.readers.source import Container
 from coarsen.readers.split_names import splits_named_in
 from coarsen.readers.survey import Survey
 from coarsen.storage.files import InputFile, label_of
@@ -53,7 +54,8 @@ class Inputs:
         self.corpus = corpus_named(given.corpus) if given.corpus else self._common_corpus(default)
         self.options = replace(options, corpus=self.corpus.name)
         asked = replace(self.options, append=given.append)
-        check_options(self.formats, asked)
+        filled = (each for each in self.contents if each.container is not Container.BLANK)
+        check_options({content.file.format for content in filled}, asked)
         check_paths((survey.replayable(each.file) for each in self.contents), asked, self.report)
 
     def _find(self, paths: Any, survey: Survey) -> Corpus:

@@ -29,7 +29,7 @@ def name_of(value: object, path: str = "") -> str | None:
     """An author as given, but for the `.0` that pandas adds to a number."""
     if value is None:
         return None
-    text = (as_text(value) or "").strip()
+    text = as_text(value) or ""
     return (
         match[1]
         if text.endswith(".0") and (match := _WHOLE_FLOAT.fullmatch(text))

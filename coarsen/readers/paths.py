@@ -61,9 +61,9 @@ def unpack(value: Any) -> Any:
 
 
 def as_text(value: Any) -> str | None:
-    """A value as a data set stores it: a list or an object as JSON, and nothing as None."""
+    """A value as a data set stores it: text stripped, a list or an object as JSON, or None."""
     if isinstance(value, str):
-        return whole_characters(value) or None
+        return whole_characters(value).strip() or None
     if value is None or value != value:  # NaN is how pandas spells nothing.
         return None
     if isinstance(value, date | Decimal | bytes):

@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
     first: int
     """The number of its first line or row."""
-    count: int
+    length: int
     """Bytes of text, or rows of Parquet."""
     offset: int = 0
     """The byte at which a range of text starts."""
@@ -76,9 +76,9 @@ class Reader:
             source = Source(stream, file.name, file.label, self.options, self.report)
             source.container = content.container
             if span and content.container is Container.PARQUET:
-                source.first, source.count = span.first, span.count
+                source.first, source.count = span.first, span.length
             elif span:
                 stored.seek(span.offset)
-                source.first, source.stream = span.first, limited(stored.read, span.count)
+                source.first, source.stream = span.first, limited(stored.read, span.length)
             yield source
         self._done, self._current = self._done + content.share, None

@@ -20,6 +20,10 @@ _DATE_IN_DIGITS = re.compile(
     r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?"
 )
 _DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(.*))?")
+_WORDED_DATE = re.compile(
+    r"\A(?:[A-Za-z]+, )?(?:(?P<before>\d\d?)[ -])?(?P<month>[A-Z][a-z]{2})[a-z]*"
+    r"(?(before)| (?P<after>\d\d?),?)[ -](?P<year>\d{4})"
+)
 _CLOCK = re.compile(r"(\d{1,2})(:[\d:.,]+?) ?([ap]m)? ?(?:utc|gmt|z)?([+-][\d:]+)?", re.IGNORECASE)
 _USE_ISO = "Write it as ISO text, such as 2024-01-31T09:30:00Z"
 # The unit of a number follows from its size, for dates from 1973 to 2286.
@@ -69,7 +73,7 @@ def _from_text(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        if not (match := _DATE_AND_REST.fullmatch(text)):
+        if not (match := _DATE_AND_REST.fullmatch(_WORDED_DATE.sub(_as_digits, text))):
             raise
     first, second, third, clock = match.groups()
     if len(first) == 4:
@@ -79,6 +83,11 @@ def _from_text(text: str) -> datetime:
         if len(third) < 4 or month < day <= 12:
             raise _ambiguous(text, "the order of day, month and year is not clear")
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{_iso_clock(clock or '0:00')}")
+
+
+def _as_digits(worded: re.Match[str]) -> str:
+    """`2024-01-2` for `Tue, 2 Jan 2024` or `January 2, 2024`."""
+    return f"{worded['year']}-{_MONTHS.get(worded['month'])}-{worded['before'] or worded['after']}"
 
 
 def _iso_clock(text: str) -> str:

@@ -223,7 +223,7 @@ def test_disentangling_takes_each_channel_in_order_of_time(write):
 
 
 def test_ids_of_any_form_but_not_what_a_spreadsheet_has_spoiled(write):
-    ids = ["#12", "1512085950.000216", "3", "#12", "3.0"]
+    ids = ["#12", "1512085950.000216", "3", " #１２", "3.0"]
     path = write("a.csv", as_csv([("d", "text"), *zip(ids, "abcde", strict=True)]))
     assert texts(path, field="dialogue=d") == [["a", "d"], ["b"], ["c", "e"]]
     for spoiled, cause in (("#REF!", "is not an id"), ("1.23E+17", "rounded"), ("", "has no d")):

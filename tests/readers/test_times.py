@@ -21,6 +21,8 @@ SECONDS = int(datetime(2017, 10, 31, 22, 10, 47, tzinfo=UTC).timestamp())
         "2017/10/31 22:10:47",
         "10/31/2017 10:10:47 PM",
         "31.10.2017, 22:10:47",
+        "Tue, 31 Oct 2017 23:10:47 +0100",
+        "October 31, 2017 10:10:47 pm",
         "Tue Oct 31 22:10:47 +0000 2017",
         "Tue Oct 31 17:10:47 -0500 2017",
         *(SECONDS * 1000**power for power in range(4)),
