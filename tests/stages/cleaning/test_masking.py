@@ -56,7 +56,7 @@ def test_a_value_becomes_its_placeholder(text, expected):
         "2.6.32.27 on the server",
         "firefox 52.9.1.2, 1.5.0.7, skype_4.3.0.37-1_i386.deb, 1.2.3.4.5",
         "192.168.1.1 10.0.0.7 172.16.4.2 127.0.0.1 0.0.0.0 255.255.255.0 169.254.1.1 224.0.0.1",
-        "::1 fe80::1c2:3ff:fe4d:5e6f fd00:2345::1 00:1a:2b:3c:4d:5e 12:30:45 std::vector 2010:10:10",
+        "::1 fe80::1c2:3ff:fe4d:5e6f fd00:2345::1 00:1a:2b:3c:4d:5e 12:30:45 a::b 2010:10:10",
         "root@host:~# root@web.example.org:~# [root@web.example.org ~]# git@example.org:a/b.git",
         "ssh -p 22 ann@example.org, ssh://git@example.org, getty@tty1.service, icon@2x.png",
         "bug 1288903, bug #4155550132, 8086:4229, 0000:04:00.0, order 415-555-0132, 4155550132",
@@ -153,3 +153,15 @@ def test_a_bystanders_nickname_is_masked_unless_it_is_a_word():
     assert masked(("zork", "as Quixie says of the penguin", more)).texts == [
         "as <name> says of the penguin"
     ]
+
+
+def test_no_nickname_of_a_log_reaches_the_data_set(build, write):
+    log = [
+        "[10:00] <vexnar> has anyone tried the new kernel on a laptop?",
+        "[10:00] <zorblat> my wifi is down, can anyone help?",
+        "[10:01] <k1x_> zorblat: try the driver that vexnar uses",
+        "[10:02] <zorblat> k1x_: that works, thanks k1x",
+    ]
+    rows = rows_of(build(write(log), mask="names"))
+    assert "<name>: try the driver that <name> uses" in [row["text"] for row in rows]
+    assert not any(name in repr(rows) for name in ("vexnar", "zorblat", "k1x"))
