@@ -8,7 +8,7 @@ Each distinct word is given a class once. Rules are compiled 64 at a time into t
 for each distance and class, one bit a rule. A position matches if a bit survives every distance.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -104,16 +104,19 @@ class _Slots:
         self._by_class = np.zeros(len(classes.ids), np.uint64)
         self._by_tag = np.zeros(_NO_TAG + 1, np.uint64)
         self._negated = np.uint64(0)
+        bits_by_slot: Counter[str] = Counter()
         for number, slot in enumerate(slots):
-            bit = np.uint64(1 << number)
-            self._by_class[classes.listed_in(slot)] |= bit
+            bits_by_slot[slot] += 1 << number
+        for slot, bits in bits_by_slot.items():
+            mask = np.uint64(bits)
+            self._by_class[classes.listed_in(slot)] |= mask
             # The tags of punctuation are spelt as signs, and a sign in a slot is a word.
             tags = [
                 TAG_IDS[label] for label in slot.split() if label.isupper() and label in TAG_IDS
             ]
-            self._by_tag[tags] |= bit
+            self._by_tag[tags] |= mask
             if slot.startswith("NOT"):
-                self._negated |= bit
+                self._negated |= mask
 
     def accepting(self, classes: Ints, tags: Ints) -> Ints:
         masks: Ints = (self._by_class.take(classes) | self._by_tag.take(tags)) ^ self._negated
@@ -138,6 +141,8 @@ class _Block:
         places = np.arange(len(positions))
         for step, slots in self._neighbours.items():
             alive = np.flatnonzero(masks != 0)
+            if not len(alive):
+                return alive
             places = places.take(alive)
             masks = masks.take(alive) & slots.accepting(*passage.look(positions.take(places), step))
         return places.compress(masks != 0)
