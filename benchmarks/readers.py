@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -15,39 +16,56 @@ import pyarrow.parquet as pq
 from benchmarks.large_input import dialogues_in
 from benchmarks.processes import coarsen_in, on_one_core
 
-_GROUPED = ["--field=dialogue=thread", "--field=speaker=who", "--field=time=at"]
 FORMS = {
     "chats.jsonl": [],
     "chats.json": [],
     "chats.parquet": [],
     "tweets.csv": [],
-    "tickets.csv": _GROUPED,
+    "tickets.csv": ["dialogue=thread", "speaker=who", "time=at"],
 }
 _RELEASED = ("chats.jsonl", "chats.parquet", "tweets.csv")
 _TIME = "Tue Oct 31 22:10:47 +0000 2017"
+_READ = """
+import sys
+from coarsen.core.settings import Settings
+from coarsen.readers import Inputs
+from coarsen.stages.planning import read_dialogues
+for dialogue in read_dialogues(Inputs(sys.argv[1], Settings(field=sys.argv[2:]))):
+    pass
+"""
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--dialogues", "sizes", type=int, multiple=True, default=[20_000], show_default=True)
+@click.option("--dialogues", "sizes", type=int, multiple=True, default=[10_000], show_default=True)
 @click.option("--form", "forms", type=click.Choice(list(FORMS)), multiple=True, default=list(FORMS))
 @click.option("--against", type=Path, help="Another checkout of coarsen, to run beside this one.")
-def main(data: Path, sizes: tuple[int, ...], forms: tuple[str, ...], against: Path | None) -> None:
+@click.option("--memory", is_flag=True, help="Only read, and give the peak memory.")
+def main(
+    data: Path, sizes: tuple[int, ...], forms: tuple[str, ...], against: Path | None, memory: bool
+) -> None:
     """Extract nouns on one core from the IRC logs in DATA, saved in each form and size."""
     with TemporaryDirectory() as temporary:
         for form in forms:
             for size in sizes:
                 path = Path(temporary, form)
                 write_form(data, path, size)
+                if memory:
+                    cost = on_one_core(sys.executable, "-c", _READ, path, *FORMS[form])
+                    megabytes = path.stat().st_size / 1e6
+                    print(
+                        f"{form}, {size:,} dialogues, {megabytes:.0f} MB: {cost.megabytes:.0f} MiB"
+                    )
+                    continue
                 others = [against] if against and form in _RELEASED else []
                 for checkout in (Path.cwd(), *others):
-                    command = ["extract", "--scheme=noun", path, "--workers=1", *FORMS[form]]
+                    command = ["extract", "--scheme=noun", path, "--workers=1"]
+                    command += [f"--field={field}" for field in FORMS[form]]
                     cost = on_one_core(*coarsen_in(checkout), *command)
                     print(f"{form}, {size:,} dialogues, {checkout}: {cost}")
 
 
 def write_form(data: Path, path: Path, size: int) -> None:
-    """Nothing is held whole, since a child process starts with its parent's peak memory."""
     dialogues = islice(cycle(dialogues_in(data / "ubuntu/dialogues.txt")), size)
     if path.suffix == ".csv":
         _write_rows(path, dialogues)

@@ -13,8 +13,8 @@ from coarsen.readers.format import Format, Joining
 from coarsen.readers.formats.table import format_for
 from coarsen.readers.head import Head
 from coarsen.readers.layout import named_fields
-from coarsen.readers.messages import list_of_messages
 from coarsen.readers.paths import MISSING, columns_of, find, getter
+from coarsen.readers.shapes import list_of_messages
 from coarsen.readers.source import BadRecord
 from coarsen.storage.files import InputFile
 

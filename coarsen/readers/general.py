@@ -18,8 +18,9 @@ from coarsen.readers.format import ANY, Entry, Format, Joining
 from coarsen.readers.head import Head
 from coarsen.readers.ids import required_id
 from coarsen.readers.layout import Layout, named_fields
-from coarsen.readers.messages import EXTRAS, MessageReader, list_of_messages
+from coarsen.readers.messages import EXTRAS, MessageReader
 from coarsen.readers.paths import as_text, getter
+from coarsen.readers.shapes import list_of_messages
 from coarsen.readers.source import BadRecord, Container, Source
 
 _SINGLE = (

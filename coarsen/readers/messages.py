@@ -4,15 +4,14 @@ from functools import lru_cache, partial
 from typing import Any
 
 from coarsen.core.dialogue import Details, Message
-from coarsen.core.report import Report
-from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_lines import Object, whole_characters
 from coarsen.readers.format import Joining
 from coarsen.readers.ids import required_id
 from coarsen.readers.layout import Layout, name_of
-from coarsen.readers.paths import MISSING, as_text, find, getter, unpack
+from coarsen.readers.paths import as_text, getter, unpack
+from coarsen.readers.shapes import text_of
 from coarsen.readers.source import BadRecord, Source, check_size
-from coarsen.readers.times import parse_time
+from coarsen.readers.times import parse_time, time_if_clear
 
 EXTRAS = {
     **dict.fromkeys(("tool_calls", "function_call"), "tool calls"),
@@ -44,12 +43,10 @@ class MessageReader:
         carried = {*layout.system, *layout.text, *(path for _, path in source.options.kept)}
         self._extras = frozenset(EXTRAS.keys() - carried)
         self._is_joined = joining is not Joining.NONE
-        can_be_plain = layout.messages and not (self._kept or self._is_joined)
-        forms = (
-            zip(layout.speaker or layout.role, layout.text, strict=False) if can_be_plain else ()
-        )
         self._plain_forms = [
-            (*keys, lru_cache(partial(self._beside_text, *keys))) for keys in forms
+            (*keys, lru_cache(partial(self._beside_text, *keys)))
+            for keys in zip(layout.speaker or layout.role, layout.text, strict=False)
+            if layout.messages and not self._kept and not self._is_joined
         ]
 
     def plain(self, item: Object) -> Message | None:
@@ -131,66 +128,6 @@ class MessageReader:
         return layout.read_id(own, layout.id[0]), reply_to
 
     def _read_text(self, item: Object) -> str:
-        value = self._text(item)
-        text = whole_characters(value) if isinstance(value, str) else self._other_text(value, item)
+        text = text_of(self._text(item), item, self.layout.text, self.source)
         check_size(len(text))
         return (self.layout.mend(text) if self.layout.mend else text).strip()
-
-    def _other_text(self, value: Any, item: Object) -> str:
-        paths = self.layout.text
-        if isinstance(value, list):
-            return self._join_parts(value)
-        if isinstance(value, bytes):
-            return self.source.checked(
-                value.decode(self.source.options.encoding, "surrogateescape")
-            )
-        if value is not None and value == value:
-            name = next(path for path in paths if find(item, path) not in (None, MISSING))
-            raise BadRecord(f"'{name}' is not text but {quoted(value)}")
-        # Parquet gives every message the fields of all, so a null field is an empty message.
-        if all(find(item, path) is MISSING for path in (*paths, "tool_calls", "function_call")):
-            names = " or ".join(map(repr, paths))
-            raise BadRecord(f"a message has no {names}", "Name its text with --field text=PATH")
-        return ""
-
-    def _join_parts(self, parts: list[Any]) -> str:
-        """The text parts of a message that may also hold images and the like."""
-        found = (
-            part.get("text") if isinstance(part, dict) else part for part in map(unpack, parts)
-        )
-        texts = [whole_characters(text) for text in found if isinstance(text, str)]
-        self.source.report.leave_out(
-            "message parts that are not text", count=len(parts) - len(texts)
-        )
-        return "\n".join(texts)
-
-
-def time_if_clear(value: object, report: Report) -> int | None:
-    """For a format whose dialogues do not depend on their times."""
-    try:
-        return parse_time(value)
-    except BadRecord as fault:
-        report.leave_out("times that are ambiguous or unreadable", f"{fault}.")
-        return None
-
-
-def list_of_messages(value: Any, name: str) -> list[Object]:
-    """From a list of objects, of their JSON or of plain texts, or from an object of lists."""
-    if value is None:
-        raise BadRecord(f"it has no '{name}' list")
-    value = unpack(value)
-    if isinstance(value, dict):
-        columns = {key: each for key, each in value.items() if isinstance(each, list)}
-        if len(set(map(len, columns.values()))) != 1:
-            raise BadRecord(f"'{name}' is neither a list nor an object of lists of one length")
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    if not isinstance(value, list):
-        raise BadRecord(f"'{name}' is not a list, nor a list written as JSON")
-    return [item if isinstance(item, dict) else _as_message(item, name) for item in value]
-
-
-def _as_message(item: object, name: str) -> Object:
-    if not isinstance(item, str):
-        raise BadRecord(f"'{name}' is not a list of objects")
-    unpacked = unpack(item)
-    return unpacked if isinstance(unpacked, dict) else {"text": item}

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+from coarsen.core.report import Report
 from coarsen.core.terminal import quoted
 from coarsen.readers.ids import ABSENT
 from coarsen.readers.source import BadRecord
@@ -47,6 +48,15 @@ def parse_time(value: object) -> int | None:
         return _microseconds(_from_text(text))
     except (ValueError, OverflowError):
         raise BadRecord(f"{quoted(text)} is not a time that can be read", _USE_ISO) from None
+
+
+def time_if_clear(value: object, report: Report) -> int | None:
+    """For a format whose dialogues do not depend on their times."""
+    try:
+        return parse_time(value)
+    except BadRecord as fault:
+        report.leave_out("times that are ambiguous or unreadable", f"{fault}.")
+        return None
 
 
 def _microseconds(time: datetime) -> int:

@@ -9,9 +9,9 @@ from coarsen.readers.containers import json_objects
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.format import Entry
 from coarsen.readers.layout import name_of
-from coarsen.readers.messages import time_if_clear
 from coarsen.readers.paths import as_text, getter
 from coarsen.readers.source import BadRecord, Source
+from coarsen.readers.times import time_if_clear
 
 _RETWEET = re.compile(r"RT @\w+: ")
 

@@ -11,9 +11,9 @@ from coarsen.readers.containers.csv_headers import Wanted, key_of, needing
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.head import Head
 from coarsen.readers.layout import named_fields
-from coarsen.readers.messages import list_of_messages
 from coarsen.readers.paths import columns_of
 from coarsen.readers.selection import JSON_SUFFIXES
+from coarsen.readers.shapes import list_of_messages
 from coarsen.readers.source import BadRecord, Container
 
 _MOST_NAMES = 40
@@ -60,6 +60,10 @@ def why_unknown(head: Head) -> BadRecord:
     if not head.container.is_binary:
         with head.source() as source:
             source.checked(head.lines[0])
+    if head.container is Container.TEXT and head.lines[0].startswith(("0\t", "1\t")):
+        return BadRecord(
+            "it has no header", "If its cells are a label and turns, pass --format tabs"
+        )
     if head.container is Container.TEXT and head.file.suffix not in JSON_SUFFIXES:
         return _unknown_table(head, _header_of(head), "columns")
     if head.container.is_binary:

@@ -85,9 +85,8 @@ class _Planner:
         is_joined = self._joinings[content.file.format] is not Joining.NONE
         if is_joined or not self._is_open_to_workers(content.file):
             return _Way.BY_DRIVER
-        if (weight := _weight_of(content)) > self._characters and can_be_cut(
-            content, self._options
-        ):
+        weight = _weight_of(content)
+        if weight > self._characters and can_be_cut(content, self._options):
             return _Way.CUT
         return _Way.WHOLE if weight <= self._largest else _Way.BY_DRIVER
 
@@ -132,11 +131,9 @@ class _Planner:
             from coarsen.stages.threads import join_threads
 
             unit = "tweet" if contents[0].file.corpus == TWITTER else "message"
-            yield from self._read_already(
-                join_threads(
-                    self._entries(contents), self._options, self._report, self._characters, unit
-                )
-            )
+            entries = self._entries(contents)
+            batches = join_threads(entries, self._options, self._report, self._characters, unit)
+            yield from self._read_already(batches)
 
     def _disentangle(self, contents: list[Content]) -> Iterator[ReadTask]:
         if contents:
@@ -154,7 +151,9 @@ class _Planner:
             from coarsen.stages.channels import log_tasks
 
             files = [content.file for content in contents]
-            yield from self._with_counts(log_tasks(files, self._options, self._report))
+            by_driver = self._by_driver and not all(is_url(file.location) for file in files)
+            tasks = log_tasks(files, self._options, self._report, by_driver=by_driver)
+            yield from self._with_counts(tasks)
 
     def _entries(self, contents: list[Content]) -> Iterator[Any]:
         return (entry for content in contents for entry in self._reader.read(content))

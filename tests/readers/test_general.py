@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 import pyarrow
+import pyarrow.parquet
 import pytest
 
 from coarsen.core.corpora import CHAT
@@ -228,3 +229,13 @@ def test_ids_of_any_form_but_not_what_a_spreadsheet_has_spoiled(write):
     assert texts(path, field="dialogue=d") == [["a", "d"], ["b"], ["c", "e"]]
     for spoiled, cause in (("#REF!", "is not an id"), ("1.23E+17", "rounded"), ("", "has no d")):
         assert cause in refusal(write("a.csv", f"d,text\n{spoiled},a\n"), field="dialogue=d")
+
+
+def test_texts_in_arrows_json_type_lose_their_quotes(write):
+    parts = [{"type": "text", "text": "look"}, {"type": "image"}]
+    stored = [json.dumps('say "hi"'), "42", '{"a": 1}', json.dumps(parts)]
+    content = pyarrow.field("content", "string", metadata={"ARROW:extension:name": "arrow.json"})
+    kind = pyarrow.list_(pyarrow.struct([("role", pyarrow.string()), content]))
+    table = pyarrow.table({"messages": pyarrow.array([chat(*stored)["messages"]], kind)})
+    pyarrow.parquet.write_table(table, path := write("a.parquet", ""))
+    assert texts(path) == [['say "hi"', "42", '{"a": 1}', "look"]]

@@ -7,7 +7,7 @@ import pytest
 
 import coarsen
 from coarsen.readers import Inputs
-from tests.readers.helpers import as_csv, as_jsonl, as_parquet, chat, column, read, texts
+from tests.readers.helpers import as_csv, as_jsonl, as_parquet, chat, column, read, refusal, texts
 
 WHEN, MICROSECONDS = "Tue Oct 31 22:10:47 +0000 2017", 1_509_487_847_000_000
 SUPPORT = [
@@ -167,3 +167,6 @@ def test_tabs_have_labels_only_if_every_line_does(write, pipe_in):
     dialogues, report = read(pipe_in(b"0\ta\tb\n" * 30 + b"hi\tyo\n"), format="tabs")
     assert (dialogues[0].texts, dialogues[-1].texts) == (["0", "a", "b"], ["hi", "yo"])
     assert "line 31: it does not open with 0 or 1" in report.notes[0]
+    assert "line 1: it does not" in read(pipe_in(b"My title\n1\ta\tb\n"), format="tabs")[1].notes[0]
+    assert "holds no tab" in read(pipe_in(b"1,a,b\n"), format="tabs")[1].notes[0]
+    assert "--format tabs" in refusal(write("a.tsv", "1\ta\tb\n"))

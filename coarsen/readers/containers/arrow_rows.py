@@ -7,6 +7,7 @@ from typing import Any
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import shown
 from coarsen.readers.containers.csv_headers import Wanted
+from coarsen.readers.containers.json_columns import decoder_of_fields
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source
 from coarsen.storage.streams import READ_ERRORS, peeked, seekable, unreadable
@@ -75,19 +76,20 @@ def rows_of(source: Source, batch: Any, first: int) -> Iterator[tuple[int, Objec
     import pyarrow
 
     plain = pyarrow.schema([each.with_type(_in_microseconds(each.type)) for each in batch.schema])
+    decode = decoder_of_fields(batch.schema) or (lambda row: row)
     for start in range(0, len(batch), BATCH_ROWS):
         rows = batch.slice(start, BATCH_ROWS)
         rows.validate(full=True)  # Arrow trusts a file's offsets, and would crash on wrong ones.
         if not plain.equals(rows.schema):
             rows = rows.cast(plain, safe=False)
         if rows.nbytes <= MAX_RECORD:
-            yield from enumerate(rows.to_pylist(), first + start)
+            yield from enumerate(map(decode, rows.to_pylist()), first + start)
             continue
         for number, at in enumerate(range(len(rows)), first + start):
             if (row := rows.slice(at, 1)).nbytes > MAX_ROW_BYTES:
                 source.reject(number, TOO_LARGE)
             else:
-                yield number, row.to_pylist()[0]
+                yield number, decode(row.to_pylist()[0])
 
 
 def _in_microseconds(kind: Any) -> Any:

@@ -31,16 +31,22 @@ def read(source: Source) -> Iterator[Dialogue]:
 
 
 def _has_labels(source: Source) -> bool:
-    for labelled, (number, line) in enumerate(source.filled_lines()):
+    lines = tabbed = labelled = first_without = 0
+    for number, line in source.filled_lines():
         first, tab, _ = line.partition("\t")
-        if not (tab and LABEL.fullmatch(first)):
-            if labelled:
-                source.report.notes.append(
-                    f"{source.label}, line {number}: it does not open with 0 or 1 as the lines "
-                    "before it do, so those were read as turns and not as labels."
-                )
-            return False
-    return True
+        lines, tabbed = lines + 1, tabbed + len(tab)
+        if tab and LABEL.fullmatch(first):
+            labelled += 1
+        else:
+            first_without = first_without or number
+    if lines and not tabbed:
+        source.report.notes.append(f"{source.label} holds no tab, so each line is one turn.")
+    elif lines > labelled >= lines / 2:
+        source.report.notes.append(
+            f"{source.label}, line {first_without}: it does not open with 0 or 1 as most lines do, "
+            "so those were read as turns. If they are labels, mend or remove it."
+        )
+    return lines == labelled
 
 
 def _dialogue(source: Source, line: str, number: int, *, has_labels: bool) -> Dialogue:

@@ -9,8 +9,8 @@ from coarsen.readers.conversations import dialogues
 from coarsen.readers.format import Format
 from coarsen.readers.head import Head
 from coarsen.readers.ids import nick
-from coarsen.readers.messages import time_if_clear
 from coarsen.readers.source import BadRecord, Source
+from coarsen.readers.times import time_if_clear
 
 _DATED_ROW = re.compile(r" *\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}[^\t]*(?:\t[^\t]*){3}")
 _ADDED_HEADER = re.compile(r"\w+\tfrom\tto\ttext\s*", re.IGNORECASE)
