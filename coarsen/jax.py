@@ -1,6 +1,6 @@
 """Batches as JAX arrays on a device. Needs the `jax` extra."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
@@ -89,8 +89,8 @@ class Loader:
 
     def _join_ranks(self, array: Ints) -> jax.Array:
         shape = (len(array) * self.sampler.world_size, *array.shape[1:])
-        joined: jax.Array = jax.make_array_from_process_local_data(self.device, array, shape)
-        return joined
+        make_global: Callable[..., jax.Array] = jax.make_array_from_process_local_data
+        return make_global(self.device, array, shape)
 
     def _check_sharding(self) -> None:
         """Processes that hold the same rows must not be given different ones."""

@@ -115,7 +115,7 @@ def _align(streams: tuple[str, ...], *row: Any) -> Utterance:
         for token, tag in zip(tokens, tags, strict=True)
     ]
     coarse = {s: list(map(_shorten, found)) for s, found in zip(streams, sequences, strict=True)}
-    sourceless = {}
+    sourceless: dict[str, None] = {}
     for stream, all_positions in zip(streams, sources, strict=True):
         for token, positions in zip(coarse[stream], all_positions, strict=True):
             if not positions:

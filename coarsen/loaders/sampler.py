@@ -1,6 +1,7 @@
 """Which dialogues each rank gets, and in what order."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Sampler:
         batch_size: The most items in one rank's batch.
         shuffle: Whether each epoch has a random order of its own.
         seed: Decides those orders. Give every rank the same.
-        bucket_by: `tokens` or `utterances`, to put items of like length in one batch.
+        bucket_by: A unit of `dataset.lengths`, to put items of like length in one batch.
         rank: This process's number, from 0.
         world_size: The number of processes that share an epoch.
         drop_last: Whether to leave out the items that would not fill a last batch on every rank.
@@ -58,12 +59,20 @@ class Sampler:
                 f"drop_last leaves no batch: a step takes {batch_size * world_size:,} items, "
                 f"and there are {self._items:,}. Give a smaller batch_size."
             )
-        self.set_epoch(0)
+        self._epoch, self._start = 0, 0
+        self._chosen: list[tuple[int, int]] = []
+        """The last two calls of `set_epoch` since a pass began."""
 
     @property
-    def sampler(self) -> "Sampler":
-        """Itself. Accelerate and Lightning call `set_epoch` on a batch sampler's `sampler`."""
-        return self
+    def sampler(self) -> SimpleNamespace:
+        """Where Accelerate looks for `set_epoch`, which it calls before every pass."""
+        return SimpleNamespace(set_epoch=self._suggest_epoch)
+
+    def _suggest_epoch(self, epoch: int) -> None:
+        """Take a framework's count of passes, unless the program has chosen this one's epoch."""
+        if self._chosen[-1:] == [(epoch, 0)]:
+            self._chosen.pop()  # In one process, Accelerate has just called `set_epoch` too.
+        self._epoch, self._start = self._chosen[-1] if self._chosen else (epoch, 0)
 
     def set_epoch(self, epoch: int, start: int = 0) -> None:
         """Choose the next pass's order.
@@ -79,6 +88,7 @@ class Sampler:
                 "Resume with the same data set, batch_size and world_size."
             )
         self._epoch, self._start = epoch, start
+        self._chosen = [*self._chosen[-1:], (epoch, start)]
 
     def __len__(self) -> int:
         """The number of batches that the next pass yields. It is the same on every rank."""
@@ -89,6 +99,7 @@ class Sampler:
 
     def steps(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield, for each step of the next pass, this rank's items and those of all ranks."""
+        self._chosen = []
         # NumPy keeps a bit generator's raw stream from release to release, but not its shuffles.
         bits = np.random.PCG64([self._seed, self._epoch])
         # Dropping before bucketing drops items at random, and not always the longest.

@@ -69,16 +69,19 @@ def test_another_default_device_changes_nothing(ubuntu, request):
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_accelerate_reaches_set_epoch(ubuntu, processes):
+def test_under_accelerate_no_set_epoch_is_lost(ubuntu, processes):
     prepare = pytest.importorskip("accelerate.data_loader").prepare_data_loader
     dataset = Dataset(ubuntu)
-    sampler, expected = (Sampler(dataset, 5, drop_last=True) for _ in range(2))
+    sampler, expected = Sampler(dataset, 5), Sampler(dataset, 5)
     plain = torch.utils.data.DataLoader(range(len(dataset)), batch_sampler=sampler)
     loader = prepare(plain, num_processes=processes, process_index=0)
     loader.set_epoch(3)
     for epoch in (3, 4):
         expected.set_epoch(epoch)
         assert [batch.tolist() for batch in loader][:3] == list(expected)[::processes][:3]
+    for each in (sampler, expected):
+        each.set_epoch(9, start=2)
+    assert [batch.tolist() for batch in loader][:3] == list(expected)[::processes][:3]
 
 
 def test_the_loader_passes_set_epoch_on(ubuntu):
