@@ -3,7 +3,7 @@
 import csv
 import gzip
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -35,15 +35,18 @@ def kaggle_sample(data: Path) -> list[Labelled]:
     return [_labelled(texts[int(row["row"])], row) for row in _rows("ubuntu-kaggle.tsv")]
 
 
-def labelled_scores(sample: Sequence[Labelled]) -> dict[str, float]:
+def labelled_scores(
+    sample: Sequence[Labelled], without: Set[str] = frozenset()
+) -> dict[str, float]:
     """In percent. An entity is right if its source words overlap a labelled mention.
 
-    The scheme drops repeats, so recall counts each spelling once in an utterance.
+    The scheme drops repeats, so recall counts each spelling once in an utterance. The coarse
+    tokens in `without` are ignored.
     """
     are_right, are_found, commands = [], [], []
     utterances = coarsen.annotate([label.text for label in sample])
     for label, utterance in zip(sample, utterances, strict=True):
-        entities = [span for _, span in spans_of(utterance, "_entity")]
+        entities = [span for name, span in spans_of(utterance, "_entity") if name not in without]
         are_right += [overlaps(entity, label.mentions) for entity in entities]
         spellings = [label.text[span.start : span.stop].lower() for span in label.mentions]
         mentions = zip(spellings, label.mentions, strict=True)

@@ -9,6 +9,8 @@ import click
 from benchmarks.agreement import agreement
 from benchmarks.labelled import activity_verdicts, irc_sample, kaggle_sample, labelled_scores
 from benchmarks.tagging import measuring_sets, scores, spacy_alone, through_coarsen
+from coarsen.annotation.lexicon import BUILTIN
+from coarsen.annotation.lexicon.syntax import read_entries
 
 
 @click.command()
@@ -27,6 +29,8 @@ def main(data: Path) -> None:
     report("IRC, whole sample", labelled_scores(irc))
     report("IRC, random part", labelled_scores([each for each in irc if each.part == "random"]))
     report("Kaggle", labelled_scores(kaggle_sample(data)))
+    everyday = {f"{each.name}_entity" for each in read_entries(BUILTIN / "entities-everyday.txt")}
+    report("Kaggle, without everyday nouns", labelled_scores(kaggle_sample(data), everyday))
     report("Activities, as counts", activity_verdicts(data))
 
 
