@@ -17,10 +17,11 @@ BOT_MESSAGES = "bots' messages"
 CALLS = "calls to bots"
 NOTHING_ELSE = "dialogues of bots and calls alone"
 
-# "bot" must be a word of its own, since Talbot and mikebot are people.
+# "bot" must be a word of its own or follow a job, since Talbot and mikebot are people.
 _BOT_NAME = re.compile(
     r"""(?: (?i: ubott?u | ubot(?:wo)? | floodbotk? | (?:chan|nick|memo)serv | dpkg
                | meetingology | slackbot | automoderator | mee6 | dyno
+               | (?:build|chat|eval|fact|faq|git|help|info|irc|log|meet|news|paste|supy|trivia)bot
                | (?:.*[-_.\ ])?bot | .*\[bot\] )
           | .*[a-z0-9]Bot
         ) [-_`\d]{0,6}""",

@@ -14,7 +14,7 @@ def reason_of(author, text, *names):
 
 
 @pytest.mark.parametrize(
-    "name", ["ubottu", "Ubotu_", "ubot3", "FloodBot1", "deploy-bot", "HelpBot", "renovate[bot]"]
+    "name", ["ubottu", "factbot", "ubot3_", "FloodBot1", "deploy-bot", "HelpBot", "renovate[bot]"]
 )
 def test_a_bot_is_known_by_its_name(name):
     assert reason_of(name, "hello") == BOT_MESSAGES
