@@ -15,8 +15,6 @@ from coarsen.storage.places import Folder
 from coarsen.storage.remote import back_end_of, connect, reaching
 from coarsen.storage.urls import WEB, below, public, scheme_of
 
-_TRANSFERS_AT_ONCE = 8
-
 
 class RemoteFolder(Folder):
     """A web server's folder is never listed here, since its index may be any page or none."""
@@ -48,6 +46,16 @@ class RemoteFolder(Folder):
     def open(self, name: str) -> BinaryIO:
         return open_url(below(self.location, name))
 
+    def read(self, name: str) -> bytes | None:
+        url = below(self.location, name)
+        if not back_end_of(url).is_bucket:
+            return super().read(name)
+        files, path = connect(url)
+        # In one request, since an append may replace a manifest between two.
+        with suppress(FileNotFoundError), reaching(url):
+            return bytes(files.cat_file(path))
+        return None
+
     @contextmanager
     def on_this_machine(self, name: str) -> Iterator[Path]:
         with TemporaryDirectory(prefix="coarsen-") as scratch:
@@ -73,7 +81,7 @@ class RemoteFolder(Folder):
             with suppress(FileNotFoundError), reaching(below(self.location, name)):
                 files.rm_file(f"{folder}/{name}")
 
-        _for_each(remove_one, names)
+        self._for_each(remove_one, names)
 
     def remove_all(self) -> None:
         self.remove(self.sizes())
@@ -90,12 +98,19 @@ class RemoteFolder(Folder):
                 store(files, path, name)
 
         try:
-            _for_each(store_one, names)
+            self._for_each(store_one, names)
         except FileNotFoundError:
             raise CoarsenError(
                 f"{self.label} cannot be written: its bucket does not exist, or a file has just "
                 "gone from it. Check the bucket's name, and that no other run writes there."
             ) from None
+
+    def _for_each(self, act: Callable[[str], None], names: Iterable[str]) -> None:
+        pool = ThreadPoolExecutor(back_end_of(self.location).transfers)
+        try:
+            list(pool.map(act, names))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def check_writable(url: str) -> None:
@@ -104,11 +119,3 @@ def check_writable(url: str) -> None:
             f"{public(url)} is a web address, which can only be read. "
             "Write to this machine, or to a bucket such as s3://BUCKET/NAME."
         )
-
-
-def _for_each(act: Callable[[str], None], names: Iterable[str]) -> None:
-    pool = ThreadPoolExecutor(_TRANSFERS_AT_ONCE)
-    try:
-        list(pool.map(act, names))
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -17,13 +17,16 @@ class BackEnd(NamedTuple):
     """The command that installs it."""
     is_bucket: bool = False
     """Whether any machine can read any range of a file, and folders need not be made."""
+    transfers: int = 8
+    """How many files may be written at once."""
 
 
 _REMOTE_EXTRA = "pip install '.[remote]' in a clone of coarsen, or pip install"
 _BACK_ENDS = {
     **dict.fromkeys(("s3", "s3a"), BackEnd(f"{_REMOTE_EXTRA} s3fs", is_bucket=True)),
     **dict.fromkeys(("gs", "gcs"), BackEnd("pip install gcsfs", is_bucket=True)),
-    "hf": BackEnd("pip install huggingface_hub", is_bucket=True),
+    # Each write to a repository is a commit, and two at once can collide.
+    "hf": BackEnd("pip install huggingface_hub", is_bucket=True, transfers=1),
     **dict.fromkeys(WEB, BackEnd(f"{_REMOTE_EXTRA} aiohttp")),
 }
 
@@ -95,14 +98,21 @@ def _check_back_end(url: str, scheme: str) -> None:
 
 
 def _explain(url: str, error: Exception) -> Exception:
-    """fsspec says "not found" for any failure of a web server, and keeps the truth as the cause."""
-    cause = error.__cause__ if scheme_of(url) in WEB and error.__cause__ else error
-    status = getattr(cause, "status", None) or getattr(cause, "code", None)
-    kind = type(cause).__name__
-    if isinstance(cause, PermissionError) or status in (401, 403) or "Credential" in kind:
+    # These back ends say "not found" for any failure, and keep the truth as its cause.
+    cause = (error.__cause__ if scheme_of(url) in (*WEB, "hf") else None) or error
+    status, kind = _http_status(cause), type(cause).__name__
+    is_refusal = "Credential" in kind or str(cause).startswith("Forbidden")
+    if is_refusal or isinstance(cause, PermissionError) or status in (401, 403):
         return CoarsenError(
-            f"{public(url)}: access is refused. Check the credentials, and what they allow."
+            f"{public(url)}: access is refused. Check the address, the keys and their rights."
         )
     if isinstance(cause, FileNotFoundError) or status == 404:
         return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), public(url))
-    return broken_transfer(url, f"HTTP status {status}" if isinstance(status, int) else kind)
+    return broken_transfer(url, f"HTTP status {status}" if status else kind)
+
+
+def _http_status(error: BaseException) -> int | None:
+    """Where aiohttp, Hugging Face and gcsfs keep it."""
+    places = [(error, "status"), (getattr(error, "response", None), "status_code"), (error, "code")]
+    found = (getattr(holder, name, None) for holder, name in places)
+    return next((status for status in found if isinstance(status, int)), None)

@@ -2,10 +2,12 @@
 
 import json
 import traceback
+from importlib import import_module
 from pathlib import Path
 
 import fsspec
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 import coarsen
 from coarsen.core.errors import CoarsenError
@@ -56,6 +58,21 @@ def test_a_build_inside_its_input_is_that_of_a_disk_and_then_up_to_date(memory, 
     assert objects(f"{memory}/out") == contents(local)
     for inputs in (memory, f"{memory}/*"):
         assert coarsen.build(inputs, output=f"{memory}/out", workers=1).was_up_to_date
+
+
+@pytest.mark.parametrize("scheme", ["gs", "hf"])
+def test_other_buckets_take_the_same_way(memory, examples, local, monkeypatch, scheme):
+    class StandIn(MemoryFileSystem):
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(path.removeprefix(f"{scheme}://"))
+
+    monkeypatch.setitem(import_module("fsspec.registry")._registry, scheme, StandIn)
+    url = memory.replace("memory", scheme)
+    put(f"{memory}/in/ubuntu.txt", (examples / "ubuntu.txt").read_bytes())
+    coarsen.build(f"{url}/in/*.txt", output=f"{url}/out", workers=1)
+    assert objects(f"{memory}/out") == contents(local)
+    assert len(coarsen.Dataset(f"{url}/out")) == len(coarsen.Dataset(local))
 
 
 def test_force_leaves_no_old_part_and_mends_a_damaged_one(memory, local, examples, tmp_path):
