@@ -14,7 +14,7 @@ class OutputKind(NamedTuple):
     name: str
     """With its article, as in "a data set"."""
     work: str
-    """The name of its work folder, which starts with `.coarsen-`."""
+    """The name of its work folder, one of `outputs_found.WORK_FOLDERS`."""
     files: re.Pattern[str]
     """Every name that one of its files can have. No other file is ever deleted."""
     folders: Sequence[str]

@@ -35,7 +35,8 @@ def list_entries(url: str) -> dict[str, Details]:
     """The files and folders at a folder's top, by name. A web server's are its index's links."""
     is_web = scheme_of(url) in WEB
     files, path = connect(url)
-    prefix, entries = f"{path.partition('?')[0] if is_web else path}".rstrip("/") + "/", {}
+    prefix = (path.partition("?")[0] if is_web else path).rstrip("/") + "/"
+    entries = {}
     with suppress(FileNotFoundError), reaching(url):
         for details in files.ls(prefix if is_web else path, detail=True):
             name = details["name"].removeprefix(prefix).removeprefix("./").removesuffix("/")
@@ -49,7 +50,7 @@ def list_files(url: str) -> dict[str, Details]:
     """The files below a folder, by their relative names."""
     if back_end_of(url).is_bucket:
         return _list_bucket(url)
-    found = {}
+    found: dict[str, Details] = {}
     for name, details in list_entries(url).items():
         if is_directory(details):
             within = list_files(url_of(url, name))

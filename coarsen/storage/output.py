@@ -8,7 +8,7 @@ broken transfer cannot harm the output that is there.
 import errno
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from coarsen.core.errors import CoarsenError
@@ -72,7 +72,9 @@ class Output:
         return self.work.start(recipe)
 
     def clear_work(self) -> None:
-        self.work.clear()
+        """Delete the work of earlier runs, where that is allowed."""
+        with suppress(CoarsenError):
+            self.work.clear()
 
     def publish(self, staged: Path) -> None:
         """Put the files of `staged`, a folder within `work_on`'s, in the place of the old ones."""
@@ -85,7 +87,8 @@ class Output:
 
     def _publish(self, staged: Path, stale: Sequence[str]) -> None:
         names = sorted(self.work.share(staged), key=MANIFEST.__eq__)
-        if self.folder.read(MANIFEST) != self._manifest:  # In a bucket, no lock stops it.
+        # No lock on a bucket stops a run on another machine.
+        if self.folder.read(MANIFEST) != self._manifest or not self.work.is_intact(staged):
             raise CoarsenError(
                 f"Another {self._kind.writer} has written to {self.label} in the meantime. "
                 "Run the same command again."

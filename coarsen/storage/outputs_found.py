@@ -13,8 +13,8 @@ from coarsen.storage.places import Folder, LocalFolder, folder_at
 from coarsen.storage.urls import is_url, local_path, public
 
 MANIFEST = "manifest.json"
-WORK_PREFIX = ".coarsen-"
-"""The start of the name of an output's work folder."""
+WORK_FOLDERS = frozenset(f".coarsen-{kind}" for kind in ("work", "pack", "export", "lexicon"))
+"""Each kind of output has its own, so that no run clears the unfinished work of another kind."""
 
 
 def kind_at(location: StrPath) -> str | None:
@@ -29,7 +29,7 @@ def kind_in(folder: Folder) -> str | None:
 
 def is_unfinished(entries: list[str]) -> bool:
     """Whether a folder with these entries is being written, or was when its run stopped."""
-    return any(name.startswith(WORK_PREFIX) for name in entries)
+    return not WORK_FOLDERS.isdisjoint(entries)
 
 
 def is_output(folder: Folder, entries: list[str]) -> bool:

@@ -98,8 +98,10 @@ def _check_back_end(url: str, scheme: str) -> None:
 
 
 def _explain(url: str, error: Exception) -> Exception:
-    # These back ends say "not found" for any failure, and keep the truth as its cause.
-    cause = (error.__cause__ if scheme_of(url) in (*WEB, "hf") else None) or error
+    # Some back ends say "not found" for any failure, and keep the truth as its cause.
+    cause = error.__cause__ or error
+    if scheme_of(url) not in WEB and not _http_status(cause):
+        cause = error
     status, kind = _http_status(cause), type(cause).__name__
     is_refusal = "Credential" in kind or str(cause).startswith("Forbidden")
     if is_refusal or isinstance(cause, PermissionError) or status in (401, 403):

@@ -135,7 +135,8 @@ def _input_file(url: str, name: str, details: Details) -> InputFile:
     if not back_end_of(url).is_bucket:
         return InputFile(_location(url), name, None, Download(url))
     size, version = details["size"], _version(details)
-    return _InBucket(url, name, size, partial(open_url, url, size), url=url, version=version)
+    opener = partial(open_url, url, size)
+    return _InBucket(_location(url), name, size, opener, url=url, version=version)
 
 
 def _location(url: str) -> str:

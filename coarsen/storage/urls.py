@@ -11,8 +11,8 @@ from coarsen.core.terminal import shown
 WEB = ("http", "https")
 _SCHEME = re.compile(r"([A-Za-z][\w+.:-]+)://")
 _LOST_SLASH = re.compile(r"(s3|gs|hf|https?|memory):/(?!/)")
-# A secret key may hold a slash, and a colon before digits may open a port.
-_USER = re.compile(r"(?<=://)(?:[^/]*|[^/:]*:(?!\d+/).*)@", re.DOTALL)
+# A secret key may hold a slash. Outside S3, a colon before digits opens a port.
+_USER = re.compile(r"(?<=://)(?:[^/]*|[^/:]*:(?!\d+/).*|(?<=s3://)[^/:]*:.*)@", re.DOTALL)
 
 
 def scheme_of(location: StrPath) -> str | None:

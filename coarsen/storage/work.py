@@ -61,7 +61,7 @@ class WorkFolder:
         folder.mkdir(exist_ok=True)
         self._stack.callback(_remove_if_it_holds_no_file, LocalFolder(folder))
         if recipe is None:
-            self._at_end(lambda: is_publishing(self.shared) or self.clear())
+            self._at_end(self._clear_unless_publishing)
         return folder
 
     def name_of(self, path: Path) -> str:
@@ -79,6 +79,11 @@ class WorkFolder:
         twin.upload({name: staged / name for name in here if there.get(name) != here[name]})
         return sorted(there | here)
 
+    def is_intact(self, path: Path) -> bool:
+        """False if a run on another machine has cleared the work that this path is part of."""
+        recipe = self.name_of(path).partition("/")[0]
+        return self.shared is self._here or self.shared.size(f"{recipe}/{STARTED}") is not None
+
     def clear(self, keep: str | None = None) -> None:
         for folder in () if self.read_only else {self._here, self.shared}:
             for name in set(folder.entries()) - {LOCK, _SCRATCH, keep}:
@@ -86,6 +91,10 @@ class WorkFolder:
                     folder.remove([name])
                 else:
                     (folder / name).remove_all()
+
+    def _clear_unless_publishing(self) -> None:
+        if not is_publishing(self.shared):
+            self.clear()
 
     def _lock(self, writer: str) -> None:
         path = self._here.location

@@ -5,6 +5,7 @@ import fsspec
 import pytest
 
 import coarsen
+from tests.storage.helpers import FEW_FILES
 from tests.storage.servers import S3, serving, web_server
 
 _numbers = count()
@@ -22,6 +23,13 @@ def local(examples, tmp_path_factory):
     """The Ubuntu examples, built on this machine. Tests must not change it."""
     folder = tmp_path_factory.mktemp("local") / "ubuntu"
     coarsen.build(examples / "ubuntu.txt", output=folder, workers=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small(examples, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small") / "ubuntu"
+    coarsen.build(examples / "ubuntu.txt", output=folder, workers=1, **FEW_FILES)
     return folder
 
 

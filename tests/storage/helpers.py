@@ -1,5 +1,8 @@
 import fsspec
 
+FEW_FILES = {"split": "100/0/0", "scheme": ["noun"]}
+"""Settings for a test's build, since the S3 server is slow for each file."""
+
 
 def put(url, content):
     files, path = fsspec.url_to_fs(url, use_listings_cache=False)

@@ -8,7 +8,7 @@ import coarsen
 from coarsen.core.errors import CoarsenError
 from tests.builder.dask_cluster import Cluster
 from tests.builder.helpers import contents
-from tests.storage.helpers import dialogues, objects, put
+from tests.storage.helpers import FEW_FILES, dialogues, objects, put
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def test_a_build_and_an_append_give_the_bytes_of_local_ones(
     cluster.hide(tmp_path, cache, examples)
     put(f"{s3.url}/ubuntu.txt", (examples / "ubuntu.txt").read_bytes())
     (day := tmp_path / "day.txt").write_text(dialogues(1, 2, 2))
-    options = {"dedup": "exact", "append": True}
+    options = {"dedup": "exact", "append": True, "scheme": ["noun"], "split": "80/0/20"}
     for remote, local in [(f"{s3.url}/ubuntu.txt", examples / "ubuntu.txt"), (day, day)]:
         shared = coarsen.build(remote, output=f"{s3.url}/out", client=cluster.client, **options)
         alone = coarsen.build(local, output=tmp_path / "out", workers=1, **options)
@@ -35,7 +35,7 @@ def test_a_build_and_an_append_give_the_bytes_of_local_ones(
 
 def test_a_stopped_build_resumes_from_the_pieces_in_the_bucket(s3, cluster, tmp_path, monkeypatch):
     put(f"{s3.url}/a.txt", dialogues(1, 2))
-    options = {"output": f"{s3.url}/out", "client": cluster.client, "split": "100/0/0"}
+    options = {"output": f"{s3.url}/out", "client": cluster.client, **FEW_FILES}
     s3.refused = "PUT .*part-00000.parquet"
     with pytest.raises(CoarsenError, match="access is refused"):
         coarsen.build(f"{s3.url}/a.txt", **options)

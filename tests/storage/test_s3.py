@@ -16,7 +16,7 @@ from coarsen.storage.folders import files_in
 from coarsen.storage.globs import expand
 from coarsen.store.snapshot import open_data_set
 from tests.builder.helpers import contents
-from tests.storage.helpers import dialogues, objects, put, upload
+from tests.storage.helpers import FEW_FILES, dialogues, objects, put, upload
 from tests.storage.servers import KEY, SECRET
 
 PART = "parquet/train/part-00000.parquet"
@@ -37,6 +37,7 @@ def test_a_bucket_gets_the_bytes_of_a_local_build_and_the_manifest_last(
 
 def test_an_up_to_date_bucket_is_neither_written_nor_downloaded(run, s3, examples, local):
     out = upload(local, f"{s3.url}/out")
+    put(f"{out}/.coarsen-work/old/piece", "left by a stopped run")
     s3.refused = r"PUT|DELETE|POST|GET .*\.(npy|parquet)\?"
     assert "is up to date" in run("build", examples / "ubuntu.txt", "-o", out).stderr
 
@@ -87,49 +88,49 @@ def test_a_broken_download_is_no_shorter_input(run, s3, tmp_path, skips):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_broken_download_leaves_nothing_in_the_cache(s3, local, cache):
-    snapshot = open_data_set(upload(local, f"{s3.url}/out"))
+def test_a_broken_download_leaves_nothing_in_the_cache(s3, small, cache):
+    snapshot = open_data_set(upload(small, f"{s3.url}/out"))
     s3.cut = "GET .*parquet"
     with pytest.raises(CoarsenError, match="the transfer failed"):
         snapshot.path(PART)
     assert not any(contents(cache).values())
     s3.reset()
-    assert snapshot.path(PART).read_bytes() == (local / PART).read_bytes()
+    assert snapshot.path(PART).read_bytes() == (small / PART).read_bytes()
 
 
-def test_a_broken_upload_keeps_the_old_data_set_and_is_resumed(s3, examples, local, tmp_path):
-    out, options = upload(local, f"{s3.url}/out"), {"seed": 1, "force": True, "workers": 1}
-    s3.cut, s3.refused = None, "PUT .*vocab/words"
+def test_a_broken_upload_keeps_the_old_data_set_and_is_resumed(s3, small, tmp_path):
+    out, options = upload(small, f"{s3.url}/out"), {"force": True, "workers": 1, **FEW_FILES}
+    (source := tmp_path / "a.txt").write_text(dialogues(1))
+    s3.refused = "PUT .*vocab/words"
     with pytest.raises(CoarsenError, match="access is refused"):
-        coarsen.build(examples / "ubuntu.txt", output=out, **options)
-    s3.reset()
-    coarsen.verify(out, expect=local)
+        coarsen.build(source, output=out, **options)
+    coarsen.verify(out, expect=small)
+    s3.refused = "PUT .*staged/arrays"
     for output in (out, tmp_path / "fresh"):
-        coarsen.build(examples / "ubuntu.txt", output=output, **options)
-    assert not [r for r in s3.requests if r.startswith("PUT") and "staged/arrays/test" in r]
+        coarsen.build(source, output=output, **options)
     assert objects(out) == contents(tmp_path / "fresh")
 
 
 def test_a_broken_swap_shows_no_data_set_and_any_machine_finishes_it(
-    s3, local, tmp_path, monkeypatch
+    s3, small, tmp_path, monkeypatch
 ):
-    out, source = upload(local, f"{s3.url}/out"), tmp_path / "a.txt"
-    source.write_text(dialogues(1))
+    out, options = upload(small, f"{s3.url}/out"), {"workers": 1, **FEW_FILES}
+    (source := tmp_path / "a.txt").write_text(dialogues(1))
     s3.refused = "PUT .*/out/vocab/words"
     with pytest.raises(CoarsenError, match="access is refused"):
-        coarsen.build(source, output=out, force=True, workers=1)
+        coarsen.build(source, output=out, force=True, **options)
     s3.reset()
     with pytest.raises(CoarsenError, match="unfinished build"):
         open_data_set(out)
     monkeypatch.setenv("COARSEN_CACHE", str(tmp_path / "another machine"))
-    assert coarsen.build(source, output=out, workers=1).was_up_to_date
-    coarsen.build(source, output=tmp_path / "fresh", workers=1)
+    assert coarsen.build(source, output=out, **options).was_up_to_date
+    coarsen.build(source, output=tmp_path / "fresh", **options)
     assert objects(out) == contents(tmp_path / "fresh")
 
 
 def test_an_append_downloads_no_old_part_and_keeps_the_bytes_of_a_local_one(s3, tmp_path):
     (tmp_path / "in").mkdir()
-    options = {"append": True, "dedup": "exact", "split": "100/0/0", "workers": 1}
+    options = {"append": True, "dedup": "exact", "workers": 1, **FEW_FILES}
     for day, text in enumerate([dialogues(1, 2), dialogues(2, 3)]):
         put(f"{s3.url}/in/{day}.txt", text)
         (tmp_path / "in" / f"{day}.txt").write_text(text)
@@ -143,6 +144,19 @@ def test_an_append_downloads_no_old_part_and_keeps_the_bytes_of_a_local_one(s3, 
         coarsen.build(f"{s3.url}/in", output=f"{s3.url}/out", **options)
 
 
+def test_an_append_that_breaks_before_its_manifest_leaves_the_old_data_set(s3, tmp_path):
+    options = {"output": f"{s3.url}/out", "append": True, "workers": 1, **FEW_FILES}
+    for day in (1, 2):
+        (tmp_path / f"{day}.txt").write_text(dialogues(day))
+    old = coarsen.build(tmp_path / "1.txt", **options).manifest
+    s3.refused = "PUT .*/out/manifest.json"
+    with pytest.raises(CoarsenError, match="access is refused"):
+        coarsen.build(tmp_path, **options)
+    assert coarsen.verify(f"{s3.url}/out").manifest == old
+    s3.reset()
+    assert coarsen.build(tmp_path, **options).manifest.total().dialogues == 2
+
+
 def test_an_object_that_changes_while_it_is_read_fails_the_build(s3, monkeypatch):
     put(f"{s3.url}/a.txt", dialogues(1))
     annotate = pieces.annotate
@@ -154,8 +168,8 @@ def test_an_object_that_changes_while_it_is_read_fails_the_build(s3, monkeypatch
     assert list(objects(s3.url)) == ["a.txt"]
 
 
-def test_ranks_that_start_at_once_download_a_file_once(s3, local):
-    out = upload(local, f"{s3.url}/out")
+def test_ranks_that_start_at_once_download_a_file_once(s3, small):
+    out = upload(small, f"{s3.url}/out")
     program = (
         "import sys; from coarsen.store.snapshot import open_data_set\n"
         f"snapshot = open_data_set({out!r}); print(flush=True); input()\n"
@@ -166,7 +180,7 @@ def test_ranks_that_start_at_once_download_a_file_once(s3, local):
     assert [rank.stdout.readline() for rank in ranks] == [b"\n", b"\n"]
     for rank in ranks:
         rank.stdin.write(b"\n")
-    assert [rank.communicate()[0] for rank in ranks] == 2 * [(local / PART).read_bytes()]
+    assert [rank.communicate()[0] for rank in ranks] == 2 * [(small / PART).read_bytes()]
     assert sum(r.startswith("GET") and r.endswith(PART) for r in s3.requests) == 1
 
 

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 import coarsen
+from coarsen.builder import pieces
 from coarsen.core.errors import CoarsenError
 from coarsen.storage.globs import expand
 from coarsen.storage.urls import public
@@ -27,6 +29,7 @@ PART = "parquet/train/part-00000.parquet"
         ("https://token@host/a.txt", "https://host/a.txt"),
         ("http://host:8000/a@b.txt", "http://host:8000/a@b.txt"),
         ("s3://KEY:se/cr+et@bucket/a.txt", "s3://bucket/a.txt"),
+        ("s3://KEY:12/3@bucket/a.txt", "s3://bucket/a.txt"),
         ("s3://bucket/a.txt?X-Amz-Signature=a/b", "s3://bucket/a.txt"),
         ("s3://bucket/201?/#ubuntu.txt", "s3://bucket/201?/#ubuntu.txt"),
         ("hf://datasets/ann/chat@main/a.txt", "hf://datasets/ann/chat@main/a.txt"),
@@ -98,14 +101,25 @@ def test_other_objects_are_never_touched(memory, examples):
 
 
 def test_a_writer_on_another_machine_is_noticed(memory, local, tmp_path, monkeypatch):
-    from coarsen.builder import pieces
-
     annotate = pieces.annotate
-    monkeypatch.setattr(pieces, "annotate", lambda *all: upload(local, memory) and annotate(*all))
+    monkeypatch.setattr(
+        pieces, "annotate", lambda *given: upload(local, memory) and annotate(*given)
+    )
     (source := tmp_path / "a.txt").write_text(dialogues(1))
     with pytest.raises(CoarsenError, match="Another build has written"):
         coarsen.build(source, output=memory, workers=1)
     coarsen.verify(memory, expect=local)
+
+
+def test_work_that_another_machine_has_cleared_is_not_published(memory, tmp_path, monkeypatch):
+    annotate, clear = pieces.annotate, partial(fsspec.filesystem("memory").rm, recursive=True)
+    monkeypatch.setattr(
+        pieces, "annotate", lambda *given: clear(f"{memory}/.coarsen-work") or annotate(*given)
+    )
+    (source := tmp_path / "a.txt").write_text(dialogues(1))
+    with pytest.raises(CoarsenError, match="Another build has written"):
+        coarsen.build(source, output=memory, workers=1)
+    assert "manifest.json" not in objects(memory)
 
 
 def test_ids_are_borrowed_from_a_url(memory, local, tmp_path):

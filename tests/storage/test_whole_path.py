@@ -15,6 +15,7 @@ RECIPE = """
 inputs = "{top}/logs"
 output = "{top}/built"
 split = "100/0/0"
+scheme = ["noun"]
 workers = 1
 
 [pack]
@@ -51,9 +52,9 @@ def test_commands_give_for_a_url_what_they_give_for_a_folder(run, memory, local)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_loader_fetches_only_what_it_reads(s3, local):
-    dataset = coarsen.Dataset(upload(local, f"{s3.url}/out"))
-    s3.refused = "parquet/|validation|test/|noun|activity"
+def test_a_forked_loader_fetches_only_what_it_reads(s3, small):
+    dataset = coarsen.Dataset(upload(small, f"{s3.url}/out"))
+    s3.refused = "parquet/|noun"
     with multiprocessing.get_context("fork").Pool(1) as pool:
         batch = pool.apply_async(dataset.batch, ([0, 1],), {"streams": ["words"]}).get(120)
-    assert np.array_equal(batch["words"], coarsen.Dataset(local).batch([0, 1])["words"])
+    assert np.array_equal(batch["words"], coarsen.Dataset(small).batch([0, 1])["words"])
