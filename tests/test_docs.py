@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 BLOCK = re.compile(r"(<!-- not run -->\s*)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 EXTRAS = ("torch", "jax", "datasets", "distributed")
+NEEDED_BY = {"examples.trainers": "torch", "coarsen pack": "transformers", "finetune": "accelerate"}
 CUT = "END-OF-BLOCK"
 
 
@@ -67,15 +68,19 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path):
     for extra in EXTRAS:
         if re.search(rf"(import|from) (coarsen\.)?{extra}\b", python):
             pytest.importorskip(extra)
-    if "examples.trainers" in shell + python:
-        pytest.importorskip("torch")
+    for sign, extra in NEEDED_BY.items():
+        if sign in shell + python:
+            pytest.importorskip(extra)
+    # Only a page that packs may download, and then only its model.
+    offline = {"HF_HOME": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    hub = {} if "coarsen pack" in shell else offline
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text(python, "utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     result = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", f"{shell}\npython -u page.py"],
         cwd=tmp_path,
-        env=os.environ | {"PATH": path, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"},
+        env=os.environ | {"PATH": path} | hub,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
