@@ -224,7 +224,7 @@ class Settings:
     workers: int | None = _setting(
         None,
         Group.RUNNING,
-        "Processes to use. The result does not depend on it.",
+        "Processes to use. By default one for each usable core. The result does not depend on it.",
         int,
         least=1,
         is_recorded=False,

@@ -133,7 +133,7 @@ def test_a_new_file_may_be_saved_in_its_own_way(days, grown):
 
 def test_a_users_scheme_must_be_named_again(days, examples, tmp_path):
     options = {"output": tmp_path / "own", "workers": 1, "append": True}
-    scheme = f"{examples}/bottleneck.py:bottleneck"
+    scheme = f"{examples}/bottleneck_state.py:bottleneck"
     coarsen.build(days(0), scheme=scheme, **options)
     with pytest.raises(coarsen.CoarsenError, match="the schemes changed from bottleneck"):
         coarsen.build(days(1), **options)

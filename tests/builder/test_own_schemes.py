@@ -156,7 +156,7 @@ def test_python_takes_the_function_itself():
     ],
 )
 def test_the_example_scheme(examples, text, state):
-    [utterance] = coarsen.annotate([text], scheme=f"{examples}/bottleneck.py:bottleneck")
+    [utterance] = coarsen.annotate([text], scheme=f"{examples}/bottleneck_state.py:bottleneck")
     assert utterance.coarse["bottleneck"] == state.split()
 
 

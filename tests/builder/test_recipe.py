@@ -46,7 +46,7 @@ def test_flags_win_even_when_they_spell_the_default(run, recipe, examples, tmp_p
 
 def test_every_path_counts_from_the_file(run, recipe, examples):
     path = recipe(RECIPE + 'lexicon = "words"\nscheme = ["activity-entity", "my.py:bottleneck"]\n')
-    shutil.copy(examples / "bottleneck.py", path.parent / "my.py")
+    shutil.copy(examples / "bottleneck_state.py", path.parent / "my.py")
     (path.parent / "words").mkdir()
     (path.parent / "words/entities.txt").write_text("thanks\n")
     run("build", "--config", path)

@@ -2,7 +2,7 @@
 
 Each utterance gives three tokens: a dialogue act, a sentiment, and whether it is generic.
 
-    coarsen extract --scheme examples/bottleneck.py:bottleneck examples/ubuntu.txt
+    coarsen extract --scheme examples/bottleneck_state.py:bottleneck examples/ubuntu.txt
 """
 
 from typing import Any
