@@ -1,6 +1,6 @@
 """Fine-tune a pretrained model on the rows that `coarsen pack` wrote, on a GPU if there is one.
 
-python examples/finetune.py out/packed -o out/model --steps 100
+python -m examples.finetune out/packed -o out/model --steps 100
 """
 
 import argparse

@@ -48,7 +48,7 @@ class ChatEncoder:
         added = [t.content for t in self.encoder.tokenizer.get_added_tokens_decoder().values()]
         self._end_token = re.compile(rf"\s*(?:{any_of(filter(str.strip, added))})")
         self._ending_length = lru_cache(256)(self._measure_ending)
-        self._check_against_transformers()
+        self._check_template()
         # What the template adds to each message, and to a whole chat.
         added_to_2, added_to_4 = (self._template_tokens(_PROBE[:count]) for count in (2, 4))
         self.tokens_a_turn = (added_to_4 - added_to_2) / 2
@@ -114,7 +114,12 @@ class ChatEncoder:
                 f"The model's chat template fails in coarsen: {refusal}. Choose another model."
             ) from refusal
 
-    def _check_against_transformers(self) -> None:
+    def _check_template(self) -> None:
+        if len(self.template.find(_PROBE, self._write_probe())) < len(_PROBE):
+            raise CoarsenError(
+                "The model's chat template omits messages of plain text, as some for images do. "
+                "Choose a model for text."
+            )
         ids = self.encoder.encode(self._write_probe(date.today())).ids
         if np.frombuffer(ids, np.int32).tolist() != self._model.probe_ids:
             raise CoarsenError(

@@ -143,6 +143,12 @@ def test_a_message_that_the_template_omits_is_counted(tmp_path, saved):
     assert result.manifest.account.dropped_messages == {"that the chat template omits": 1}
 
 
+def test_a_template_that_takes_no_plain_text_is_refused(ubuntu, tmp_path, saved):
+    model = saved(make_tokenizer(template="{% for m in messages %}{{ m.role }}{% endfor %}"))
+    with pytest.raises(CoarsenError, match="omits messages of plain text"):
+        coarsen.pack(ubuntu, tmp_path / "p", model=model)
+
+
 def test_a_template_that_writes_the_date_gets_the_given_one(ubuntu, tmp_path, saved):
     model = saved(make_tokenizer(template="{{ strftime_now('%d %b %Y') }}" + CHATML))
     result = coarsen.pack(ubuntu, tmp_path / "p", model=model, date="2024-07-26")

@@ -18,6 +18,18 @@ def test_tf_idf_prefers_rare_words_and_short_matches():
     assert model.respond("nothing known") in model.responses
 
 
+def test_lsi_finds_a_response_that_shares_no_word_with_the_context():
+    pytest.importorskip("torch")
+    from examples.trainers.lsi import Lsi
+
+    responses = ["grub boot", "boot menu", "grub menu", "wifi wlan", "wifi driver"]
+    model = Lsi(responses, markers=[], size=2)
+    similarity = model.points @ model.words[model.columns["wlan"]]
+    assert similarity[4] > 10 * similarity[:3].abs().max()
+    assert model.respond("wlan") in responses[3:]
+    assert Lsi(responses, markers=[]).respond("grub menu") == "grub menu"
+
+
 def test_unigram_perplexity_by_hand(run, tmp_path):
     (tmp_path / "train.txt").write_text("a a a __eou__ __eot__\n")
     (tmp_path / "validation.txt").write_text("a b __eou__ __eot__\n")
