@@ -1,7 +1,7 @@
 """What packing needs of a Hugging Face model: its tokenizer and its chat template, as plain data.
 
 Only this module calls `transformers`. That library imports PyTorch wherever it finds it, which
-takes seconds and 400 MB. So it runs once, in a short-lived process from which PyTorch is hidden,
+is slow and large. So it runs once, in a short-lived process from which PyTorch is hidden,
 and the workers use `tokenizers` and Jinja alone.
 """
 
@@ -15,7 +15,6 @@ import msgspec
 from msgspec import Struct
 
 from coarsen.core.errors import CoarsenError, import_extra
-from coarsen.core.paths import PACKAGE
 from coarsen.core.terminal import shown
 
 PLAIN_TEMPLATE = (
@@ -35,10 +34,10 @@ PROBE = (
 
 _HELPER = """
 import sys
-sys.path[0] = sys.argv[1]
+sys.path[:] = sys.argv[2:]
 sys.modules["torch"] = None
 from coarsen.packing.model import print_model
-print_model(sys.argv[2])
+print_model(sys.argv[1])
 """
 
 
@@ -54,13 +53,15 @@ class ChatModel(Struct, frozen=True):
     """One more than the highest id."""
     pad_id: int
     probe_ids: list[int]
+    longest: int
+    """The most tokens that the model takes, if its tokenizer knows. Otherwise very many."""
 
 
 def load_model(name: str) -> ChatModel:
     """Load a model's tokenizer from a folder or the hub. None of the model's own code runs."""
     if "transformers" in sys.modules or not find_spec("transformers") or not find_spec("torch"):
         return describe_tokenizer(load_tokenizer(name))
-    command = [sys.executable, "-c", _HELPER, str(PACKAGE.parent), name]
+    command = [sys.executable, "-c", _HELPER, name, *map(str, sys.path)]
     helper = subprocess.run(command, capture_output=True, check=False)
     if helper.returncode:  # Some tokenizers may need PyTorch after all.
         return describe_tokenizer(load_tokenizer(name))
@@ -124,6 +125,7 @@ def describe_tokenizer(tokenizer: Any) -> ChatModel:
         vocabulary=max(tokenizer.get_vocab().values()) + 1,
         pad_id=next(id_ for id_ in fillers if id_ is not None),
         probe_ids=list(probe["input_ids"]),
+        longest=int(min(tokenizer.model_max_length, sys.maxsize)),
     )
 
 

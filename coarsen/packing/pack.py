@@ -48,18 +48,18 @@ class PackResult:
         manifest: The packed folder's manifest, with its `fingerprint` and its `account`.
         was_up_to_date: Whether there was nothing to do.
         output: The packed folder or its URL.
+        notes: What to know about this model before training on the rows.
     """
 
     manifest: PackedManifest
     was_up_to_date: bool
     output: str
+    notes: list[str]
 
     def summary(self) -> str:
         """The table and the notes that the command prints."""
-        lines = packed_lines(measure_packed(self.manifest))
-        if day := self.manifest.date:
-            lines.append(f"Note: the template writes the date. For these rows, give --date {day}.")
-        return "\n".join(lines)
+        notes = (f"Note: {note}" for note in self.notes)
+        return "\n".join([*packed_lines(measure_packed(self.manifest)), *notes])
 
 
 def pack(
@@ -112,11 +112,24 @@ def pack(
     packing = _describe(source.manifest, job, options)
     with claimed(options.output, PACKED_FOLDER) as out:
         if out.is_taken() and (manifest := _keep_if_same(out, packing, force=options.force)):
-            return PackResult(manifest, True, out.label)
+            return PackResult(manifest, True, out.label, _notes(job.model, packing))
         staged = out.work_on(None) / "staged"  # Packing is quick, so it does not resume.
         manifest = _write(source, job, packing, staged, options.workers, progress)
         out.publish(staged)
-    return PackResult(manifest, False, out.label)
+    return PackResult(manifest, False, out.label, _notes(job.model, packing))
+
+
+def _notes(model: ChatModel, packing: Packing) -> list[str]:
+    notes = []
+    if not model.has_own_template:
+        notes.append("the model has no chat template, so the rows have coarsen's plain one.")
+    if packing.context > model.longest:
+        notes.append(f"the model takes at most {model.longest:,} tokens, and the rows are longer.")
+    if packing.date:
+        notes.append(
+            f"the template writes the date. To get these rows, give --date {packing.date}."
+        )
+    return notes
 
 
 def _make_job(manifest: Manifest, options: Options) -> Job:
@@ -133,7 +146,7 @@ def _make_job(manifest: Manifest, options: Options) -> Job:
 
 
 def _describe(manifest: Manifest, job: Job, options: Options) -> Packing:
-    model: ChatModel = job.model
+    model = job.model
     parquet = [manifest.files[paths.parquet] for paths, _ in manifest.parts()]
     formats = sorted({file.format for file in manifest.inputs})
     sources = [*sorted((PACKAGE / "packing").glob("*.py")), PACKAGE / "store" / "chat.py"]

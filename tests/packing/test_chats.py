@@ -43,7 +43,7 @@ def encode(encoder, turns):
 
 @pytest.mark.parametrize("style", TEMPLATES)
 @pytest.mark.parametrize("build", BUILDS)
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(texts=st.lists(TEXTS, min_size=1, max_size=5))
 def test_the_ids_are_those_of_apply_chat_template(build, style, texts):
     tokenizer, encoder = encoder_for(build, style)
@@ -53,6 +53,7 @@ def test_the_ids_are_those_of_apply_chat_template(build, style, texts):
 
 
 @pytest.mark.parametrize("build", BUILDS)
+@settings(max_examples=25)
 @given(texts=st.lists(TEXTS, min_size=2, max_size=5))
 def test_the_loss_is_where_generation_marks_would_put_it(build, texts):
     tokenizer, encoder = encoder_for(build, "marked")

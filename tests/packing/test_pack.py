@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 import coarsen
 from coarsen import CoarsenError, Packed
 from coarsen.packing import parts, tasks
+from coarsen.packing.model import load_model
 from tests.packing.helpers import (
     build_chats,
     contents,
@@ -155,6 +157,33 @@ def test_a_template_that_writes_the_date_gets_the_given_one(ubuntu, tmp_path, sa
     assert "--date 2024-07-26" in result.summary()
     rows = Packed(tmp_path / "p")
     assert rows.decode(rows[0]["input_ids"]).startswith("26 Jul 2024")
+
+
+def test_notes_tell_of_the_plain_template_and_of_rows_too_long(ubuntu, tmp_path, saved):
+    tokenizer = make_tokenizer(template=None)
+    tokenizer.model_max_length = 512
+    plain, too_long = coarsen.pack(ubuntu, tmp_path / "p", model=saved(tokenizer)).notes
+    assert "no chat template" in plain
+    assert "at most 512 tokens" in too_long
+
+
+def test_rows_go_to_a_url_and_are_read_from_it(run, ubuntu, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("COARSEN_CACHE", str(tmp_path / "cache"))
+    url = f"memory://{tmp_path.name}/packed"
+    for output in (url, tmp_path / "local"):
+        coarsen.pack(ubuntu, output, model=model)
+    assert coarsen.pack(ubuntu, url, model=model).was_up_to_date
+    coarsen.verify(url, expect=tmp_path / "local")
+    assert sequences_by_dialogue(url) == sequences_by_dialogue(tmp_path / "local")
+    assert run("show", url, 0).stdout == run("show", tmp_path / "local", 0).stdout
+
+
+def test_the_tokenizer_is_the_same_from_a_process_without_pytorch(model, monkeypatch):
+    pytest.importorskip("torch")
+    here = load_model(str(model))
+    monkeypatch.delitem(sys.modules, "transformers")
+    assert load_model(str(model)) == here
+    assert "transformers" not in sys.modules
 
 
 def test_the_bytes_depend_on_neither_workers_nor_tasks(ubuntu, model, tmp_path, monkeypatch):
