@@ -64,7 +64,7 @@ def read_common_english() -> set[str]:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--split", type=click.Choice(["dev", "test"]), default="dev")
 def main(data: Path, split: str) -> None:
-    """Print the four measures for the logs as they are, and for two imitations of other channels."""
+    """Print the measures for the logs as they are, and for two imitations of other channels."""
     logs, english, random = read_split(data, split), read_common_english(), Random(0)
     disguised = [disguise(log, english, random) for log in logs]
     quiet = [drop_nicks(slow_down(thin(log, 0.4, random), 5, random), 0.8, random) for log in logs]

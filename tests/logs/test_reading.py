@@ -88,6 +88,8 @@ def test_every_dialect_gives_the_same_messages(dialect, saved, save, read_folder
         ("[10:00] <an[n] a> hi", Said("an[n] a", "hi")),
         ("[10:00] <[ann] > hi", Said("[ann]", "hi")),
         ("[10:00] <ann>", Said("ann", "")),
+        ("10:00< ann> hi", Said("ann", "hi")),
+        ("\x1b[32m10:00 <\x1b[1mann\x1b[0m> hi", Said("ann", "hi")),
         ("10:00 <+ann:#help> hi", Said("ann", "hi")),
         ("[10:00] (ann/#help) hi", Said("ann", "hi")),
         ("=== ann waves", Said("ann", "waves", is_action=True)),
@@ -120,6 +122,10 @@ def test_a_line_is_read_for_what_it_is(line, content):
 )
 def test_other_text_is_not_taken_for_a_log(line):
     assert not recognizes([line, line])
+
+
+def test_a_table_with_a_header_is_not_taken_for_weechats_log():
+    assert not recognizes(["time\twho\ttext", *DIALECTS["weechat"].splitlines()])
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ from training.disentangler.scoring import score_model
 from training.disentangler.variants import vary
 from training.disentangler.vocabulary import choose_words
 
-FIRST = Plan(first_layer=64, second_layer=32, steps=3600, rate=6e-3, decay=0.6, word_dropout=0.2)
-SECOND = Plan(first_layer=128, second_layer=64, steps=2400, rate=5e-3, decay=1, word_dropout=0.3)
+FIRST = Plan(first_layer=64, second_layer=32, steps=3000, rate=6e-3, decay=0.6, word_dropout=0.2)
+SECOND = Plan(first_layer=128, second_layer=64, steps=1800, rate=5e-3, decay=1, word_dropout=0.3)
 
 
 def train(logs: list[AnnotatedLog], first_plan: Plan, second_plan: Plan) -> Disentangler:

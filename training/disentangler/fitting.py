@@ -13,6 +13,7 @@ from coarsen.stages.disentangling.network import (
     DIVISOR,
     LARGEST_ACTIVATION,
     LARGEST_INPUT,
+    VECTOR_DIVISOR,
     WORD_SLOTS,
     Network,
 )
@@ -20,8 +21,10 @@ from coarsen.stages.disentangling.window import ABSENT, RARE
 from training.disentangler.examples import Batch, Examples
 
 _UNIT = 32
-"""An activation or a word vector's entry of 1.0, as a whole number."""
-_POINT = log(16 / 15)
+"""An activation of 1.0, as a whole number."""
+_MEANING_UNIT = 128
+"""The same for a sum of word vectors, which weight decay keeps far smaller."""
+POINT = log(16 / 15)
 """A point of score, in the units of a softmax."""
 
 
@@ -29,16 +32,13 @@ class Plan(NamedTuple):
     first_layer: int
     second_layer: int
     steps: int
+    rate: float
+    decay: float
+    word_dropout: float
+    word_decay: float = 4
+    """Stronger than `decay`, since the word vectors are the first to learn the logs by heart."""
     word_size: int = 16
     batch: int = 256
-    rate: float = 4e-3
-    decay: float = 0.1
-    word_decay: float = 0.1
-    word_rate: float = 1
-    word_dropout: float = 0.2
-    dropout: float = 0.0
-    together: float = 1.0
-    """The weight of finding the right conversation, beside that of finding the right link."""
     seed: int = 0
 
 
@@ -60,37 +60,36 @@ class Scorer(nn.Module):
         hidden = torch.rand(batch.words.shape) < self._plan.word_dropout * 2 * torch.rand(1)
         ids = batch.words % self._words
         words = torch.where(hidden & (ids > ABSENT + 1), batch.words - ids + RARE, batch.words)
-        limit = LARGEST_INPUT / _UNIT
+        limit = LARGEST_INPUT / _MEANING_UNIT
         meanings = functional.embedding_bag(words, self.vectors, mode="sum").clamp(-limit, limit)
         inputs = torch.hstack((_standardize(batch.messages, self._of_messages), meanings))
         shares = (inputs @ self.message).flatten(0, 1)
         as_parent = batch.parents + len(inputs) * (1 + (batch.parents == batch.children))
         first = self.pair(_standardize(batch.of_pairs, self._of_pairs))
         first = first + shares.index_select(0, batch.children) + shares.index_select(0, as_parent)
-        # Whole units are dropped for a batch, which costs far less than a mask for each pair.
-        kept = functional.dropout(torch.ones(self._plan.first_layer), self._plan.dropout)
-        second = functional.linear(_activate(first), self.second.weight * kept, self.second.bias)
-        return self.score(_activate(second))[:, 0]
+        return self.score(_activate(self.second(_activate(first))))[:, 0]
 
     @torch.no_grad()
     def round(self) -> Network:
         """The same network in whole numbers, with the standardizing folded into its weights."""
         mean, scale = self._of_messages
-        scales = torch.cat((scale, torch.full((self._plan.word_size,), 1 / _UNIT)))
+        scales = torch.cat((scale, torch.full((self._plan.word_size,), 1 / _MEANING_UNIT)))
         message = (self.message * scales[:, None] * _UNIT * DIVISOR).round()
         pair = (self.pair.weight.T * self._of_pairs[1][:, None] * _UNIT * DIVISOR).round()
         # A message that is its own parent has other weights, and so needs another bias.
         child, parent, itself = mean @ message[:, : len(mean)]
         bias = self.pair.bias * _UNIT * DIVISOR - self._of_pairs[0] @ pair - child - parent
         pair[0] += ((parent - itself) / 16).round()  # The feature "is itself" is 16 or 0.
+        vectors = self.vectors * _MEANING_UNIT * VECTOR_DIVISOR
+        vectors[-self._words :] += VECTOR_DIVISOR / 2  # Once a message, so that sums round evenly.
         arrays = (
-            self.vectors * _UNIT,
+            vectors,
             message,
             pair,
             bias + DIVISOR / 2,
             self.second.weight.T * DIVISOR,
             self.second.bias * _UNIT * DIVISOR + DIVISOR / 2,
-            self.score.weight[0] * DIVISOR / _UNIT / _POINT,
+            self.score.weight[0] * DIVISOR / _UNIT / POINT,
         )
         network = Network(*(array.round().contiguous().numpy() for array in arrays))
         if network.bound_sums() >= 1 << 24:
@@ -107,7 +106,7 @@ def fit(plan: Plan, examples: Examples, words: int) -> Scorer:
     optimizer = torch.optim.AdamW(groups, weight_decay=plan.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer,
-        [plan.rate, plan.rate * plan.word_rate],
+        plan.rate,
         total_steps=plan.steps,
         pct_start=0.1,
         anneal_strategy="linear",
@@ -115,13 +114,13 @@ def fit(plan: Plan, examples: Examples, words: int) -> Scorer:
     batches = examples.draw(plan.batch, np.random.default_rng(plan.seed))
     for batch in islice(batches, plan.steps):
         optimizer.zero_grad()
-        _loss(scorer(batch), batch, plan.together).backward()
+        _loss(scorer(batch), batch).backward()
         optimizer.step()
         schedule.step()
     return scorer
 
 
-def _loss(scores: Tensor, batch: Batch, together: float) -> Tensor:
+def _loss(scores: Tensor, batch: Batch) -> Tensor:
     """How unlikely the true links are, and the true conversations."""
     zeros = torch.zeros(int(batch.groups[-1]) + 1)
     top = zeros.scatter_reduce(0, batch.groups, scores.detach(), "amax", include_self=False)
@@ -131,7 +130,7 @@ def _loss(scores: Tensor, batch: Batch, together: float) -> Tensor:
         for chosen in (1, batch.is_link, batch.is_together)
     )
     of_links = (total[links > 0] / links[links > 0]).log().sum()
-    return (of_links + together * (total / joins).log().sum()) / len(zeros)
+    return (of_links + (total / joins).log().sum()) / len(zeros)
 
 
 def _measure(table: np.ndarray) -> tuple[Tensor, Tensor]:

@@ -42,7 +42,8 @@ class Events:
     def count(self, keys: Ints, starts: Ints, stops: Ints) -> Ints:
         """How many events of each key lie in `range(start, stop)`."""
         first = np.searchsorted(self._codes, _encode(keys, starts))
-        return np.maximum(np.searchsorted(self._codes, _encode(keys, stops)) - first, 0)
+        counts: Ints = np.searchsorted(self._codes, _encode(keys, stops)) - first
+        return np.maximum(counts, 0)
 
 
 class Sums:

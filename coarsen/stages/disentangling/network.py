@@ -21,6 +21,8 @@ LARGEST_INPUT = 127
 LARGEST_ACTIVATION = 511
 DIVISOR = 512
 """Each layer's sums are divided by this, and rounded down."""
+VECTOR_DIVISOR = 16
+"""So is the sum of a message's word vectors by this."""
 WORD_SLOTS = 5
 """A word has a vector for being anywhere in the opening, first, second, third and last."""
 
@@ -45,7 +47,8 @@ class Network:
     score_weights: Floats
 
     def score(self, words: Ints, messages: Table, pairs: Pairs, of_pairs: Table) -> Ints:
-        meanings = self.word_vectors[words.T].sum(axis=0).clip(-LARGEST_INPUT, LARGEST_INPUT)
+        meanings = np.floor(self.word_vectors[words.T].sum(axis=0) / np.float32(VECTOR_DIVISOR))
+        meanings = meanings.clip(-LARGEST_INPUT, LARGEST_INPUT)
         inputs = np.hstack((messages.T, meanings), dtype=np.float32)
         # A message's share of the first layer is worked out once, and not for each of its pairs.
         shares = (inputs @ self.message_weights).reshape(3 * len(inputs), -1)

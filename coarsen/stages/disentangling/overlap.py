@@ -46,7 +46,8 @@ class Overlap:
         """The weight of the words that two messages share, in either order."""
         distances = np.minimum(np.abs(rows - others), REACH + 1)
         places = np.maximum(rows, others) * (REACH + 2) + distances
-        return self._table.take(places, mode="clip")
+        weights: Ints = self._table.take(places, mode="clip")
+        return weights
 
     def by_group(self, groups: Ints) -> Sums:
         """What a message shares with the earlier ones of a group, by `join_keys(row, group)`."""

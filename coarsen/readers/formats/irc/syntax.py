@@ -23,9 +23,10 @@ NOTICES = "notices"
 
 _STAMP = re.compile(
     r" *\[?(?:(?P<date>\d{4}-\d\d-\d\d)[ T])?(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[AaPp])[Mm])?Z?(?:\]\s?|\s)",
+    r"(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[AaPp])[Mm])?Z?(?:\]\s?|\s|(?=<))",
     re.ASCII,
 )
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _RANK = "[~&@%+!]?"
 # Ubuntu's older logs put a space after each "]", also inside a nick.
 _NICK = r"(?P<nick>[^\s<>:]++(?:(?<=\]) [^\s<>:]++)*+)"
@@ -43,7 +44,7 @@ _NICK_CHANGE = re.compile(r"\s*\S+\s+(?P<old>\S+) +is now known as (?P<new>\S+)\
 _OWN_NICK_CHANGE = re.compile(r"\s*\S+\s+You(?:'re| are) now known as ")
 # Ubuntu's older logs write actions and events alike, as "=== ann waves".
 _UNSTAMPED_ACTION = re.compile(
-    r"=== (?!Topic (?:for |\())(?P<nick>[\w\[\\`^{|][^\s/:]*) +"
+    r"=== (?!Topic (?:for |\())(?P<nick>[\w\[\\`^{|][^\s/:]*) ++"
     r"(?!.*\b(?:has (?:joined|left) #|is now known as )|\s*(?:[\[(].*[\])]\s+)?has quit\b"
     r"|was kicked |changed the topic |sets mode)"
 )
@@ -77,7 +78,9 @@ class Event(NamedTuple):
 
 def recognizes(head: Sequence[str]) -> bool:
     """Whether a file with these first lines is a log: most must be lines that only logs have."""
-    lines = [line[:1000] for line in head if line.strip()]
+    lines = [_TERMINAL_COLOUR.sub("", line[:1000]) for line in head if line.strip()]
+    if lines and "\t" in lines[0] and not _STAMP.match(lines[0]):
+        return False  # The header of a table, whose rows may look like WeeChat's lines.
     return 2 * sum(map(_is_telling, lines)) > len(lines)
 
 
@@ -94,8 +97,10 @@ def _is_telling(line: str) -> bool:
 
 def parse(line: str) -> tuple[Stamp, Said | Event]:
     """Split a line into when it was written and what it holds."""
+    if "\x1b" in line:
+        line = _TERMINAL_COLOUR.sub("", line)
     if stamp := _STAMP.match(line):
-        return _read_stamp(stamp[0]), _read_body(line[stamp.end() :])
+        return _read_stamp(stamp.groups("")), _read_body(line[stamp.end() :])
     if action := _UNSTAMPED_ACTION.match(line):
         return Stamp(), Said(action["nick"], line[action.end() :].strip(), is_action=True)
     if line.startswith("=== "):
@@ -106,8 +111,8 @@ def parse(line: str) -> tuple[Stamp, Said | Event]:
 
 
 @lru_cache(maxsize=2048)  # A day has 1,440 minutes.
-def _read_stamp(text: str) -> Stamp:
-    day, hours, minutes, seconds, half = _STAMP.findall(text)[0]
+def _read_stamp(parts: tuple[str, ...]) -> Stamp:
+    day, hours, minutes, seconds, half = parts
     hour, minute, second = int(hours), int(minutes), int(seconds or 0)
     if half:
         hour = hour % 12 + (12 if half in "Pp" else 0)
@@ -117,7 +122,8 @@ def _read_stamp(text: str) -> Stamp:
             return Stamp(date.fromisoformat(day) if day else None, since_midnight, bool(half))
         except ValueError:
             pass
-    raise BadRecord(f"there is no such time as {quoted(text.strip())}")
+    written = f"{day} {hours}:{minutes}:{seconds}".strip(" :")
+    raise BadRecord(f"there is no such time as {written}")
 
 
 def _read_body(body: str) -> Said | Event:
