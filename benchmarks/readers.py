@@ -59,7 +59,7 @@ def main(
                     continue
                 others = [against] if against and form in _RELEASED else []
                 for checkout in (Path.cwd(), *others):
-                    command = ["extract", "--scheme=noun", path, "--workers=1"]
+                    command = ["extract", "--scheme=noun", str(path), "--workers=1"]
                     command += [f"--field={field}" for field in FORMS[form]]
                     cost = on_one_core(*coarsen_in(checkout), *command)
                     print(f"{form}, {size:,} dialogues, {checkout}: {cost}")

@@ -35,6 +35,10 @@ def paths_or_file(given: Any) -> Any:
     return InputFile(NAME, NAME, None, Pipe(stream).open)
 
 
+def is_iterable(file: InputFile) -> bool:
+    return file.size is None and file.location == NAME
+
+
 def _is_path(value: object) -> bool:
     return isinstance(value, str | bytes | os.PathLike)
 

@@ -7,6 +7,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.readers.formats import lines
 from coarsen.readers.formats.table import FORMATS, format_named
 from coarsen.readers.head import Head
+from coarsen.readers.iterables import is_iterable
 from coarsen.readers.selection import DATA_SUFFIXES
 from coarsen.readers.source import Container
 from coarsen.readers.unknown import describe_text, why_unknown
@@ -32,7 +33,7 @@ def recognize(head: Head) -> Finding:
         return _recognize_text(head)
     if name := _first_that_fits(head):
         return _found(head, name)
-    is_structured = head.container.is_binary or head.assignment
+    is_structured = head.container.is_binary or head.assignment or is_iterable(head.file)
     if not is_structured and (is_text or head.file.suffix not in DATA_SUFFIXES):
         return _as_lines(head, None)
     raise why_unknown(head)

@@ -88,7 +88,8 @@ def _unknown_table(head: Head, names: list[str], kind: str) -> BadRecord:
     outer = [named["messages"]] if "messages" in named else named.values()
     if absent := [path for path in outer if not head.has(needing(columns_of([path])))]:
         return BadRecord(f"{quoted(absent[0])} is none of its {kind}: {listed}", "Correct --field")
-    fields = {"text": "NAME", "dialogue": "NAME"} | _guess_fields(names) | named
+    needed = ("text", "speaker", "time") if head.options.disentangle else ("text", "dialogue")
+    fields = dict.fromkeys(needed, "NAME") | _guess_fields(names) | named
     if list_name := _list_of(head, names):
         fields = {"messages": list_name[0], "text": "NAME"} | _guess_fields(list_name[1])
     if "parent" in fields and "id" in fields:

@@ -91,6 +91,7 @@ def test_what_hugging_face_itself_saves(tmp_path):
     rows = datasets.Dataset.from_list(chats(3))
     datasets.DatasetDict(train=rows, validation=rows.select([0])).save_to_disk(tmp_path / "in")
     assert sizes(build(tmp_path / "in", tmp_path / "out")) == [3, 1, 0]
+    assert sizes(build(rows["messages"], tmp_path / "column", split="100/0/0")) == [3, 0, 0]
     assert texts(rows) == texts(rows["messages"]) == texts(tmp_path / "in/train")
 
 
@@ -118,6 +119,7 @@ def test_a_generator_of_paths_is_still_paths(write, tmp_path):
     [
         ([chat("a")["messages"], [{"role": "user"}]], "dialogues, line 2: a message has no"),
         ([[{"role": "user", "content": object()}]], "Dialogue 1 cannot be read"),
+        (chat("a")["messages"], "no known layout: role, content"),
         ({"train": []}, "a mapping with the keys"),
     ],
 )

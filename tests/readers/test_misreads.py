@@ -41,6 +41,10 @@ def test_a_line_of_only_an_end_marker(write):
     assert text_form(write("a.txt", "</s>\n</s> a </s>\n")) == ["</s>", "</s> a </s>"]
 
 
+def test_one_stray_end_marker_does_not_make_a_file_twitters(write):
+    assert "line 3: it has the markers" in refusal(write("a.txt", "Hi\nYo\nclose it with </s>\n"))
+
+
 def test_nuls_do_not_hide_the_last_marker(write):
     assert texts(write("a.txt", "hi __eou__\0\nyo __eou__ __eot__\n" + "\0" * 99)) == [
         ["hi"],

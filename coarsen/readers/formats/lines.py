@@ -126,8 +126,8 @@ def ends_with_marker(line: str) -> bool:
 
 
 def corpus_of_file(head: Sequence[str]) -> Corpus | None:
-    """The corpus of a file with these first lines. `</s>` may stand only between utterances."""
-    if corpus := next(filter(None, (corpus_of(line.rstrip(_PADDING)) for line in head)), None):
+    """That of its first line, or Twitter if most of these lines have a `</s>` somewhere."""
+    if head and (corpus := corpus_of(head[0].rstrip(_PADDING))):
         return corpus
     return TWITTER if 2 * sum(END_OF_TWEET in line.split() for line in head) > len(head) else None
 
