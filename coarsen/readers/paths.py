@@ -54,9 +54,12 @@ def columns_of(paths: Iterable[str]) -> Names:
 
 def unpack(value: Any) -> Any:
     """The object or list that a text spells in JSON. Any other value stays as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(BadRecord):
-            return load(value)
+    if not isinstance(value, str | bytes):
+        return value
+    with suppress(BadRecord, UnicodeError):
+        text = value.decode() if isinstance(value, bytes) else value
+        if text.lstrip().startswith(("{", "[")):
+            return load(text)
     return value
 
 

@@ -25,7 +25,7 @@ def list_of_messages(value: Any, name: str) -> list[Object]:
 
 
 def _as_message(item: object, name: str) -> Object:
-    if not isinstance(item, str):
+    if not isinstance(item, str | bytes):
         raise BadRecord(f"'{name}' is not a list of objects")
     unpacked = unpack(item)
     return unpacked if isinstance(unpacked, dict) else {"text": item}

@@ -142,11 +142,20 @@ TURNS = [{"by": {"name": "ann"}, "say": "hi", "tag": "x"}, {"by": {"name": "bob"
         as_jsonl({"data": {"turns": TURNS}, "tag": 5}).encode(),
         as_parquet({"data": {"turns": TURNS}, "tag": 5}),
         as_parquet({"data": {"turns": list(map(json.dumps, TURNS))}, "tag": 5}),
+        as_parquet({"data": {"turns": [json.dumps(each).encode() for each in TURNS]}, "tag": 5}),
         as_parquet({"data": {"turns": pyarrow.Table.from_pylist(TURNS).to_pydict()}, "tag": 5}),
         as_table({"data": json.dumps({"turns": TURNS}), "tag": 5}).encode(),
         as_table({"data.turns": json.dumps(TURNS), "tag": 5}).encode(),
     ],
-    ids=["json", "structs", "list of json", "struct of lists", "json cell", "dotted column"],
+    ids=[
+        "json",
+        "structs",
+        "list of json",
+        "as bytes",
+        "struct of lists",
+        "json cell",
+        "dotted column",
+    ],
 )
 @pytest.mark.parametrize("text", ["say", "data.turns.say", "data.turns[].say"])
 def test_a_record_may_hold_its_messages(write, content, text):

@@ -34,8 +34,9 @@ def _decoder_of(field: Any) -> Decoder | None:
     return None
 
 
-def _decode(text: str | None) -> Any:
+def _decode(stored: str | bytes | None) -> Any:
     """A text that is itself JSON, such as `42`, is stored without quotes, and must stay text."""
+    text = stored.decode() if isinstance(stored, bytes) else stored  # As an older Arrow gives it.
     if text and text.startswith(('"', "[", "null")):
         with suppress(BadRecord):
             value = load(text)
