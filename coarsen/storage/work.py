@@ -24,7 +24,7 @@ from coarsen.storage.publishing import is_publishing
 STARTED = ".started"
 """An empty file in a bucket's folder for one recipe, while its run goes on."""
 _SCRATCH = "scratch"
-_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
 
 
 class WorkFolder:
@@ -50,7 +50,7 @@ class WorkFolder:
         if self.read_only:
             raise CoarsenError(
                 f"{self._label} cannot be written: {self.read_only.strerror}. "
-                "Check its permissions, or choose another folder."
+                "Check the path and its permissions."
             )
         name = sha256(msgspec.json.encode(uuid4() if recipe is None else recipe)).hexdigest()[:16]
         self.clear(keep=name)
@@ -109,7 +109,7 @@ class WorkFolder:
         except OSError as error:
             if self.shared is not self._here:
                 raise unusable_cache(error) from error
-            if error.errno not in _READ_ONLY:
+            if error.errno not in _UNWRITABLE:
                 raise
             self.read_only = error
 

@@ -65,14 +65,12 @@ def test_a_filter_leaves_no_output_that_its_next_run_would_read(run, data):
     assert len((data / "tokens.out").read_text().splitlines()) == 2
 
 
-@pytest.mark.parametrize(
-    "again", [["data"], ["data/*"], ["data/**/*.*"], ["data/built", "data/x.txt"]]
-)
-def test_a_build_passes_over_its_own_output(run, data, again):
+def test_a_build_passes_over_its_own_output(run, data):
     run("build", "data", "-o", "elsewhere", "--workers", 1)
     run("build", "data", "-o", "data/built", "--workers", 1)
     assert contents(data / "built") == contents(data.parent / "elsewhere")
-    assert "is up to date" in run("build", *again, "-o", "data/built", "--workers", 1).stderr
+    for again in (["data"], ["data/*"], ["data/**/*.*"], ["data/built", "data/x.txt"]):
+        assert "is up to date" in run("build", *again, "-o", "data/built", "--workers", 1).stderr
 
 
 @pytest.mark.parametrize(
@@ -136,6 +134,11 @@ def test_a_failed_build_leaves_no_new_folder(data, text):
     with pytest.raises(CoarsenError):
         coarsen.build("data/y.txt", output="new/deep/built", workers=1)
     assert list(data.parent.iterdir()) == [data]
+
+
+def test_a_folder_within_a_file_is_named(run, data):
+    result = run("build", "data", "-o", "data/x.txt/built", exit_code=1)
+    assert "data/x.txt/built cannot be written: Not a directory" in result.stderr
 
 
 def test_one_kind_of_output_keeps_off_anothers_unfinished_work(run, local, tmp_path):
