@@ -3,17 +3,14 @@
 import datetime
 import re
 from dataclasses import dataclass
-from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
-
-import msgspec
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.parallel import executor, usable_cores
-from coarsen.core.paths import PACKAGE, StrPath
+from coarsen.core.paths import StrPath
+from coarsen.packing.describing import describe_packing, list_notes
 from coarsen.packing.driver import Driver
-from coarsen.packing.model import ChatModel, load_model
+from coarsen.packing.model import load_model
 from coarsen.packing.options import Options, gather_options
 from coarsen.packing.sequences import Job
 from coarsen.packing.tasks import TASK_UTTERANCES, load_job
@@ -26,7 +23,6 @@ from coarsen.store.manifest import Manifest
 from coarsen.store.packed import PackedManifest, Packing, changed_packing, open_packed
 from coarsen.store.packed_stats import measure_packed, packed_lines
 from coarsen.store.snapshot import Snapshot, open_data_set
-from coarsen.version import __version__
 
 PACKED_FOLDER = OutputKind(
     name="a packed data set",
@@ -109,27 +105,14 @@ def pack(
     )
     source = open_data_set(options.folder)
     job = _make_job(source.manifest, options)
-    packing = _describe(source.manifest, job, options)
+    packing = describe_packing(source.manifest, job, options)
     with claimed(options.output, PACKED_FOLDER) as out:
         if out.is_taken() and (manifest := _keep_if_same(out, packing, force=options.force)):
-            return PackResult(manifest, True, out.label, _notes(job.model, packing))
+            return PackResult(manifest, True, out.label, list_notes(job.model, packing))
         staged = out.work_on(None) / "staged"  # Packing is quick, so it does not resume.
         manifest = _write(source, job, packing, staged, options.workers, progress)
         out.publish(staged)
-    return PackResult(manifest, False, out.label, _notes(job.model, packing))
-
-
-def _notes(model: ChatModel, packing: Packing) -> list[str]:
-    notes = []
-    if not model.has_own_template:
-        notes.append("the model has no chat template, so the rows have coarsen's plain one.")
-    if packing.context > model.longest:
-        notes.append(f"the model takes at most {model.longest:,} tokens, and the rows are longer.")
-    if packing.date:
-        notes.append(
-            f"the template writes the date. To get these rows, give --date {packing.date}."
-        )
-    return notes
+    return PackResult(manifest, False, out.label, list_notes(job.model, packing))
 
 
 def _make_job(manifest: Manifest, options: Options) -> Job:
@@ -143,30 +126,6 @@ def _make_job(manifest: Manifest, options: Options) -> Job:
         today=options.date or datetime.date.today(),
         skip_bad=options.skip_bad,
     )
-
-
-def _describe(manifest: Manifest, job: Job, options: Options) -> Packing:
-    model = job.model
-    parquet = [manifest.files[paths.parquet] for paths, _ in manifest.parts()]
-    formats = sorted({file.format for file in manifest.inputs})
-    sources = [*sorted((PACKAGE / "packing").glob("*.py")), PACKAGE / "store" / "chat.py"]
-    is_folder = Path(options.model).is_dir()
-    return Packing(
-        data_set=_digest(parquet, formats, manifest.corpus.name),
-        model=Path(options.model).absolute().name if is_folder else options.model,
-        tokenizer=_digest(model.tokenizer, model.named_tokens, model.pad_id),
-        template=_digest(model.template),
-        context=job.context,
-        plan=job.plan and manifest.stream(job.plan).scheme,
-        loss=options.loss,
-        date=job.today.isoformat() if "strftime_now" in model.template else None,
-        code=_digest(*(path.read_bytes() for path in sources)),
-        versions={"coarsen": __version__, "tokenizers": version("tokenizers")},
-    )
-
-
-def _digest(*values: object) -> str:
-    return sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
 def _keep_if_same(out: Output, packing: Packing, *, force: bool) -> PackedManifest | None:
