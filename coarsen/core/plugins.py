@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import require_local
 from coarsen.core.terminal import shown
 
 
@@ -47,6 +48,7 @@ def find_plugin(spec: object, group: str) -> Plugin | None:
     if callable(spec):
         name = getattr(spec, "__name__", type(spec).__name__)
         return Plugin(name, _function_digest(spec), _Given(spec))
+    require_local(spec, "A scheme's or filter's file")
     if halves := file_and_name(spec):
         return _from_file(*halves)
     if str(spec).endswith(".py"):

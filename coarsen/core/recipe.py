@@ -1,5 +1,6 @@
 """The recipe file: a build's inputs, output and settings in TOML, and a `[pack]` table."""
 
+import glob
 import os
 import tomllib
 from collections.abc import Collection
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import StrPath
+from coarsen.core.paths import StrPath, require_local
 from coarsen.core.plugins import file_and_name
 from coarsen.core.settings import ABOUT, Settings
 from coarsen.core.terminal import nearest, quoted, shown
@@ -40,6 +41,7 @@ class RecipeFile(NamedTuple):
 
 
 def read_recipe(path: StrPath) -> RecipeFile:
+    require_local(path, "A recipe")
     keys = _load(Path(path))
     recipe = RecipeFile({}, keys.pop(_PACK, {}), Path(path))
     if not isinstance(recipe.pack, dict):
@@ -78,8 +80,6 @@ def _load(path: Path) -> dict[str, Any]:
 
 def _located_input(recipe: RecipeFile, value: Any) -> str:
     """The recipe's own folder may have a name such as `runs[1]`, which is no pattern."""
-    import glob
-
     path = recipe.located(value)
     if os.path.lexists(path) or not glob.has_magic(value) or not path.endswith(value):
         return path

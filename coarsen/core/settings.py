@@ -15,6 +15,7 @@ from typing import Any
 
 from coarsen.core.corpora import CORPORA
 from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import require_local
 
 TOKENIZERS = ("chat", "moses", "none")
 DEFAULT_SPLIT = "80/10/10"
@@ -238,6 +239,8 @@ class Settings:
             elif value is not None or name in _NEVER_NONE:
                 _check(name, value)
         _check_encoding(self.encoding)
+        require_local(self.lexicon, "--lexicon")
+        require_local(self.tagger, "--tagger")
 
     @property
     def kept(self) -> list[tuple[str, str]]:

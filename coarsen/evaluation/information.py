@@ -17,16 +17,21 @@ from coarsen.core.paths import StrPath
 from coarsen.core.settings import Settings
 from coarsen.evaluation.estimates import Sample
 from coarsen.pipeline.loop import open_inputs, stream
+from coarsen.storage.outputs_found import kind_at
+from coarsen.storage.urls import public
 from coarsen.store import layout
-from coarsen.store.manifest import read_manifest
+from coarsen.store.manifest import Manifest
+from coarsen.store.snapshot import Snapshot, open_data_set
 
 
 def count_training(
     path: StrPath, settings: Settings, encoding: str, notes: list[str]
 ) -> Counter[str]:
     """The word counts of a corpus, or of a data set's train split."""
-    if any(Path(path, name).exists() for name in (layout.MANIFEST, layout.WORK)):
-        counts = _count_dataset(Path(path), settings)
+    if kind_at(path) or Path(path, layout.WORK).exists():
+        snapshot = open_data_set(path)
+        with snapshot.reading():
+            counts = _count_dataset(snapshot, settings)
     else:
         inputs, settings = open_inputs(path, replace(settings, encoding=encoding))
         counts = Counter()
@@ -34,7 +39,9 @@ def count_training(
             counts.update(of_batch)
         notes += inputs.report.lines()
     if not counts:
-        raise CoarsenError(f"{path} holds no training words. Give --train a corpus or a data set.")
+        raise CoarsenError(
+            f"{public(path)} holds no training words. Give --train a corpus or a data set."
+        )
     return counts
 
 
@@ -44,11 +51,11 @@ def _count_words(annotator: Annotator, dialogues: list[Dialogue]) -> dict[str, i
     return dict(zip(tokens.table.words[ids], totals.tolist(), strict=True))
 
 
-def _count_dataset(folder: Path, settings: Settings) -> Counter[str]:
+def _count_dataset(snapshot: Snapshot[Manifest], settings: Settings) -> Counter[str]:
     """From the Parquet files, since the vocabulary lacks the words past its cut-off."""
     import pyarrow.parquet
 
-    manifest = read_manifest(folder)
+    manifest, folder = snapshot.manifest, snapshot.label
     built = manifest.settings
     if built.corpus != settings.corpus:
         raise CoarsenError(
@@ -61,7 +68,7 @@ def _count_dataset(folder: Path, settings: Settings) -> Counter[str]:
         )
     counts: Counter[str] = Counter()
     for paths, _ in manifest.parts("train"):
-        table = pyarrow.parquet.read_table(folder / paths.parquet, columns=["tokens"])
+        table = pyarrow.parquet.ParquetFile(snapshot.path(paths.parquet)).read(["tokens"])
         for chunk in table["tokens"].chunks:
             words, totals = (
                 field.to_pylist() for field in chunk.flatten().value_counts().flatten()

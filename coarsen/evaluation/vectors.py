@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 import numpy as np
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import StrPath
+from coarsen.core.paths import StrPath, require_local
 from coarsen.evaluation.estimates import Floats
 from coarsen.storage.streams import READ_ERRORS, decompressed
 
@@ -35,6 +35,7 @@ class WordVectors(NamedTuple):
 
 def read_vectors(path: StrPath, words: Iterable[str]) -> WordVectors:
     """The vectors of these words. The rest of the file is not kept, so it can be of any size."""
+    require_local(path, "--embeddings")
     if not Path(path).is_file():
         raise CoarsenError(f"{path}: there is no such file of word vectors. Check the path.")
     wanted = {word.encode(): word for word in words}

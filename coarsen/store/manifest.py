@@ -8,7 +8,6 @@ from msgspec import Struct, field
 
 from coarsen.core.corpora import CORPORA, Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.paths import StrPath
 from coarsen.core.settings import ABOUT, Settings
 from coarsen.store import format_1, layout
 from coarsen.store.layout import PartPaths
@@ -202,23 +201,6 @@ class Manifest(Recipe, frozen=True, kw_only=True):
 class _Header(Struct):
     format_version: Annotated[int, msgspec.Meta(ge=1)]
     kind: str = "data set"
-
-
-def read_manifest(folder: StrPath) -> Manifest:
-    """The manifest of the finished data set in a folder."""
-    return read_manifest_file(manifest_in(folder))
-
-
-def manifest_in(folder: StrPath) -> Path:
-    path = Path(folder) / layout.MANIFEST
-    if path.is_file():
-        return path
-    if (Path(folder) / layout.WORK).is_dir():
-        raise CoarsenError(
-            f"{folder} holds an unfinished build. Run the same `coarsen build` again to finish it."
-        )
-    cause = f"it has no {layout.MANIFEST}" if Path(folder).is_dir() else "there is no such folder"
-    raise CoarsenError(f"{folder} is not a data set: {cause}. Make one with `coarsen build`.")
 
 
 def read_manifest_file(path: Path) -> Manifest:

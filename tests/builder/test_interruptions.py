@@ -9,7 +9,7 @@ import pytest
 from coarsen.builder import pieces
 from coarsen.builder.build import build
 from coarsen.core.errors import CoarsenError
-from coarsen.store.manifest import read_manifest
+from coarsen.store.snapshot import open_data_set
 from coarsen.store.verify import verify
 from tests.builder.helpers import contents, kill_at_rename, start_coarsen, wait_until
 
@@ -48,14 +48,14 @@ def resume(examples, small_pieces, monkeypatch):
 
 def assert_unfinished(folder):
     with pytest.raises(CoarsenError, match="unfinished build"):
-        read_manifest(folder)
+        open_data_set(folder)
 
 
 def test_a_kill_while_annotating_keeps_the_finished_pieces(killed, resume, reference):
     folder = killed(".train.arrow", passing=4)
     assert_unfinished(folder)
     assert [path.name for path in folder.iterdir()] == [".coarsen-work"]
-    assert 0 < resume(folder) < read_manifest(reference).total().utterances * 0.7
+    assert 0 < resume(folder) < open_data_set(reference).manifest.total().utterances * 0.7
     assert contents(folder) == contents(reference)
 
 

@@ -84,3 +84,12 @@ def test_a_fault_is_named_with_the_file(run, recipe, line, message):
 def test_every_setting_is_a_flag_and_a_keyword_of_build():
     flags = {option.name for option in main.get_command(None, "build").params}
     assert flags >= ABOUT.keys() and coarsen.build.__signature__.parameters.keys() >= flags
+
+
+@pytest.mark.parametrize("flag", ["--config", "--lexicon", "--scheme", "--filter", "--tagger"])
+def test_a_url_where_only_a_path_works_is_refused_without_its_password(
+    run, examples, tmp_path, flag
+):
+    url = "http://ann:hunter2@127.0.0.1:9/my.py:name"
+    told = run("build", examples / "ubuntu.txt", "-o", tmp_path, flag, url, exit_code=1).stderr
+    assert "must be on this machine" in told and "hunter2" not in told

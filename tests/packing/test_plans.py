@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import coarsen
 from coarsen.packing.plans import spell_plan, with_plan
-from coarsen.store.manifest import read_manifest
+from coarsen.store.snapshot import open_data_set
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,9 @@ from coarsen.store.manifest import read_manifest
     ],
 )
 def test_the_short_spelling(ubuntu, stream, sequences, plan):
-    assert spell_plan(map(str.split, sequences), read_manifest(ubuntu).stream(stream)) == plan
+    assert (
+        spell_plan(map(str.split, sequences), open_data_set(ubuntu).manifest.stream(stream)) == plan
+    )
 
 
 @given(plan=st.text("ab []\n"), reply=st.text("ab []\n"))
