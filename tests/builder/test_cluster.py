@@ -143,3 +143,10 @@ def test_an_unreachable_scheduler_is_a_clear_error(run, arguments, tmp_path, mon
     [message] = result.stderr.splitlines()
     assert f"scheduler at {address} cannot be reached" in message
     assert not (tmp_path / "built").exists()
+
+
+def test_cleaned_logs_are_the_same_on_a_cluster(cluster, examples, tmp_path):
+    options = {"drop": "bots", "mask": "all", "min_turns": 3, "dedup": "near"}
+    build(examples / "logs", output=tmp_path / "local", workers=1, **options)
+    build(examples / "logs", output=tmp_path / "built", client=cluster.client, **options)
+    assert contents(tmp_path / "built") == contents(tmp_path / "local")

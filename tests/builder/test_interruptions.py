@@ -140,3 +140,14 @@ def test_a_dead_worker_fails_the_run(examples, tmp_path):
     [message] = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == 1 and "worker" in message
     assert_unfinished(folder)
+
+
+def test_cleaned_logs_are_the_same_after_a_kill(run, examples, tmp_path):
+    cleaning = ["--drop", "bots", "--mask", "all", "--min-turns", 3, "--dedup", "near"]
+    command = ["build", examples / "logs", *cleaning, "--workers", 1, "-o"]
+    process = start_coarsen(*command, tmp_path / "killed", before=kill_at_rename("speakers.npy"))
+    process.communicate()
+    assert process.returncode == -signal.SIGKILL
+    run(*command, tmp_path / "killed")
+    run(*command, tmp_path / "fresh")
+    assert contents(tmp_path / "killed") == contents(tmp_path / "fresh")
