@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
@@ -120,7 +121,7 @@ class Annotator:
 
 
 def bodies_of(dialogues: Sequence[Dialogue]) -> list[str]:
-    return [body for dialogue in dialogues for body in dialogue.bodies]
+    return list(chain.from_iterable([dialogue.bodies for dialogue in dialogues]))
 
 
 def _place_of(utterance: int, dialogues: Sequence[Dialogue]) -> str:

@@ -1,11 +1,9 @@
 """A dialogue as the readers hand it on."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
-
-from coarsen.core.corpora import Corpus
 
 ROLES = USER, ASSISTANT, SYSTEM, TOOL = ("user", "assistant", "system", "tool")
 
@@ -79,13 +77,6 @@ class Dialogue(NamedTuple):
             without_addressee(text, details.addressee)
             for text, details in zip(self.texts, self.details, strict=True)
         ]
-
-    def as_line(self, bodies: Sequence[str], corpus: Corpus) -> str:
-        """The corpus's text form, with `bodies` in the place of the utterances."""
-        parts = [""] * (2 * len(self.texts) + 1)
-        parts[::2] = self.gaps or corpus.gaps(self.speakers, self.turns)
-        parts[1::2] = bodies
-        return " ".join(filter(None, parts))
 
 
 def without_addressee(text: str, addressee: str | None) -> str:

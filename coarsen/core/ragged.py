@@ -14,7 +14,11 @@ T = TypeVar("T")
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    sizes = np.asarray(lengths, np.int64)
+    offsets = np.empty(sizes.size + 1, np.int64)
+    offsets[0] = 0
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
 
 
 def rows_of(offsets: Ints) -> Ints:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import chain, pairwise
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from coarsen.annotation.annotator import Annotator, bodies_of
 from coarsen.annotation.tagging import TAGS
@@ -13,7 +15,7 @@ from coarsen.core.corpora import escape
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.keywords import settings_from, takes_settings
 from coarsen.core.paths import Paths
-from coarsen.core.ragged import Ints, Strings, strings
+from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, strings
 from coarsen.core.settings import STREAMING
 from coarsen.pipeline.loop import open_inputs, print_report, stream
 
@@ -102,10 +104,15 @@ def _lines(
 
 
 def _render_batch(render: Render, annotator: Annotator, dialogues: list[Dialogue]) -> list[str]:
-    array, offsets = render(annotator, dialogues)
-    words = array.tolist()
-    bodies = iter([" ".join(words[start:end]) for start, end in pairwise(offsets.tolist())])
-    return [
-        dialogue.as_line(list(islice(bodies, len(dialogue.texts))), annotator.corpus)
-        for dialogue in dialogues
-    ]
+    """Put the markers among the words, so that each line takes one join."""
+    words, offsets = render(annotator, dialogues)
+    gaps_of = annotator.corpus.gaps
+    gaps = [each.gaps or gaps_of(each.speakers, each.turns) for each in dialogues]
+    first_gaps = offsets_of(list(map(len, gaps)))
+    # A dialogue has one gap more than utterances.
+    places = offsets[np.arange(first_gaps[-1]) - rows_of(first_gaps)]
+    markers = strings(list(chain.from_iterable(gaps)))
+    filled = np.flatnonzero(markers.astype(bool))
+    merged = np.insert(words, places[filled], markers[filled]).tolist()
+    bounds = offsets[first_gaps - np.arange(len(first_gaps))] + filled.searchsorted(first_gaps)
+    return [" ".join(merged[start:end]) for start, end in pairwise(bounds.tolist())]

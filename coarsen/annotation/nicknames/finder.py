@@ -31,6 +31,7 @@ STAND_IN = "someone"
 
 _NAME_PART = re.compile(r"[\w.-]+")
 _SHORTEST_SHORT_FORM = 3
+_UNKNOWN = -1
 
 
 class Nicknames:
@@ -112,11 +113,18 @@ class Nicknames:
         return uses.compress(is_short_form)
 
     def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
-        distinct, which = np.unique(keys, return_inverse=True)
-        return self._meanings.of(self._keys.words[distinct])[which] <= limit
+        meanings = self._keys.column(_unknown_meanings)  # Filled in for the few that are asked for.
+        new = np.unique(keys[meanings[keys] == _UNKNOWN])
+        meanings[new] = self._meanings.of(self._keys.words[new])
+        is_within: Bools = meanings[keys] <= limit
+        return is_within
 
     def _encode_keys(self, words: list[str]) -> Ints:
         return self._keys.encode(map(_key, words))
+
+
+def _unknown_meanings(words: list[str]) -> Ints:
+    return np.full(len(words), _UNKNOWN, np.int8)
 
 
 def _names_in(dialogue: Dialogue) -> Names:

@@ -2,7 +2,6 @@
 
 import re
 from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from coarsen.core.english import general_english
 from coarsen.core.ragged import Ints, Strings
 
 _SHAPE = re.compile(r"(?=.*[^\W\d_])\w[\w-]{1,39}")
+_AFTER_STEM = re.compile(r"-|\d+$")
 _FEWEST_EVERYDAY_USES = 20
 # These head a line as a nickname does.
 _LABELS = """
@@ -35,17 +35,16 @@ class Meanings:
     def __init__(self, lexicon: Lexicon) -> None:
         self._technical = {*lexicon.entities, *lexicon.commands, *lexicon.ambiguous_commands}
         self._usual = {*lexicon.activities, *_LABELS.split()}
-        self._cached_meaning = lru_cache(maxsize=1 << 16)(self._meaning)
 
     def of(self, words: Strings) -> Ints:
         """The meaning of each of these words in lower case."""
-        return np.fromiter(map(self._cached_meaning, words.tolist()), np.uint8, len(words))
+        return np.fromiter(map(self._meaning, words.tolist()), np.uint8, len(words))
 
     def _meaning(self, word: str) -> Meaning:
         if word in self._usual or not _SHAPE.fullmatch(word):
             return Meaning.USUAL
         # The stem is what a version or an ending follows: python3, ubuntu-desktop.
-        stem = re.split(r"-|\d+$", word, maxsplit=1)[0]
+        stem = _AFTER_STEM.split(word, maxsplit=1)[0]
         if word in self._technical or (len(stem) > 2 and stem in self._technical):
             return Meaning.TECHNICAL
         if not is_ordinary(word):

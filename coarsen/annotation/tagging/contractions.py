@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -32,6 +33,7 @@ _UNMARKED = {
 _CLITICS = tuple(_HOSTS_BY_CLITIC)
 _ENDINGS = frozenset(("t", "m", "ve", "re", "ll", "d", "s"))
 _APOSTROPHES = "'’`´"
+_APOSTROPHE_SET = frozenset(_APOSTROPHES)
 _IS_VERB_OR_MODAL = tags_starting("VB", "MD")
 
 
@@ -53,16 +55,20 @@ class Respelled:
 
 
 def in_treebank_spelling(tokens: Tokens) -> Respelled:
-    hosts, clitics = tokens.table.related(_hosts_and_clitics).T
-    ids = hosts[tokens.ids]
-    divided = np.flatnonzero(clitics[tokens.ids])
+    changed = np.flatnonzero(tokens.table.column(_is_respelled).take(tokens.ids))
+    distinct, which = np.unique(tokens.ids[changed], return_inverse=True)
+    parts = chain.from_iterable(map(_divide, tokens.table.words[distinct].tolist()))
+    hosts, clitics = tokens.table.encode(parts).reshape(-1, 2)[which].T
+    ids = tokens.ids.copy()
+    ids[changed] = hosts
+    divided = changed[clitics != 0]
     is_kept = _mend_split_contractions(Tokens(tokens.table, ids, tokens.offsets))
 
     widths = is_kept.astype(np.intp)
     widths[divided] = 2
     places = offsets_of(widths)
     respelled = np.repeat(ids, widths)
-    respelled[places[divided] + 1] = clitics[tokens.ids[divided]]
+    respelled[places[divided] + 1] = clitics[clitics != 0]
     return Respelled(Tokens(tokens.table, respelled, places[tokens.offsets]), places[:-1], divided)
 
 
@@ -88,13 +94,12 @@ def _mend_split_contractions(tokens: Tokens) -> Bools:
     return is_kept
 
 
-def _hosts_and_clitics(words: list[str]) -> list[str]:
-    parts = [""] * (2 * len(words))
-    parts[::2] = words
-    for index, word in enumerate(words):
-        if not word.isalnum() or word.lower() in _UNMARKED:
-            parts[2 * index : 2 * index + 2] = _divide(word)
-    return parts
+def _is_respelled(words: list[str]) -> Bools:
+    return np.array([word.lower() in _UNMARKED or _has_apostrophe(word) for word in words], bool)
+
+
+def _has_apostrophe(word: str) -> bool:
+    return not word.isalnum() and not _APOSTROPHE_SET.isdisjoint(word)
 
 
 def _divide(word: str) -> tuple[str, str]:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from coarsen.core.ragged import Ints
 
 KEPT_WORDS = 32_768
-_WORDS_AT_ONCE = 256  # Their products stay in the processor's cache.
+_WORDS_AT_ONCE = 128  # Their products stay in the processor's cache.
+_CACHE_LINE = 64
 
 Shares = NDArray[np.int16]
 
@@ -40,6 +41,13 @@ class ShareCache:
     def _reserve(self, count: int) -> None:
         if count > len(self.rows):
             # Memory costs nothing until it is written.
-            grown = np.empty((max(2 * count, 2 * KEPT_WORDS), self.rows.shape[1]), np.int16)
+            grown = _aligned(max(2 * count, 2 * KEPT_WORDS), self.rows.shape[1])
             grown[: self._kept] = self.rows[: self._kept]
             self.rows = grown
+
+
+def _aligned(count: int, width: int) -> Shares:
+    """Rows that start on a line of the processor's cache, so that fetching one takes fewer."""
+    flat = np.empty(count * width + _CACHE_LINE, np.int16)
+    start = -flat.ctypes.data % _CACHE_LINE // flat.itemsize
+    return flat[start : start + count * width].reshape(count, width)

@@ -48,13 +48,15 @@ class ChunkTable(WordTable):
 
 def _joined(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
     """The texts as UTF-8 between plain spaces, and the space before each."""
-    encoded = [
-        text.encode() if text.isascii() else " ".join(text.split()).encode(errors="surrogatepass")
-        for text in texts
-    ]
-    joined = b" ".join([b"", *encoded, b" " * _KEY_BYTES]).translate(_AS_PLAIN_SPACE)
-    lengths = np.fromiter(map(len, encoded), np.intp, len(encoded))
+    spelled = [text if text.isascii() else _as_bytes(text) for text in texts]
+    joined = " ".join(["", *spelled, " " * _KEY_BYTES]).encode("latin-1").translate(_AS_PLAIN_SPACE)
+    lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
     return np.frombuffer(joined, np.uint8), offsets_of(lengths + 1)
+
+
+def _as_bytes(text: str) -> str:
+    """One character for each byte of its UTF-8, so that all texts can be encoded in one call."""
+    return " ".join(text.split()).encode(errors="surrogatepass").decode("latin-1")
 
 
 def _keys(letters: NDArray[np.uint8], starts: Ints, lengths: Ints) -> NDArray[np.int64]:
