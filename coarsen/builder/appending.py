@@ -68,9 +68,10 @@ def are_in(old: Snapshot[Manifest], inputs: list[Input]) -> list[bool]:
     """Whether the data set holds each input already. One that has changed since is an error."""
     digests = {file.sha256 for file in old.manifest.inputs}
     known = {(file.name, file.sha256) for file in old.manifest.inputs}
-    names = {(file.name, file.split) for file in old.manifest.inputs}
+    names = {(file.name, file.split, file.day) for file in old.manifest.inputs}
     for file in inputs:
-        is_changed = (file.name, file.split) in names and (file.name, file.sha256) not in known
+        is_namesake = (file.name, file.split, file.day) in names
+        is_changed = is_namesake and (file.name, file.sha256) not in known
         if is_changed and file.name not in _NAMELESS:
             raise CoarsenError(
                 f"The input {shown(file.name)} has changed since it went into {old.label}. Give "

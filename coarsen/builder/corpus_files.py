@@ -16,6 +16,7 @@ from coarsen.core.report import Drop, Report
 from coarsen.core.settings import Settings
 from coarsen.pipeline.loop import whole_report
 from coarsen.readers import InputFile, Inputs
+from coarsen.readers.formats.irc.days import day_of
 from coarsen.readers.spreading import map_files
 from coarsen.readers.tasks import ReadTask, is_shared
 from coarsen.stages.planning import read_tasks
@@ -85,7 +86,7 @@ class CorpusFiles:
                 _spool(file, pipes / str(number))
         digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
         return [
-            Input(file.name, file.format, split, digest)
+            Input(file.name, file.format, split, digest, _day_in_path(file))
             for (split, file), digest in zip(self._files, digests, strict=True)
         ]
 
@@ -146,6 +147,11 @@ def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inpu
             "To keep them, give a folder of only such files, or --train, --validation and --test."
         )
     return {None: inputs}
+
+
+def _day_in_path(file: InputFile) -> str | None:
+    day = day_of(file) if file.format == "irc" else None
+    return day.isoformat() if day else None
 
 
 def _spool(file: InputFile, path: Path) -> None:

@@ -82,9 +82,9 @@ def _changed_inputs(old: list[Input], new: list[Input]) -> list[str]:
         elif [file.sha256 for file in before[name]] != [file.sha256 for file in after[name]]:
             changes.append(f"input {name} changed")
         elif before[name] != after[name]:
-            changes += _changed(
-                "the format of", {name: before[name][0].format}, {name: after[name][0].format}
-            )
+            then, now = before[name][0], after[name][0]
+            changes += _changed("the format of", {name: then.format}, {name: now.format})
+            changes += _changed("the date of", {name: then.day}, {name: now.day})
     return changes or (["the order of the inputs changed"] if old != new else [])
 
 

@@ -15,11 +15,13 @@ from coarsen.store.layout import PartPaths
 Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class Input(Struct, frozen=True):
+class Input(Struct, frozen=True, omit_defaults=True):
     name: str
     format: str
     split: str | None
     sha256: str
+    day: str | None = None
+    """The date in a log's path, which gives its messages their times."""
 
 
 class Stream(Struct, frozen=True):

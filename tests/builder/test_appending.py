@@ -175,3 +175,17 @@ def test_a_kill_leaves_the_old_data_set_whole_and_a_rerun_finishes(days, grown, 
     assert grown(days(1)).manifest.total().dialogues == 40
     coarsen.verify(grown.folder)
     assert not (grown.folder / ".coarsen-work").exists()
+
+
+def test_logs_of_one_name_are_told_apart_by_the_date_in_their_paths(examples, tmp_path):
+    monday, tuesday = (path.read_bytes() for path in sorted((examples / "logs").rglob("*.txt")))
+
+    def build(day, content, **options):
+        (tmp_path / day).mkdir(exist_ok=True)
+        (tmp_path / day / "#help.txt").write_bytes(content)
+        return coarsen.build(tmp_path / day, output=tmp_path / "built", workers=1, **options)
+
+    build("2024-03-05", monday)
+    with pytest.raises(coarsen.CoarsenError, match="changed from 2024-03-05 to 2024-03-06"):
+        build("2024-03-06", monday)
+    assert len(build("2024-03-06", tuesday, append=True).manifest.inputs) == 2

@@ -68,7 +68,7 @@ def test_ids_widen_only_when_the_vocabulary_needs_it(build_text, size, dtype):
 
 
 def test_a_message_that_spells_a_reserved_token_gives_unk(build_text):
-    folder = build_text("<pad> <pad> a <unk> </s> b\n", tokenizer="none", max_words=3)
+    folder = build_text("<pad> <pad> a <unk> </s> b __eou__\n", tokenizer="none", max_words=3)
     assert rows_of(folder)[0]["tokens"] == ["<pad>", "<pad>", "a", "<unk>", "</s>", "b"]
     assert slices_of(folder) == [
         ["<unk>", "<unk>", "a", "<unk>", "</s>", "b", "__eou__", "__eot__"]

@@ -26,9 +26,15 @@ def texts(paths, **options):
     return [dialogue.texts for dialogue in read(paths, **options)[0]]
 
 
+def as_line(dialogue, corpus):
+    gaps = dialogue.gaps or corpus.gaps(dialogue.speakers, dialogue.turns)
+    pairs = zip(gaps, [*dialogue.texts, ""], strict=True)
+    return " ".join(part for pair in pairs for part in pair if part)
+
+
 def text_form(paths, **options):
     inputs = Inputs(paths, Settings(**options))
-    return [dialogue.as_line(dialogue.texts, inputs.corpus) for dialogue in read_dialogues(inputs)]
+    return [as_line(dialogue, inputs.corpus) for dialogue in read_dialogues(inputs)]
 
 
 def refusal(paths, **options):

@@ -10,7 +10,7 @@ from coarsen.core.corpora import TWITTER, UBUNTU
 from coarsen.readers import Inputs
 from coarsen.readers.formats import lines
 from coarsen.readers.source import MAX_RECORD
-from tests.readers.helpers import read, refusal, text_form, texts
+from tests.readers.helpers import as_line, read, refusal, text_form, texts
 
 
 def test_ubuntu_speakers_alternate_at_turns(write):
@@ -60,7 +60,7 @@ def test_any_line_comes_back_with_only_missing_end_markers_added(corpus, end, da
         lacks_end = word not in corpus.markers and following in set(corpus.markers) - {end}
         expected += [word, end] if lacks_end else [word]
     dialogue = lines.parse(space.join(words) + "\n", corpus)
-    assert dialogue.as_line(dialogue.texts, corpus).split() == expected
+    assert as_line(dialogue, corpus).split() == expected
     assert len(dialogue.texts) == len(dialogue.speakers) == len(dialogue.turns)
     opens = expected[:1] == ["</s>"]
     closes = " ".join(expected).rpartition("</d> </s>")

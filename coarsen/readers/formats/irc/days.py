@@ -39,6 +39,10 @@ def group_by_channel(files: Iterable[InputFile]) -> list[list[Log]]:
     return runs
 
 
+def day_of(file: InputFile) -> date | None:
+    return _split_path(file)[1]
+
+
 def _split_path(file: InputFile) -> tuple[str, date | None]:
     """The path without its date, and the date."""
     if file.location == "-":
