@@ -23,8 +23,7 @@ STAGES = {
     "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
     "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
     "coarsen.builder.pieces.as_rows": "make rows",
-    "coarsen.builder.pieces.count_train": "count",
-    "coarsen.store.vocabulary.Tally.add": "count",
+    "coarsen.builder.driver.write_vocabularies": "count",
     "coarsen.builder.driver.write_part": "write and hash the parts",
 }
 

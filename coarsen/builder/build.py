@@ -9,7 +9,6 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from coarsen.annotation.annotator import annotator_for
 from coarsen.builder.appending import appended_recipe, are_in, with_stored_settings
 from coarsen.builder.cluster import cluster_workers
 from coarsen.builder.corpus_files import CorpusFiles
@@ -119,8 +118,6 @@ def _build(
 ) -> Built:
     tools = tools_of(settings)
     settings = normalized(settings, tools.streams, ready_made=files.are_split)
-    annotator = annotator_for(settings)
-    annotator.annotate([], annotator.schemes)  # A wrong setting fails before any worker starts.
     lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
     borrowed = borrowed_digest(lender, files.corpus, tools.streams) if lender else None
     inputs, notes = files.describe(destination.work.scratch()), []

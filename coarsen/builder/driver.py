@@ -1,29 +1,29 @@
-"""The driver of a build. It hands out tasks and merges their counts, and sees no text itself.
+"""The driver of a build. It hands out tasks and keeps the account, and sees no text itself.
 
 1. Workers read, clean and annotate the input, and store it in pieces.
-2. The driver decides which dialogues stay, and chooses the vocabularies from train's counts.
+2. The driver decides which dialogues stay. Workers count train's, and choose the vocabularies.
 3. Workers encode the pieces, and write each part's Parquet file and arrays.
 4. The driver checks that nothing was lost, and writes the manifest.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from coarsen.builder.appending import stored_hashes
 from coarsen.builder.corpus_files import CorpusFiles
+from coarsen.builder.counting import write_vocabularies
 from coarsen.builder.dropped import as_table, write_dropped
 from coarsen.builder.job import Job
 from coarsen.builder.lexicon_fit import note_poor_fit
 from coarsen.builder.numbering import Numbering
-from coarsen.builder.options import cut_off_of
 from coarsen.builder.parts import PartPlan, Receipt, write_part
-from coarsen.builder.pieces import Selection, annotate_task, count_train
+from coarsen.builder.pieces import Selection, annotate_task
 from coarsen.builder.planning import PartPlanner
 from coarsen.builder.splitting import Duplicates
 from coarsen.core.errors import CoarsenError
@@ -36,8 +36,6 @@ from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import (
     Counts,
-    Tally,
-    choose_vocabulary,
     read_vocabulary,
     write_vocabulary,
 )
@@ -66,7 +64,6 @@ class Driver:
         """`old` is the data set that is appended to, if there is one."""
         self._job, self._workers, self._old = job, workers, old
         self._numbering = Numbering(job.settings.dedup, old)
-        self._tallies = {stream: Tally() for stream in job.streams}
         self._dropped: list[pa.Table] = []
 
     def run(self, files: CorpusFiles, lender: Snapshot[Manifest] | None) -> Written:
@@ -74,12 +71,12 @@ class Driver:
         job, run = self._job, len(self._old.manifest.runs) if self._old else 0
         report = self._annotate(files)
         plans = self._plan_parts(run)
-        vocabularies = {stream: self._vocabulary(stream, lender) for stream in job.streams}
+        vocabularies = self._vocabularies(lender)
         receipts = dict(self._write_parts(plans))
         if not self._old:
             for stream, vocabulary in vocabularies.items():
                 if not lender:
-                    _add_reserved_counts(vocabulary, stream, receipts)
+                    vocabulary = _with_reserved_counts(vocabulary, stream, receipts)
                 write_vocabulary(vocabulary, job.staged / vocabulary_path(stream))
         if not lender:
             report.notes += note_poor_fit(job.settings, vocabularies)
@@ -93,7 +90,7 @@ class Driver:
         )
 
     def _annotate(self, files: CorpusFiles) -> Report:
-        job, (pool, ahead, see_inputs) = self._job, self._workers
+        job, see_inputs = self._job, self._workers.see_inputs
         reports, splits = defaultdict[str | None, Report](Report), deque[str | None]()
 
         def tasks() -> Iterator[tuple[str | None, ReadTask]]:
@@ -104,13 +101,14 @@ class Driver:
                 yield split, task
 
         with progress_bar(files.size, show=True) as advance:
-            for done in ordered_map(pool, partial(job.run, annotate_task), tasks(), ahead=ahead):
+            for done in self._run_tasks(annotate_task, tasks()):
                 advance(done.size)
                 split = splits.popleft()
                 reports[split].add(done.report)
                 self._numbering.add(split, done, reports[split])
-                self._add_counts(done.counts)
-                self._dropped += filter(len, [done.dropped, as_table(files.take_drops())])
+                self._dropped += filter(len, [done.dropped])
+                if drops := files.take_drops():
+                    self._dropped.append(as_table(drops))
         self._dropped.append(as_table(files.take_drops()))
         if changed := files.changed_file():
             job.kept(job.folder).remove_all()
@@ -119,20 +117,14 @@ class Driver:
             )
         return files.whole_report(reports, may_be_empty=bool(self._old))
 
-    def _add_counts(self, by_stream: dict[str, Counts]) -> None:
-        for stream, counts in by_stream.items():
-            self._tallies[stream].add(counts)
+    def _run_tasks(self, task: Callable[[Job, Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        pool, ahead, _ = self._workers
+        return ordered_map(pool, partial(self._job.run, task), items, ahead=ahead)
 
     def _plan_parts(self, run: int) -> list[PartPlan]:
-        job, (pool, ahead, _) = self._job, self._workers
-        planners = {split: PartPlanner(job.settings.shard_size) for split in SPLITS}
-        of_train = []
+        planners = {split: PartPlanner(self._job.settings.shard_size) for split in SPLITS}
         for piece, ids in self._numbering.pieces():
             planners[piece.split].add(piece, ids)
-            if job.settings.dedup and piece.split == "train" and (ids >= 0).any():
-                of_train.append([Selection(piece.name, np.flatnonzero(ids >= 0))])
-        for counts in ordered_map(pool, partial(job.run, count_train), of_train, ahead=ahead):
-            self._add_counts(counts)
         before = self._old.manifest.splits if self._old else {split: [] for split in SPLITS}
         return [
             PartPlan(PartPaths(split, number), spans, run)
@@ -140,22 +132,26 @@ class Driver:
             for number, spans in enumerate(planner.parts, len(before[split]))
         ]
 
-    def _vocabulary(self, stream: str, lender: Snapshot[Manifest] | None) -> Counts:
+    def _vocabularies(self, lender: Snapshot[Manifest] | None) -> dict[str, Counts]:
+        """Put them where the tasks that write the parts will find them."""
         job = self._job
+        paths = {stream: job.vocabulary(stream) for stream in job.streams}
         if lender:
             with lender.reading():
-                vocabulary = read_vocabulary(lender.path(vocabulary_path(stream)))
+                for stream, path in paths.items():
+                    write_vocabulary(read_vocabulary(lender.path(vocabulary_path(stream))), path)
+            job.share(*paths.values())
         else:
-            counts, own_tokens = self._tallies.pop(stream), job.tools.stream(stream).own_tokens
-            cut_off = cut_off_of(job.settings, stream)
-            vocabulary = choose_vocabulary(counts.total(), job.corpus, own_tokens, cut_off)
-        write_vocabulary(vocabulary, job.vocabulary(stream))
-        job.share(job.vocabulary(stream))
-        return vocabulary
+            train = [
+                Selection(piece.name, np.flatnonzero(ids >= 0))
+                for piece, ids in self._numbering.pieces()
+                if piece.split == "train" and (ids >= 0).any()
+            ]
+            write_vocabularies(train, job.streams, self._run_tasks)
+        return {stream: read_vocabulary(job.fetch(path)) for stream, path in paths.items()}
 
     def _write_parts(self, plans: list[PartPlan]) -> Iterator[tuple[PartPaths, Receipt]]:
-        pool, ahead, _ = self._workers
-        receipts = ordered_map(pool, partial(self._job.run, write_part), plans, ahead=ahead)
+        receipts = self._run_tasks(write_part, plans)
         with progress_bar(len(plans), show=True, unit="part") as advance:
             for plan, receipt in zip(plans, receipts, strict=True):
                 advance(1)
@@ -171,11 +167,12 @@ class Driver:
         return duplicates.crossing()
 
 
-def _add_reserved_counts(
+def _with_reserved_counts(
     vocabulary: Counts, stream: str, receipts: dict[PartPaths, Receipt]
-) -> None:
+) -> Counts:
+    counts = np.array([vocabulary.occurrences, vocabulary.dialogues])
     for paths, receipt in receipts.items():
         if paths.split == "train":
-            occurrences, dialogues = receipt.reserved[stream]
-            vocabulary.occurrences[: len(occurrences)] += occurrences
-            vocabulary.dialogues[: len(dialogues)] += dialogues
+            reserved = np.array(receipt.reserved[stream])
+            counts[:, : reserved.shape[1]] += reserved
+    return Counts(vocabulary.tokens, *counts)

@@ -18,14 +18,13 @@ from coarsen.builder.rows import as_rows
 from coarsen.builder.splitting import Hashes, draw_splits, text_hashes
 from coarsen.builder.tools import checked_annotator
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.ragged import Ints, ranges, rows_of, strings
+from coarsen.core.ragged import Ints, ranges, strings
 from coarsen.core.report import Report
 from coarsen.pipeline.loop import Batch, read_batches
 from coarsen.readers.tasks import ReadTask
 from coarsen.stages.duplicates import Keys, Words, keys_of
 from coarsen.store.columns import as_numpy, dialogue_offsets, numbers
-from coarsen.store.layout import SPLITS, column_of
-from coarsen.store.vocabulary import Counts, count_ids, merged
+from coarsen.store.layout import SPLITS
 
 EMPTY_DIALOGUES = "blank lines and empty dialogues"
 
@@ -54,8 +53,6 @@ class Annotated(NamedTuple):
     """The outcome of one read task."""
 
     pieces: list[Piece]
-    counts: dict[str, Counts]
-    """Of train, by stream. With --dedup they must wait until the copies are known."""
     candidates: Candidates | None
     report: Report
     dropped: pa.Table
@@ -101,21 +98,7 @@ def annotate_task(job: Job, assigned: tuple[str | None, ReadTask]) -> Annotated:
     if keys:
         in_order = np.argsort(np.concatenate([piece.places for piece in pieces]))
         candidates = Candidates(np.concatenate(keys)[in_order], sources, records)
-    counts = {} if job.settings.dedup else count_train(job, selections_of(pieces))
-    return Annotated(pieces, counts, candidates, report, as_table(report.take_drops()), task.size)
-
-
-def selections_of(pieces: list[Piece]) -> list[Selection]:
-    """All the dialogues of those that go to train."""
-    return [Selection(p.name, np.arange(len(p.places))) for p in pieces if p.split == "train"]
-
-
-def count_train(job: Job, selections: list[Selection]) -> dict[str, Counts]:
-    """The tokens of each stream, for its vocabulary."""
-    if job.has_vocabularies or not selections:
-        return {}
-    batches = [selection.rows(job) for selection in selections]
-    return {stream: _count(batches, column_of(stream)) for stream in job.streams}
+    return Annotated(pieces, candidates, report, as_table(report.take_drops()), task.size)
 
 
 def read_rows(job: Job, piece: str) -> pa.RecordBatch:
@@ -182,14 +165,3 @@ def _write_copy_keys(job: Job, piece: str, rows: pa.RecordBatch, dialogues: list
     with job.writing(job.copy_keys(piece)) as file:
         np.save(file, keys)
     return keys
-
-
-def _count(batches: list[pa.RecordBatch], column: str) -> Counts:
-    counted = []
-    for rows in batches:
-        tokens = rows[column].flatten()
-        owners = rows_of(as_numpy(rows[column].offsets)[dialogue_offsets(rows)])
-        counts = count_ids(tokens.dictionary, as_numpy(tokens.indices), owners)
-        # A piece's dictionary also holds the tokens of the dialogues that were not selected.
-        counted.append(counts.take(np.flatnonzero(counts.occurrences)))
-    return counted[0] if len(counted) == 1 else merged(counted)

@@ -43,9 +43,12 @@ def cut(content: Content, options: Settings, size: int) -> Iterator[tuple[Span, 
 
 
 def _cut_lines(stream: BinaryIO, size: int) -> Iterator[Span]:
+    import numpy as np  # It counts several times as fast as `bytes.count`.
+
     first, offset = 1, 0
     while block := stream.read(size):
-        lines, length = block.count(b"\n"), len(block)
+        lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        length = len(block)
         while block and not block.endswith(b"\n"):
             block = stream.readline(_BLOCK)
             lines, length = lines + block.count(b"\n"), length + len(block)
