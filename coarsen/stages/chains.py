@@ -82,7 +82,8 @@ class Forest:
         return [f"{repetition}. {remedy}"]
 
     def _chained(self) -> Mask:
-        return self._usable & (self._answered | (self._depths > 1))
+        chained: Mask = self._usable & (self._answered | (self._depths > 1))
+        return chained
 
 
 def _climb(steps: Numbers, counted: Mask) -> tuple[Numbers, Numbers]:
