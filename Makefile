@@ -19,8 +19,9 @@ shards = $(call quoted,$(OUT)/$1$(if $(filter examples/$1.txt,$2),-example)-shar
 demo: $(VENV)/.has-test
 	$(BIN)/coarsen extract --scheme activity-entity $(call quoted,$(UBUNTU))
 
+# Many tests start the command anew, which is slow without cached bytecode.
 test: $(VENV)/.has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 dev: $(VENV)/.has-dev
 

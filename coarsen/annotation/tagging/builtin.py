@@ -31,9 +31,8 @@ LARGEST_SHARE = 4095
 LARGEST_ACTIVATION = 768
 UNSETTLED = 255
 
-_TAG_ROOM = 64  # A power of two, so that scaling by it is exact, and more than the tags.
-_TOKENS_AT_ONCE = 256  # Their windows stay in the processor's cache.
-_TOKENS_A_RUN = 16 * _TOKENS_AT_ONCE
+_TOKENS_AT_ONCE = 1024  # Their sums stay in the processor's cache.
+_TOKENS_A_PRODUCT = 64  # BLAS multiplies matrices this small without copying them first.
 _ZERO, _LARGEST_ACTIVATION = np.int16(0), np.int16(LARGEST_ACTIVATION)
 
 
@@ -73,33 +72,31 @@ class BuiltinModel:
         shares, first_slots = cache.rows.reshape(-1, units), padded * WINDOW
         tags: Tags = table.column(self._settled)[tokens.ids]
         unsettled = np.flatnonzero(tags == UNSETTLED)
+        # Repeating a few tokens makes every product the same size.
+        unsettled = np.resize(unsettled, len(unsettled) + -len(unsettled) % _TOKENS_A_PRODUCT)
         slots = np.arange(WINDOW)[:, None]
-        for start in range(0, len(unsettled), _TOKENS_A_RUN):
-            run = unsettled[start : start + _TOKENS_A_RUN]
-            rows_by_slot = first_slots.take(places[run] + (slots - REACH)) + slots
-            tags[run] = self._best_tags(shares, rows_by_slot)
+        for start in range(0, len(unsettled), _TOKENS_AT_ONCE):
+            block = unsettled[start : start + _TOKENS_AT_ONCE]
+            rows_by_slot = first_slots.take(places[block] + (slots - REACH)) + slots
+            tags[block] = self._best_tags(shares, rows_by_slot)
         return tags
 
     def _best_tags(self, shares: Shares, rows_by_slot: Ints) -> Ints:
-        """The tag's number rides in each score's low bits, since `max` is faster than `argmax`."""
-        weights, bias = self._numbered_scores
-        best = np.empty(rows_by_slot.shape[1], np.int32)
-        for start in range(0, len(best), _TOKENS_AT_ONCE):
-            block = slice(start, start + _TOKENS_AT_ONCE)
-            window = shares.take(rows_by_slot[:, block], axis=0, mode="clip")
-            hidden = np.add.reduce(window, axis=0, dtype=np.int16)
-            hidden.clip(_ZERO, _LARGEST_ACTIVATION, out=hidden)
-            scores = (weights @ hidden.astype(np.float32).T).astype(np.int32)
-            scores += bias
-            np.maximum.reduce(scores, axis=0, out=best[block])
-        return ~best % _TAG_ROOM
+        """Of equal scores, the first tag wins."""
+        hidden = shares.take(rows_by_slot[0], axis=0, mode="clip")
+        for rows in rows_by_slot[1:]:
+            hidden += shares.take(rows, axis=0, mode="clip")
+        hidden.clip(_ZERO, _LARGEST_ACTIVATION, out=hidden)
+        stacked = hidden.astype(np.float32).reshape(-1, _TOKENS_A_PRODUCT, hidden.shape[1])
+        scores = stacked @ self.tag_weights
+        scores += self._stacked_bias
+        best: Ints = scores.argmax(axis=2).ravel()
+        return best
 
     @cached_property
-    def _numbered_scores(self) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-        """Weights and bias that leave room for the number. Of equal scores, the first tag wins."""
-        numbers = _TAG_ROOM - 1 - np.arange(len(self.tag_bias))
-        bias = self.tag_bias.astype(np.int64) * _TAG_ROOM + numbers
-        return (self.tag_weights * _TAG_ROOM).T, bias.astype(np.int32)[:, None]
+    def _stacked_bias(self) -> NDArray[np.float32]:
+        """Adding one long row is faster than adding a short one many times."""
+        return np.tile(self.tag_bias, (_TOKENS_A_PRODUCT, 1))
 
     def _vectors(self, words: list[str]) -> NDArray[np.int16]:
         """The sum of the vectors of each word's spelling, affixes and shapes."""

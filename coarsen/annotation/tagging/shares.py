@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from coarsen.core.ragged import Ints
 
-KEPT_WORDS = 32_768
+KEPT_WORDS = 65_536
 _WORDS_AT_ONCE = 128  # Their products stay in the processor's cache.
 _CACHE_LINE = 64
 

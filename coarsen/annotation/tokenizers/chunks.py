@@ -15,7 +15,7 @@ _KEY_BYTES = 16
 _MASKS_BY_LENGTH = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.int64)
 _MIXERS = np.int64(0x1E3779B97F4A7C15), np.int64(0x51342543DE82EF95)
 _SLOT = np.dtype([("low", np.int64), ("high", np.int64), ("id", np.intp)])
-_SLOT_BITS = 18
+_SLOT_BITS = 20
 
 
 class ChunkTable(WordTable):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from coarsen.core.ragged import Ints, Strings, strings
 
 # Memory costs nothing until it is written, and room to spare saves copying.
-_FIRST_CAPACITY = 1 << 18
+_FIRST_CAPACITY = 750_000
 _ROWS_AT_ONCE = 1 << 12
 
 

@@ -32,7 +32,6 @@ def test_no_sum_can_leave_the_range_where_arithmetic_is_exact(model):
     assert WINDOW * LARGEST_SHARE + int(abs(model.hidden_bias).max()) < 2**15
     scores = LARGEST_ACTIVATION * abs(model.tag_weights).sum(axis=0) + abs(model.tag_bias)
     assert scores.max() < 2**24
-    assert len(model.tag_bias) <= 64  # A tag's number takes the low six bits of an int32.
 
 
 def tag_with_integers(model, words):
