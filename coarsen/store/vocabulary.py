@@ -36,7 +36,7 @@ class Counts(NamedTuple):
 
 def count_ids(tokens: pa.Array, ids: Ints, owners: Ints) -> Counts:
     """`ids` index `tokens`, and `owners` numbers the dialogue of each."""
-    pairs = np.sort(owners << 32 | ids)
+    pairs = np.sort(owners << 32 | ids, kind="stable")  # The fastest, as the owners are in order.
     once_a_dialogue = pairs[np.diff(pairs, prepend=-1) != 0] & 0xFFFFFFFF
     return Counts(tokens, *(np.bincount(x, minlength=len(tokens)) for x in (ids, once_a_dialogue)))
 
