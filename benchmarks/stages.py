@@ -20,6 +20,7 @@ from coarsen.core.process import tune_process
 STAGES = {
     "coarsen.annotation.tokenizers.Tokenizer.__call__": "tokenize",
     "coarsen.annotation.tagging.Tagger.tag": "tag",
+    "coarsen.annotation.nicknames.Nicknames.hide": "nicknames",
     "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
     "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
     "coarsen.builder.pieces.as_rows": "make rows",
