@@ -5,11 +5,12 @@ rebuild as readily as the ones that were opened, and every part of a URL would h
 beforehand. Through this file system it gets each file from the snapshot, when it first wants it.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from fsspec import AbstractFileSystem
 
@@ -49,9 +50,9 @@ class DataSetFiles(AbstractFileSystem):  # type: ignore[misc]
         """Always the same, since a snapshot's files never change."""
         return datetime(2000, 1, 1, tzinfo=UTC)
 
-    def open(self, path: str, *_: Any, **__: Any) -> BinaryIO:
+    def open(self, path: str, *_: Any, **__: Any) -> "SharedFile":
         with self._reach(path) as local:
-            return local.open("rb")
+            return SharedFile(local)
 
     @contextmanager
     def _reach(self, path: str) -> Iterator[Path]:
@@ -65,6 +66,36 @@ class DataSetFiles(AbstractFileSystem):  # type: ignore[misc]
         except CoarsenError as fault:
             self.fault = fault
             raise
+
+
+class SharedFile:
+    """A file with a position for each thread.
+
+    DuckDB's threads share an open file, and each seeks and then reads. With one position, a thread
+    would now and then get another's bytes, and the query a wrong result.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._file, self._lock = path.open("rb"), threading.Lock()
+        # Python would clear a threading.local between the calls from a thread of DuckDB's.
+        self._positions: dict[int, int] = {}
+
+    def tell(self) -> int:
+        return self._positions.get(threading.get_ident(), 0)
+
+    def seek(self, position: int) -> int:
+        self._positions[threading.get_ident()] = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._lock:
+            self._file.seek(self.tell())
+            content = self._file.read(size)
+            self.seek(self._file.tell())
+        return content
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def _count_rows(manifest: Manifest) -> dict[str, int]:
