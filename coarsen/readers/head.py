@@ -31,7 +31,8 @@ class Head:
         self.file, self.options = file, options
         self.lines: list[str] = []
         """The first lines that are not blank. Of a JSON document, only its start."""
-        self.first_number = 1
+        self.numbers = [1]
+        """Those lines' numbers in the file."""
         with file.opened() as stored:
             stored_start, stream = peeked(stored, _START_BYTES)
             self.is_compressed = is_compressed(stored_start)
@@ -56,7 +57,7 @@ class Head:
             return Container.JSON
         if not (numbered := list(islice(source.filled_lines(), HEAD_LINES))):
             return Container.BLANK
-        self.first_number, self.lines = numbered[0][0], [line for _, line in numbered]
+        self.numbers, self.lines = [n for n, _ in numbered], [line for _, line in numbered]
         # A table's cell may hold lines of JSON, and the first line of JSON may be torn.
         telling = self.lines[:1] if self.file.suffix in _TABLES else self.lines
         is_json = any(line.lstrip().startswith("{") for line in telling)

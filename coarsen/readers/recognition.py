@@ -10,7 +10,7 @@ from coarsen.readers.head import Head
 from coarsen.readers.iterables import is_iterable
 from coarsen.readers.selection import DATA_SUFFIXES
 from coarsen.readers.source import Container
-from coarsen.readers.unknown import describe_text, why_unknown
+from coarsen.readers.unknown import describe_marked_text, describe_text, why_unknown
 
 
 class Finding(NamedTuple):
@@ -41,7 +41,7 @@ def recognize(head: Head) -> Finding:
 
 def _recognize_text(head: Head) -> Finding:
     if lines.ends_with_marker(head.lines[0]) and "\t" not in head.lines[0]:
-        return _found(head, "lines")
+        return _found(head, "lines")._replace(looks_like=describe_marked_text(head))
     name = _first_that_fits(head)
     return _found(head, name) if name and format_named(name).is_text else _as_lines(head, name)
 

@@ -132,8 +132,8 @@ def _look_at(head: Head) -> _Look:
     try:
         return _Look(head.container, head.is_compressed, recognize(head))
     except BadRecord as fault:
-        place = f"{head.file.label}, {head.container.unit} {head.first_number}"
-        unknown = _Unknown(head.first_number, excuse(place, fault, head.options))
+        place = f"{head.file.label}, {head.container.unit} {head.numbers[0]}"
+        unknown = _Unknown(head.numbers[0], excuse(place, fault, head.options))
         return _Look(head.container, head.is_compressed, unknown)
 
 

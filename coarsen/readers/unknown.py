@@ -3,12 +3,15 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
+from coarsen.core.corpora import END_OF_TURN, END_OF_UTTERANCE
 from coarsen.core.terminal import quoted, shown
 from coarsen.readers import containers
 from coarsen.readers.containers import json_lines
 from coarsen.readers.containers.csv_headers import Wanted, key_of, needing
 from coarsen.readers.containers.json_lines import Object
+from coarsen.readers.formats.lines import corpus_of_file
 from coarsen.readers.head import Head
 from coarsen.readers.layout import named_fields
 from coarsen.readers.paths import columns_of
@@ -17,6 +20,7 @@ from coarsen.readers.shapes import list_of_messages
 from coarsen.readers.source import BadRecord, Container
 
 _MOST_NAMES = 40
+_FEWEST_DIALOGUES = 3  # Fewer show no pattern.
 _USUAL_LISTS = r"messages|conversations?|turns|utterances|dialog(?:ue)?|chat|log"
 _USUAL_NAMES = {
     "parent": r".*(?:parent|replyto|inresponseto|reference).*",
@@ -48,7 +52,25 @@ def describe_text(head: Head) -> str | None:
         return "a table. If it is, name its columns with --field"
     if most("\t" in line.strip() for line in head.lines):
         return "turns with tabs between them. If it is, pass --format tabs"
+    if _is_in_blocks(head):
+        return "dialogues with blank lines between them. If it is, pass --format blocks"
     return None
+
+
+def describe_marked_text(head: Head) -> str | None:
+    """DailyDialog has Ubuntu's `__eou__` alone, so as lines each dialogue would be one turn."""
+    long_lines = sum(line.count(END_OF_UTTERANCE) > 2 for line in head.lines)
+    has_turns = any(END_OF_TURN in line for line in head.lines)
+    if long_lines >= max(_FEWEST_DIALOGUES, len(head.lines) / 2) and not has_turns:
+        return f"DailyDialog, having no {END_OF_TURN}. If it is, pass --format dailydialog"
+    return None
+
+
+def _is_in_blocks(head: Head) -> bool:
+    blocks = 1 + sum(after - before > 1 for before, after in pairwise(head.numbers))
+    # The last block of the head may be cut short.
+    are_dialogues = blocks >= _FEWEST_DIALOGUES and len(head.lines) >= 2 * blocks - 1
+    return are_dialogues and not corpus_of_file(head.lines)
 
 
 def _is_list(line: str) -> bool:

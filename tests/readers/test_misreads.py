@@ -66,6 +66,8 @@ def test_nuls_do_not_hide_the_last_marker(write):
         (as_jsonl(chat("hi __eou__")), "--format messages"),
         ("speaker,text\nann,hi\n", "a table"),
         ("<!DOCTYPE html>\n", "a web page"),
+        ("hi\nhello\n\n" * 3, "--format blocks"),
+        ("hi __eou__ hello __eou__ bye __eou__\n" * 3, "--format dailydialog"),
     ],
 )
 def test_text_that_is_plainly_something_else_gets_a_note(write, content, advice):
@@ -73,7 +75,17 @@ def test_text_that_is_plainly_something_else_gets_a_note(write, content, advice)
     assert "was read as one dialogue a line" in note and advice in note
 
 
-@pytest.mark.parametrize("content", ["hi\tthere\nyo\nok\n", "at 10:15, then\n[sic] no\n{ maybe\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "hi\tthere\nyo\nok\n",
+        "at 10:15, then\n[sic] no\n{ maybe\n",
+        "double spaced\n\n" * 6,
+        "hi __eou__ __eot__ yo\nok __eou__\n\n" * 3,
+        "one __eou__ two __eou__ three __eou__ __eot__\n" * 3,
+        "a response __eou__ in two parts __eou__\n" * 3,
+    ],
+)
 def test_ordinary_text_gets_none(write, content):
     assert read(write("a.txt", content))[1].notes == []
 
