@@ -15,6 +15,7 @@ from coarsen.annotation.schemes.rules_2016 import Rules2016
 from coarsen.annotation.schemes.table import BUILT_IN, Scheme, SchemeEntry, find_scheme
 from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
+from coarsen.annotation.tagging.placeholders import with_known_placeholders
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
 from coarsen.core.corpora import MASKS, UBUNTU, corpus_named
 from coarsen.core.dialogue import Details, Dialogue
@@ -97,6 +98,8 @@ class Annotator:
         ]
 
     def _tag(self, tokens: Tokens) -> Tags:
+        if self.settings.mask or self.settings.protect:
+            tokens = with_known_placeholders(tokens)
         if self.settings.lexicon is not None:
             scheme = self._scheme_named("activity-entity")
             if isinstance(scheme, Rules2016):

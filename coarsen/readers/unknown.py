@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from coarsen.core.corpora import END_OF_TURN, END_OF_UTTERANCE
+from coarsen.core.corpora import END_OF_TURN, END_OF_UTTERANCE, TWITTER
 from coarsen.core.terminal import quoted, shown
 from coarsen.readers import containers
 from coarsen.readers.containers import json_lines
@@ -33,6 +33,7 @@ _USUAL_NAMES = {
 }
 """Only for a suggestion: nothing is read by a guess."""
 _LOG_LINE = re.compile(r"\W{0,2}(?:[\d/.-]{6,10},?[ T])?\d?\d:\d\d\b|<[@+ ]?[^\s<>/]+> \S")
+_TWEET_OPENINGS = TWITTER.markers + TWITTER.placeholders
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
@@ -46,7 +47,8 @@ def describe_text(head: Head) -> str | None:
         return "JSON. If it is, name its fields with --field"
     if _PAGE.match(head.lines[0]):
         return "a web page or XML. Check that it is the right file"
-    if most(_LOG_LINE.match(line) and "_speaker>" not in line for line in head.lines):
+    not_tweets = (line for line in head.lines if not line.startswith(_TWEET_OPENINGS))
+    if most(map(_LOG_LINE.match, not_tweets)):
         return "a channel's log. If it is, pass --format irc, or make it a table for --disentangle"
     if {"text", "speaker"} <= _guess_fields(_header_of(head)).keys():
         return "a table. If it is, name its columns with --field"

@@ -80,6 +80,7 @@ def test_text_that_is_plainly_something_else_gets_a_note(write, content, advice)
     [
         "hi\tthere\nyo\nok\n",
         "at 10:15, then\n[sic] no\n{ maybe\n",
+        "<at> thanks\n<url> see this\n",
         "double spaced\n\n" * 6,
         "hi __eou__ __eot__ yo\nok __eou__\n\n" * 3,
         "one __eou__ two __eou__ three __eou__ __eot__\n" * 3,

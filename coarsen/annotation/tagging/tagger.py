@@ -5,6 +5,7 @@ from typing import Protocol
 from coarsen.annotation.tagging.builtin import BuiltinModel
 from coarsen.annotation.tagging.contractions import in_treebank_spelling
 from coarsen.annotation.tagging.libraries import NltkModel, SpacyModel
+from coarsen.annotation.tagging.placeholders import with_one_unknown_word
 from coarsen.annotation.tagging.tagset import Tags
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.errors import CoarsenError
@@ -28,7 +29,7 @@ class Tagger:
 
     def tag(self, tokens: Tokens) -> Tags:
         """One tag for each of `tokens.ids`."""
-        respelled = in_treebank_spelling(tokens)
+        respelled = in_treebank_spelling(with_one_unknown_word(tokens))
         return respelled.original_tags(self.model.tag(respelled.tokens))
 
 
