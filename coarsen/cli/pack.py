@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 import click
@@ -42,6 +43,8 @@ def command(**options: Any) -> None:
     """
     from coarsen.packing.pack import pack
 
+    # Or `transformers` warns that PyTorch is missing, which packing does not need.
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
     result = pack(**options, progress=True)
     done = (
         f"{result.output} is up to date." if result.was_up_to_date else f"Packed {result.output}."
