@@ -55,7 +55,7 @@ def disguise(log: AnnotatedLog, english: set[str], random: Random) -> AnnotatedL
 
 
 def read_common_english() -> set[str]:
-    lines = (RESOURCES / "mining" / "english.txt").read_text("utf-8").splitlines()
+    lines = (RESOURCES / "english" / "counts.txt").read_text("utf-8").splitlines()
     words = [word for line in lines if not line.startswith("#") for word in line.split()[1:]]
     return {word.lower() for word in words[:_ENGLISH_WORDS]}
 

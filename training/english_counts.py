@@ -1,6 +1,6 @@
 """Count the words of general English that `coarsen lexicon mine` compares a corpus with.
 
-python -m training.english_counts ewt-train.tsv.gz masc.tsv.gz > resources/mining/english.txt
+python -m training.english_counts ewt-train.tsv.gz masc.tsv.gz > resources/english/counts.txt
 """
 
 import re

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coarsen.core.paths import RESOURCES
 
-FOLDER = RESOURCES / "mining"
+FOLDER = RESOURCES / "english"
 
 
 class English(NamedTuple):
@@ -21,7 +21,7 @@ class English(NamedTuple):
 def general_english() -> English:
     counts: dict[str, int] = {}
     common: list[str] = []
-    for count, *words in read_rows("english"):
+    for count, *words in read_rows("counts"):
         counts.update(dict.fromkeys(map(str.lower, words), int(count)))
         common += filter(str.islower, words)
     return English(Counter(counts), frozenset(common), sum(counts.values()))
