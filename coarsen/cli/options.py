@@ -49,7 +49,9 @@ def only_given(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def call(**options: Any) -> None:
         source = click.get_current_context().get_parameter_source
-        command(**{k: v for k, v in options.items() if source(k) is ParameterSource.COMMANDLINE})
+        typed = [name for name in options if source(name) is ParameterSource.COMMANDLINE]
+        # Click 8.2 counts an absent list of arguments as typed.
+        command(**{name: options[name] for name in typed if options[name] != ()})
 
     return call
 
