@@ -110,7 +110,7 @@ def stream(
 
 def print_report(report: Report) -> None:
     for line in report.lines():
-        print(line, file=sys.stderr)
+        print(line, file=sys.stderr, flush=True)
 
 
 def _run_task(

@@ -153,8 +153,9 @@ def test_a_copy_of_an_old_dialogue_is_found(days, tmp_path):
     fourth = (days(0) / "day-0.txt").read_text("utf-8").splitlines()[3]
     (days(0) / "new.txt").write_text(f"something new __eou__\n{fourth}\n", "utf-8")
     assert coarsen.build(days(0), output=folder, **options).manifest.total().dialogues == 21
-    dropped = coarsen.connect(folder).sql("SELECT source, record, duplicate_of FROM dropped")
-    assert dropped.fetchall() == [("new.txt", 2, 3)]
+    with coarsen.connect(folder) as connection:
+        dropped = connection.sql("SELECT source, record, duplicate_of FROM dropped").fetchall()
+    assert dropped == [("new.txt", 2, 3)]
     coarsen.verify(folder)
 
 
