@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
+from operator import ne
 
 from coarsen.core.errors import CoarsenError
 
@@ -45,13 +48,11 @@ class Corpus:
 
     def gaps(self, speakers: Sequence[int], turns: Sequence[int]) -> list[str]:
         """The markers before, between and after a dialogue's utterances, joined by spaces."""
-        gaps: list[tuple[str, ...]] = [()]
-        for index, speaker in enumerate(speakers):
-            is_last = index == len(speakers) - 1
-            ends_turn = is_last or turns[index + 1] != turns[index]
-            gaps[-1] += self.opening(speaker)
-            gaps.append(self.closing(ends_turn=ends_turn, ends_dialogue=is_last))
-        return [" ".join(gap) for gap in gaps]
+        if not speakers:
+            return [""]
+        first, last = self.opening(speakers[0]), self.closing(ends_turn=True, ends_dialogue=True)
+        inner = map(_inner_gap, repeat(self.name), map(ne, turns, turns[1:]), speakers[1:])
+        return [" ".join(first), *inner, " ".join(last)]
 
 
 UBUNTU = Corpus(
@@ -74,6 +75,14 @@ CHAT = Corpus(
 )
 CORPORA = {corpus.name: corpus for corpus in (UBUNTU, TWITTER, CHAT)}
 _ALL_MARKERS = frozenset(UBUNTU.markers + TWITTER.markers)
+
+
+@lru_cache(maxsize=1024)
+def _inner_gap(name: str, ends_turn: bool, next_speaker: int) -> str:
+    """The markers between two utterances in the corpus of this name."""
+    corpus = CORPORA[name]
+    closing = corpus.closing(ends_turn=ends_turn, ends_dialogue=False)
+    return " ".join(closing + corpus.opening(next_speaker))
 
 
 def corpus_named(name: str) -> Corpus:

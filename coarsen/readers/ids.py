@@ -27,8 +27,9 @@ def optional_id(value: object, name: str) -> str | None:
     if value is None or value == "":
         return None
     text = str(value)
-    if not (text.isascii() and text.isdigit()):
-        text = normalize("NFKC", text).strip()
+    if text.isascii() and text.isdigit() and len(text) <= _LONGEST:
+        return text
+    text = normalize("NFKC", text).strip()
     if isinstance(value, bool | list | dict) or len(text) > _LONGEST or not text.isprintable():
         raise BadRecord(f"{name} {quoted(value)} is not an id")
     if text.isdigit():

@@ -12,6 +12,7 @@ from coarsen.core.dialogue import Message
 from coarsen.core.errors import CoarsenError
 
 _ENCODE, _DECODE = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Message).decode
+_MESSAGES_A_QUERY = 64  # sqlite3 keeps 128 prepared statements, and each length needs one.
 _SETUP = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
@@ -27,21 +28,28 @@ class Shelf:
 
     def fill(self, rows: Iterable[tuple[str, str | None, int, Message]]) -> int:
         """Store messages, each after its key, its parent's key and its rank, and count them."""
-        encoded = ((key, parent, rank, _ENCODE(message)) for key, parent, rank, message in rows)
+        # sqlite3 binds a bytearray at once, but looks for an adapter for each `bytes`.
+        encoded = (
+            (key, parent, rank, bytearray(_ENCODE(message))) for key, parent, rank, message in rows
+        )
         count = self._database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", encoded)
-        self.query("CREATE INDEX by_key ON messages (key, rank, parent)")
         return max(count.rowcount, 0)
 
     def query(self, sql: str, *values: Any) -> sqlite3.Cursor:
         return self._database.execute(sql, values)
 
-    def get(self, number: int) -> Message:
-        """The message with this number, from 0."""
-        [body] = self.query("SELECT body FROM messages WHERE rowid = ?", number + 1).fetchone()
-        return _DECODE(body)
+    def get(self, numbers: list[int]) -> Iterator[Message]:
+        """The messages with these numbers, which count from 0."""
+        for start in range(0, len(numbers), _MESSAGES_A_QUERY):
+            wanted = numbers[start : start + _MESSAGES_A_QUERY]
+            rowids = ", ".join(["? + 1"] * len(wanted))
+            sql = f"SELECT rowid - 1, body FROM messages WHERE rowid IN ({rowids})"
+            bodies = dict(self.query(sql, *wanted))
+            yield from [_DECODE(bodies[number]) for number in wanted]
 
     def grouped(self) -> Iterator[tuple[int, Message]]:
         """Each message after the number of its key's first, by that number, rank and order."""
+        self.query("CREATE INDEX by_key ON messages (key, rank)")
         self.query("CREATE TABLE firsts (first INTEGER PRIMARY KEY, key)")
         self.query(
             "INSERT INTO firsts SELECT min(rowid), key FROM messages GROUP BY key ORDER BY 1"

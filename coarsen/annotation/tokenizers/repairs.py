@@ -69,7 +69,8 @@ def separate_words(chunk: str) -> str:
     """Put a space before a glued link, and after a full stop between two sentences."""
     if "." not in chunk[:-1] and "://" not in chunk:
         return chunk
-    link = _LINK_START.search(chunk)
+    may_hold_link = "/" in chunk or "www." in chunk.lower()  # The search is slow.
+    link = _LINK_START.search(chunk) if may_hold_link else None
     if link and link.start() and not _OWNS_LINK.search(chunk, 0, link.start()):
         chunk = f"{chunk[: link.start()]} {chunk[link.start() :]}"
     return separate_sentences(chunk)

@@ -50,7 +50,8 @@ class NormalizingRules:
 def normalize(text: str) -> str:
     """Lower the text, put placeholders in, drop brackets and collapse runs of punctuation."""
     chunks = text.split()
-    is_cacheable = max(map(len, chunks), default=0) <= _LONGEST_CACHED_CHUNK
+    is_short = len(text) <= _LONGEST_CACHED_CHUNK
+    is_cacheable = is_short or max(map(len, chunks), default=0) <= _LONGEST_CACHED_CHUNK
     return " ".join(map(_cached_chunk if is_cacheable else _normalize_chunk, chunks))
 
 
