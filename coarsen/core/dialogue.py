@@ -74,7 +74,7 @@ class Dialogue(NamedTuple):
         if self.details is None:
             return self.texts
         return [
-            without_addressee(text, details.addressee) if details.addressee else text
+            without_addressee(text, details.addressee)
             for text, details in zip(self.texts, self.details, strict=True)
         ]
 

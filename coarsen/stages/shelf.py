@@ -12,7 +12,6 @@ from coarsen.core.dialogue import Message
 from coarsen.core.errors import CoarsenError
 
 _ENCODE, _DECODE = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Message).decode
-_MESSAGES_A_QUERY = 64  # sqlite3 keeps 128 prepared statements, and each length needs one.
 _SETUP = """
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
@@ -38,14 +37,10 @@ class Shelf:
     def query(self, sql: str, *values: Any) -> sqlite3.Cursor:
         return self._database.execute(sql, values)
 
-    def get(self, numbers: list[int]) -> Iterator[Message]:
-        """The messages with these numbers, which count from 0."""
-        for start in range(0, len(numbers), _MESSAGES_A_QUERY):
-            wanted = numbers[start : start + _MESSAGES_A_QUERY]
-            rowids = ", ".join(["? + 1"] * len(wanted))
-            sql = f"SELECT rowid - 1, body FROM messages WHERE rowid IN ({rowids})"
-            bodies = dict(self.query(sql, *wanted))
-            yield from [_DECODE(bodies[number]) for number in wanted]
+    def get(self, number: int) -> Message:
+        """The message with this number, from 0."""
+        [body] = self.query("SELECT body FROM messages WHERE rowid = ?", number + 1).fetchone()
+        return _DECODE(body)
 
     def grouped(self) -> Iterator[tuple[int, Message]]:
         """Each message after the number of its key's first, by that number, rank and order."""

@@ -7,8 +7,8 @@ A sketch is a MinHash of the dialogue's runs of three words. Each of 64 hash fun
 smallest value over those runs. The share of these on which two dialogues agree estimates the share
 of runs that they have in common. All arithmetic is on whole numbers, so every machine agrees.
 
-A library would replace only the line that takes the minima, and none is faster: rensa 0.5 ties,
-and datasketch 2.0 takes ten times as long.
+A library would replace only the line that takes the minima. rensa 0.5 is no faster, and
+datasketch 2.0 takes ten times as long.
 """
 
 import re

@@ -1,6 +1,7 @@
 """From replies in any order to dialogues. The messages wait on disk while their ids are joined."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,13 +36,14 @@ def join_threads(
         forest = Forest(parents, has_text, unit)
         leaves = forest.leaves(longest=options.chains == "longest")
         report.notes += forest.note_repetition(leaves) + note_rounded_parents(shelf)
-        chains = (_dialogue(list(shelf.get(chain))) for chain in forest.chains(leaves))
+        fetch = lru_cache(maxsize=64)(shelf.get)  # The chains of a thread share their start.
+        chains = (_dialogue(list(map(fetch, chain))) for chain in forest.chains(leaves))
         yield from batched(chains, characters)
         left_out = {f"repeats of a {unit}": ~is_fullest, EMPTY_MESSAGES: is_fullest & ~has_text}
         for reason, chosen in (left_out | forest.left_out()).items():
             numbers = np.flatnonzero(chosen)
             for start in range(0, len(numbers), _BATCH):
-                for message in shelf.get(numbers[start : start + _BATCH].tolist()):
+                for message in map(shelf.get, numbers[start : start + _BATCH].tolist()):
                     report.drop(reason, message.details.source or "", message.details.record or 0)
                 yield []
 
@@ -65,7 +67,7 @@ def _link(shelf: Shelf, count: int) -> tuple[Numbers, Mask, Mask]:
         shelf.query(statement)
     links = shelf.query(_LINKS)
     while rows := links.fetchmany(_BATCH):
-        numbers, above, is_filled = np.array(list(zip(*rows, strict=True)))
+        numbers, above, is_filled = np.array(rows).T
         parents[numbers], has_text[numbers], is_fullest[numbers] = above, is_filled, True
     return parents, has_text, is_fullest
 

@@ -130,9 +130,8 @@ def _unknown_meanings(words: list[str]) -> Ints:
 def _names_in(dialogue: Dialogue) -> Names:
     if not dialogue.details:
         return ()
-    names = {each.author for each in dialogue.details}
-    names |= {each.addressee for each in dialogue.details}
-    return sorted({part for name in names if name for part in _parts(name)})
+    names = {name for each in dialogue.details for name in (each.author, each.addressee) if name}
+    return sorted({part for name in names for part in _parts(name)})
 
 
 def _is_short_form(word: str, names: Names) -> bool:

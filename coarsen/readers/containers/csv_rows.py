@@ -93,10 +93,7 @@ def _records(source: Source, feed: _Feed, delimiter: str) -> Iterator[tuple[int,
         try:
             for cells in csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True):
                 if any(map(str.strip, cells)):
-                    number, text = feed.row[0]
-                    if len(feed.row) > 1:
-                        text = "".join([line for _, line in feed.row])
-                    yield number, text, cells
+                    yield feed.row[0][0], "".join([line for _, line in feed.row]), cells
                 feed.row.clear()
             return
         except csv.Error:
