@@ -34,4 +34,6 @@ def saved(tmp_path):
 @pytest.fixture
 def frozen(tmp_path):
     """The examples with activity-entity plans in rows of 160, which need no extra to read."""
-    return Path(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "packed"))
+    return Path(
+        shutil.copytree(Path(__file__).parents[1] / "released/packed-1", tmp_path / "packed")
+    )

@@ -12,7 +12,10 @@ EXTENDS = 'extends = "builtin"\n'
 
 
 def test_a_stored_lexicon_of_format_1_still_opens():
-    lexicon, builtin = load_lexicon(Path(__file__).parent / "format-1"), load_lexicon()
+    lexicon, builtin = (
+        load_lexicon(Path(__file__).parents[2] / "released/lexicon-1"),
+        load_lexicon(),
+    )
     assert dict(lexicon.entities.items() - builtin.entities.items()) == {
         **dict.fromkeys(["zephyr air", "zephyrair", "#zephyr", "a,b"], "zephyr_air"),
         **dict.fromkeys(["wombat", "womabt"], "wombat"),
