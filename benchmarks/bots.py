@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from benchmarks.masks import read_logs
+from coarsen.cleaning.bots import BOT_MESSAGES, BotRemover
 from coarsen.core.corpora import UBUNTU
-from coarsen.stages.bots import BOT_MESSAGES, BotRemover
 
 
 @click.command()

@@ -11,7 +11,7 @@ import click
 
 from coarsen.core.dialogue import Message
 from coarsen.core.paths import RESOURCES
-from coarsen.stages.disentangling.model import load_built_in
+from coarsen.joining.disentangling.model import load_built_in
 from training.disentangler.logs import AnnotatedLog, read_split
 from training.disentangler.scoring import Scores, score_links, score_model
 from training.disentangler.variants import drop_nicks, slow_down, thin

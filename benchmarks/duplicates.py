@@ -13,7 +13,7 @@ import numpy as np
 
 import coarsen
 from benchmarks.processes import COARSEN, on_one_core
-from coarsen.stages.duplicates import Originals
+from coarsen.cleaning.duplicates import Originals
 
 DATA = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 END_OF_TURN = " __eou__ __eot__"

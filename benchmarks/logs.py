@@ -11,9 +11,9 @@ from benchmarks.processes import COARSEN, on_one_core
 
 READ = """
 import sys
-from coarsen.core.process import tune_process
+from coarsen.core.processes import tune_process
 from coarsen.readers import Inputs
-from coarsen.stages.planning import read_tasks
+from coarsen.joining.planning import read_tasks
 
 tune_process()
 inputs = Inputs(sys.argv[1])

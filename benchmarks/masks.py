@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import click
 
+from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers import Inputs
-from coarsen.stages.masking.masker import Masker
-from coarsen.stages.planning import read_dialogues
 
 LABELS = Path(__file__).parent / "labels/masks.tsv"
 SAMPLE_SIZES = {

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.schemes import Coarse
-from coarsen.annotation.schemes.table import BUILT_IN
+from coarsen.annotation.schemes.registry import BUILT_IN
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.dialogue import Details, Dialogue, speakers_and_turns
 from coarsen.core.settings import Settings

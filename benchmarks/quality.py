@@ -10,7 +10,7 @@ from benchmarks.agreement import agreement
 from benchmarks.labelled import activity_verdicts, irc_sample, kaggle_sample, labelled_scores
 from benchmarks.tagging import measuring_sets, scores, spacy_alone, through_coarsen
 from coarsen.annotation.lexicon import BUILTIN
-from coarsen.annotation.lexicon.syntax import read_entries
+from coarsen.annotation.lexicon.folder import read_entries
 
 
 @click.command()

@@ -29,7 +29,7 @@ _READ = """
 import sys
 from coarsen.core.settings import Settings
 from coarsen.readers import Inputs
-from coarsen.stages.planning import read_dialogues
+from coarsen.joining.planning import read_dialogues
 for dialogue in read_dialogues(Inputs(sys.argv[1], Settings(field=sys.argv[2:]))):
     pass
 """

@@ -14,7 +14,7 @@ from unittest.mock import patch
 import click
 
 import coarsen
-from coarsen.core.process import tune_process
+from coarsen.core.processes import tune_process
 
 # Each is called once a batch, so that the clock costs nothing. None calls another.
 STAGES = {
@@ -23,9 +23,9 @@ STAGES = {
     "coarsen.annotation.nicknames.Nicknames.hide": "nicknames",
     "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
     "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
-    "coarsen.builder.pieces.as_rows": "make rows",
-    "coarsen.builder.driver.write_vocabularies": "count",
-    "coarsen.builder.driver.write_part": "write and hash the parts",
+    "coarsen.pipeline.building.pieces.as_rows": "make rows",
+    "coarsen.pipeline.building.driver.write_vocabularies": "count",
+    "coarsen.pipeline.building.driver.write_part": "write and hash the parts",
 }
 
 

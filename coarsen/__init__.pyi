@@ -1,6 +1,5 @@
 from .analysis.either_stats import stats as stats
 from .analysis.views import connect as connect
-from .builder.build import build as build
 from .core.errors import CoarsenError as CoarsenError
 from .evaluation.scoring import evaluate as evaluate
 from .exporters.export import export as export
@@ -10,6 +9,7 @@ from .loaders.sampler import Sampler as Sampler
 from .packing.pack import pack as pack
 from .packing.plans import split_plan as split_plan
 from .packing.prompts import reply_prompt as reply_prompt
+from .pipeline.building.build import build as build
 from .pipeline.filters import extract as extract
 from .pipeline.filters import tag as tag
 from .pipeline.filters import tokenize as tokenize

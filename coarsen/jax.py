@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from coarsen.core.errors import CoarsenError, import_extra
 from coarsen.core.ragged import Ints
-from coarsen.loaders.batches import BatchOptions
-from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.padding import Padding
-from coarsen.loaders.prefetch import read_ahead
+from coarsen.loaders.batches import BatchOptions, require_at_least
+from coarsen.loaders.feeding import Padding, Source, bind_options, read_ahead
 from coarsen.loaders.sampler import Sampler
-from coarsen.loaders.source import Source, bind_options
 
 if TYPE_CHECKING:
     import jax

@@ -5,11 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from coarsen.core.errors import import_extra
-from coarsen.loaders.batches import BatchOptions
-from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.prefetch import read_ahead
+from coarsen.loaders.batches import BatchOptions, require_at_least
+from coarsen.loaders.feeding import Gather, Source, bind_options, read_ahead
 from coarsen.loaders.sampler import Sampler
-from coarsen.loaders.source import Gather, Source, bind_options
 
 if TYPE_CHECKING:
     import torch

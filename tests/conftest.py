@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from coarsen.core.report import Report
+from coarsen.core.settings import Settings
+from coarsen.files.inputs import files_in
+from coarsen.readers.formats.irc.days import group_by_channel
+from coarsen.readers.formats.irc.reading import read_channel
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -39,3 +45,36 @@ def run():
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes can hold a timestamp, and parallel workers must agree on a test's name."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture
+def save_logs(tmp_path):
+    """Write logs, given by their names, and return their folder."""
+
+    def save(logs):
+        for name, text in logs.items():
+            path = tmp_path / "logs" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / "logs"
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def read_folder():
+    """The messages of each channel in a folder, and the report."""
+
+    def read_folder(folder, **settings):
+        report = Report()
+        channels = group_by_channel(files_in(str(folder), report))
+        return [list(read_channel(logs, Settings(**settings), report)) for logs in channels], report
+
+    return read_folder
+
+
+@pytest.fixture(scope="session")
+def example(examples, read_folder):
+    """The messages of the example log."""
+    [messages], _ = read_folder(examples / "logs")
+    return messages

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from coarsen.core.paths import StrPath
-from coarsen.storage.outputs_found import kind_at
+from coarsen.files.own_folders import kind_at
 from coarsen.store.packed import KIND, open_packed
 from coarsen.store.packed_stats import PackedStats, measure_packed
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coarsen.cleaning.duplicates import ORIGINAL, Keys, Originals, Words, keys_of_words
 from coarsen.core.ragged import offsets_of, strings
-from coarsen.stages.duplicates import ORIGINAL, Keys, Originals, Words, keys_of_words
 from coarsen.store.columns import as_numpy, dialogue_offsets, joined, lengths_of
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot, damaged

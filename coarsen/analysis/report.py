@@ -15,7 +15,7 @@ from coarsen.analysis.summary import describe_repeats, figure, tabulate_account,
 from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import visible
-from coarsen.storage.output_file import output_file
+from coarsen.files.output import output_file
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import open_data_set
 

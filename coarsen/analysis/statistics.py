@@ -11,7 +11,7 @@ from coarsen.analysis.repeats import define_messages
 from coarsen.analysis.timeline import Timeline, measure_timeline
 from coarsen.analysis.views import open_views
 from coarsen.core.paths import StrPath
-from coarsen.loaders.checks import require_at_least
+from coarsen.loaders.batches import require_at_least
 from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Account, Manifest, Part
 from coarsen.store.snapshot import Snapshot, open_data_set

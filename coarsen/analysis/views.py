@@ -9,6 +9,7 @@ from uuid import uuid4
 from weakref import WeakSet
 
 import duckdb
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from coarsen.analysis.files import PREFIX, DataSetFiles
@@ -17,12 +18,20 @@ from coarsen.core.paths import StrPath
 from coarsen.store import layout
 from coarsen.store.layout import PartPaths
 from coarsen.store.manifest import Manifest
-from coarsen.store.schema import DETAIL_COLUMNS, utterance_schema
+from coarsen.store.schema import schema_of, utterance_schema
 from coarsen.store.snapshot import Snapshot, damaged, open_data_set
 
 _NO_DROPS = """
     SELECT '' AS source, 0::BIGINT AS record, '' AS reason, 0::BIGINT AS duplicate_of WHERE false
 """
+_SQL_TYPES = {
+    pa.string(): "VARCHAR",
+    pa.bool_(): "BOOLEAN",
+    pa.int32(): "INTEGER",
+    pa.int64(): "BIGINT",
+    pa.float64(): "DOUBLE",
+    pa.timestamp("us", "UTC"): "TIMESTAMPTZ",
+}
 _CONNECTIONS: WeakSet[DuckDBPyConnection] = WeakSet()
 
 
@@ -123,14 +132,15 @@ def _read(names: Iterable[str]) -> str:
 
 def select_utterances(manifest: Manifest, parts: list[PartPaths]) -> str:
     """Select these parts' rows. `split` follows format 1's columns, so that none has moved."""
-    names = utterance_schema(manifest.streams, manifest.kept_columns).names
-    first_added = names.index("record") + 1
-    first, added = (", ".join(map(quote, n)) for n in (names[:first_added], names[first_added:]))
-    if manifest.format_version == 1:
-        added = ", ".join(
-            f'NULL::{"TIMESTAMPTZ" if name == "time" else "VARCHAR"} AS "{name}"'
-            for name in DETAIL_COLUMNS
-        )
+    today, stored = utterance_schema(manifest.streams, manifest.kept_columns), schema_of(manifest)
+    columns = [
+        quote(column.name)
+        if column.name in stored.names
+        else f"NULL::{_SQL_TYPES[column.type]} AS {quote(column.name)}"
+        for column in today
+    ]
+    first_added = today.names.index("record") + 1
+    first, added = ", ".join(columns[:first_added]), ", ".join(columns[first_added:])
     return " UNION ALL ".join(
         f"SELECT {first}, '{split}' AS split, {added} {_read(files)}"
         for split in layout.SPLITS

@@ -11,11 +11,11 @@ from pathlib import Path
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.nicknames import Nicknames
 from coarsen.annotation.schemes import Coarse
+from coarsen.annotation.schemes.registry import BUILT_IN, Scheme, SchemeEntry, find_scheme
 from coarsen.annotation.schemes.rules_2016 import Rules2016
-from coarsen.annotation.schemes.table import BUILT_IN, Scheme, SchemeEntry, find_scheme
 from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
-from coarsen.annotation.tagging.placeholders import with_known_placeholders
+from coarsen.annotation.tagging.tagger import with_known_placeholders
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
 from coarsen.core.corpora import MASKS, UBUNTU, corpus_named
 from coarsen.core.dialogue import Details, Dialogue

@@ -1,16 +1,76 @@
-"""The lemmas of verbs and of plural nouns, from simplemma.
+"""English endings: from a verb to its forms, and from a verb or a plural noun to its lemma.
 
 simplemma does not know a word's tag, so it leaves `writing` and `left` as they are. It also has
 old spellings for a few common lemmas, such as `fixe` and `cancell`. So its answer stands if
 general English has that word, and otherwise a stem that general English has comes first.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 import simplemma
 
-from coarsen.annotation.inflection import infinitives, irregular_infinitives, singulars
-from coarsen.core.english import general_english
+from coarsen.core.english import general_english, read_rows
+
+# An ending, and what it may have replaced: tries, fixes, uses, tried, used, stopped, stopping.
+_PLURALS = (("ies$", "y"), (r"(?<=[sxzho])es$", ""), (r"(?<!s)s$", ""))
+_CONJUGATIONS = (
+    *_PLURALS,
+    ("ied$", "y"),
+    ("(?<!e)(ed|ing)$", "e"),
+    # Had `hop` been meant, its consonant would be doubled: hoping is from hope.
+    (r"^(?![^aeiou]+[aeiou][^aeiouwxy](?:ed|ing)$)(.+)(?:ed|ing)$", r"\1"),
+    (r"([^aeiou])\1(?:ed|ing)$", r"\1"),
+)
+
+
+@cache
+def irregular_verbs() -> dict[str, list[str]]:
+    """From an infinitive to those of its forms that the rules of spelling do not give."""
+    return {verb: forms for verb, *forms in read_rows("irregular-verbs")}
+
+
+@cache
+def irregular_infinitives() -> dict[str, str]:
+    return {form: verb for verb, forms in irregular_verbs().items() for form in (verb, *forms)}
+
+
+def conjugate(verb: str, known: Iterable[str] = ()) -> list[str]:
+    """A verb's other forms: the irregular and `known` ones, and by rule any kind they lack."""
+    stem = re.sub(r"(?<![eoy])e$", "", verb)
+    if re.fullmatch("(re|un)?-?[^aeiou]+[aeiou][^aeiouwxy]", verb):
+        stem += verb[-1]
+    with_i = re.sub("(?<![aeiou])y$", "i", stem)
+    takes_es = with_i != stem or verb.endswith(("s", "x", "z", "ch", "sh", "o"))
+    regular = {"s": f"{with_i}es" if takes_es else f"{verb}s", "ing": f"{stem}ing"}
+    if verb not in irregular_verbs():
+        regular["ed"] = f"{with_i.removesuffix('e')}ed"
+    given = sorted({*irregular_verbs().get(verb, ()), *known} - {verb})
+    lacking = (end for end in regular if not any(form.endswith(end) for form in given))
+    return [*map(regular.__getitem__, lacking), *given]
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether this is a common English word, or a form of one, rather than a name or a slip."""
+    common = general_english().common
+    return word in common or not common.isdisjoint(infinitives(word))
+
+
+def singulars(noun: str) -> Iterator[str]:
+    """What this may be the plural of."""
+    return _stems(noun, _PLURALS if noun.endswith("s") else ())
+
+
+def infinitives(verb: str) -> Iterator[str]:
+    """What this may be a regular conjugation of."""
+    return _stems(verb, _CONJUGATIONS if verb.endswith(("s", "ed", "ing")) else ())
+
+
+def _stems(word: str, rules: Iterable[tuple[str, str]]) -> Iterator[str]:
+    stems = (re.sub(ending, replacement, word) for ending, replacement in rules)
+    return (stem for stem in stems if stem != word and len(stem) > 2)
+
 
 _NAMES_IN_S = """
     aws gps https ios iptables itunes jenkins kubernetes macos postgres ups usps windows

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.process import tune_process
+from coarsen.core.processes import tune_process
 from coarsen.version import __version__
 
 COMMANDS = (

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from coarsen.cli.options import Function, GroupedCommand, config_option, only_given, setting_options
-from coarsen.core.settings import Group
+from coarsen.core.settings import OF_A_BUILD
 
 
 def _ready_made(split: str) -> Callable[[Function], Function]:
@@ -19,7 +19,7 @@ def _ready_made(split: str) -> Callable[[Function], Function]:
 @_ready_made("train")
 @_ready_made("validation")
 @_ready_made("test")
-@setting_options(*Group)
+@setting_options(*OF_A_BUILD)
 @only_given
 def command(**options: Any) -> None:
     """Build a data set: vocabularies, Parquet rows and memory-mapped arrays.
@@ -32,7 +32,7 @@ def command(**options: Any) -> None:
       coarsen build examples/ubuntu.txt -o out/ubuntu
       coarsen build --config examples/ubuntu.toml
     """
-    from coarsen.builder.build import build
+    from coarsen.pipeline.building.build import build
 
     if not options.keys() & {"output", "config"}:
         raise click.UsageError("Missing option '-o' / '--output'.")

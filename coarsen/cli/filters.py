@@ -39,7 +39,7 @@ def filter_command(name: str, *groups: Group) -> Callable[[Callable[..., None]],
 
 def run_filter(lines: Callable[..., Generator[str, None, None]], options: dict[str, Any]) -> None:
     from coarsen.cli.overlap import check_apart
-    from coarsen.core.parallel import usable_cores
+    from coarsen.core.processes import usable_cores
 
     output, config = options.pop("output", "-"), options.pop("config", None)
     needed = inspect.signature(lines).parameters

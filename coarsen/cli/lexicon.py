@@ -89,7 +89,7 @@ def mine_command(inputs: tuple[str, ...], output: str, **options: Any) -> None:
     Example:
       coarsen lexicon mine examples/ubuntu.txt -o out/lexicon
     """
-    from coarsen.core.parallel import usable_cores
+    from coarsen.core.processes import usable_cores
     from coarsen.mining import mine_lexicon
 
     options["workers"] = options["workers"] or usable_cores()

@@ -70,14 +70,15 @@ def _attributes(name: str) -> dict[str, Any]:
         from coarsen.readers import FORMATS
 
         text, choices, metavar = f"{text} One of: {', '.join(FORMATS)}.", tuple(FORMATS), "FORMAT"
-    if is_repeatable(name):
+    is_multiple = is_repeatable(name) or about.adds_up
+    if is_multiple:
         text += " May be repeated."
     elif DEFAULTS[name] is not None:
         text += f"  [default: {DEFAULTS[name]}]"
     kind = click.IntRange(min=1) if name == "workers" else about.kind
     return {
         "type": click.Choice(choices) if choices else kind,
-        "multiple": is_repeatable(name),
+        "multiple": is_multiple,
         "default": DEFAULTS[name],
         "metavar": "N" if about.kind is int else metavar,
         "help": text,

@@ -12,7 +12,7 @@ def write_lines(lines: Generator[str, None, None], output: str) -> None:
         with closing(lines):
             _write(lines, sys.stdout.buffer)
         return
-    from coarsen.storage.output_file import output_file
+    from coarsen.files.output import output_file
 
     with output_file(output) as draft, closing(lines), draft.open("wb") as file:
         _write(lines, file)

@@ -10,11 +10,9 @@ from typing import IO, Any, NamedTuple
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
+from coarsen.files.inputs import expand, files_in, is_folder, label_of, stored_file
+from coarsen.files.urls import is_url, local_path, public, without_secrets
 from coarsen.readers.selection import data_files
-from coarsen.storage.files import label_of, stored_file
-from coarsen.storage.folders import files_in, is_folder
-from coarsen.storage.globs import expand
-from coarsen.storage.urls import is_url, local_path, public, without_secrets
 
 
 class _Identity(NamedTuple):

@@ -22,7 +22,7 @@ def command(folder: str, dialogue_id: int, split: str | None) -> None:
     Example:
       coarsen show out/ubuntu 0
     """
-    from coarsen.storage.outputs_found import kind_at
+    from coarsen.files.own_folders import kind_at
 
     if kind_at(folder) == "packed":
         from coarsen.analysis.packed_row import show_row

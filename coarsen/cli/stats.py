@@ -26,7 +26,7 @@ def command(folder: str, as_json: bool, html: str | None, top: int) -> None:
     Example:
       coarsen stats out/ubuntu --html out/ubuntu.html
     """
-    from coarsen.storage.outputs_found import kind_at
+    from coarsen.files.own_folders import kind_at
 
     if kind_at(folder) == "packed":
         write_lines(_describe_packed(folder, as_json, html), "-")
@@ -38,7 +38,7 @@ def _describe_data_set(folder: str, as_json: bool, html: str | None, top: int) -
     from coarsen.analysis.report import write_report
     from coarsen.analysis.statistics import stats
     from coarsen.analysis.summary import summary_json, summary_lines
-    from coarsen.storage.urls import public
+    from coarsen.files.urls import public
 
     if html is None:
         figures = stats(folder, top=top)

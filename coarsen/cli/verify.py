@@ -19,7 +19,7 @@ def command(folder: str, expect: str | None, workers: int | None) -> None:
     Example:
       coarsen verify out/ubuntu --expect expected-manifest.json
     """
-    from coarsen.storage.urls import public
+    from coarsen.files.urls import public
     from coarsen.store.verify import verify
 
     verified = verify(folder, expect=expect, workers=workers)

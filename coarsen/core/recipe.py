@@ -10,7 +10,14 @@ from typing import Any, NamedTuple
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath, require_local
 from coarsen.core.plugins import file_and_name
-from coarsen.core.settings import ABOUT, Settings
+from coarsen.core.settings import (
+    ABOUT,
+    OF_A_BUILD,
+    PACK_SETTINGS,
+    Settings,
+    is_repeatable,
+    names_in,
+)
 from coarsen.core.terminal import nearest, quoted, shown
 
 INPUT_KEYS = ("inputs", "train", "validation", "test")
@@ -21,7 +28,7 @@ class RecipeFile(NamedTuple):
     build: dict[str, Any]
     """By the names of `coarsen.build`'s arguments, with paths that hold in any working folder."""
     pack: dict[str, Any]
-    """As it is written. `coarsen pack` checks it against its own options."""
+    """Checked, but with its paths as they are written."""
     path: Path
 
     def located(self, value: Any) -> str:
@@ -46,13 +53,15 @@ def read_recipe(path: StrPath) -> RecipeFile:
     recipe = RecipeFile({}, keys.pop(_PACK, {}), Path(path))
     if not isinstance(recipe.pack, dict):
         raise CoarsenError(f"{shown(str(path))}: pack is no table. Write its keys under [pack].")
-    recipe.check_keys(keys, [*INPUT_KEYS, "output", _PACK, *ABOUT])
-    if isinstance(keys.get("mask"), list):
-        keys["mask"] = ",".join(map(str, keys["mask"]))
-    try:
-        settings = Settings(**{name: keys[name] for name in keys if name in ABOUT})
-    except CoarsenError as error:
-        raise CoarsenError(f"{shown(str(path))}: {error}") from error
+    recipe.check_keys(keys, [*INPUT_KEYS, "output", _PACK, *names_in(OF_A_BUILD)])
+    if misplaced := [key for key in recipe.pack if key in ABOUT and key not in PACK_SETTINGS]:
+        raise CoarsenError(
+            f"{shown(str(path))}: {misplaced[0]} stands under [pack], where it has no effect. "
+            "Move it above that line."
+        )
+    recipe.check_keys(recipe.pack, ["output", *PACK_SETTINGS])
+    _check_values(recipe.pack, f"{shown(str(path))}: in [pack],")
+    settings = _check_values(keys, f"{shown(str(path))}:")
     for name, value in keys.items():
         if name in INPUT_KEYS:
             paths = value if isinstance(value, list) else [value]
@@ -62,6 +71,13 @@ def read_recipe(path: StrPath) -> RecipeFile:
         else:
             recipe.build[name] = _located_setting(recipe, name, getattr(settings, name))
     return recipe
+
+
+def _check_values(keys: dict[str, Any], place: str) -> Settings:
+    try:
+        return Settings(**{name: keys[name] for name in keys if name in ABOUT})
+    except CoarsenError as error:
+        raise CoarsenError(f"{place} {error}") from error
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -88,7 +104,7 @@ def _located_input(recipe: RecipeFile, value: Any) -> str:
 
 def _located_setting(recipe: RecipeFile, name: str, value: Any) -> Any:
     if ABOUT[name].is_path:
-        return recipe.located(value)
+        return tuple(map(recipe.located, value)) if is_repeatable(name) else recipe.located(value)
     if ABOUT[name].is_plugin:
         return tuple(recipe.located(spec) if file_and_name(spec) else spec for spec in value)
     if name == "tagger":

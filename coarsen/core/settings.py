@@ -6,6 +6,7 @@ option is one new field here.
 """
 
 import dataclasses
+import datetime
 import io
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -30,10 +31,12 @@ class Group(Enum):
     ANNOTATING = "Annotating"
     DATA_SET = "Data set"
     BUILDING = "Building"
+    PACKING = "Packing"
     RUNNING = "Running"
 
 
 STREAMING = (Group.READING, Group.CLEANING, Group.TOKENIZING, Group.ANNOTATING, Group.RUNNING)
+OF_A_BUILD = tuple(group for group in Group if group is not Group.PACKING)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ class About:
     metavar: str | None = None
     choices: tuple[str, ...] = ()
     least: int = 0
+    most: int | None = None
+    adds_up: bool = False
+    """Whether it is a comma-separated list, to which each repeat of the flag adds."""
     is_path: bool = False
     is_plugin: bool = False
     """Whether it names a function, as in FILE.py:NAME. From Python it may be the function."""
@@ -83,6 +89,18 @@ class Settings:
         "Carry this field into the rows, under its own name or as NAME=PATH.",
         metavar="PATH",
     )
+    role: tuple[str, ...] = _setting(
+        (),
+        Group.READING,
+        "What one of the input's roles means: user, assistant, system or tool.",
+        metavar="NAME=ROLE",
+    )
+    time_format: str | None = _setting(
+        None,
+        Group.READING,
+        "How times are written, as for strptime, where their column does not settle it.",
+        metavar="FORMAT",
+    )
     encoding: str = _setting("utf-8", Group.READING, "The input's encoding.", metavar="NAME")
     skip_bad: bool = _setting(False, Group.READING, "Report bad records and go on.", bool)
     chains: str = _setting(
@@ -102,8 +120,15 @@ class Settings:
         None,
         Group.CLEANING,
         "Put a placeholder in the place of these: all, or a comma-separated choice of emails, "
-        "ips, phones, secrets and names.",
+        "ips, phones, secrets, cards, addresses, accounts and names.",
         metavar="KINDS",
+        adds_up=True,
+    )
+    pseudonyms: bool = _setting(
+        False, Group.CLEANING, "Number the placeholders within a dialogue, as in <name_1>.", bool
+    )
+    unmask: tuple[str, ...] = _setting(
+        (), Group.CLEANING, "A name or handle that stays, such as a brand's.", metavar="NAME"
     )
     drop: tuple[str, ...] = _setting(
         (),
@@ -133,6 +158,13 @@ class Settings:
         metavar="FILE.py:NAME",
         is_plugin=True,
     )
+    exclude: tuple[Any, ...] = _setting(
+        (),
+        Group.CLEANING,
+        "Leave out dialogues that overlap any text in this file, such as a benchmark.",
+        metavar="FILE",
+        is_path=True,
+    )
     dedup: str | None = _setting(
         None,
         Group.CLEANING,
@@ -159,6 +191,15 @@ class Settings:
         None,
         Group.ANNOTATING,
         "A lexicon folder, in the place of the built-in one.",
+        metavar="DIR",
+        is_path=True,
+        is_recorded=False,
+    )
+
+    topics: Any = _setting(
+        None,
+        Group.ANNOTATING,
+        "A folder made by `coarsen topics`, which adds the stream topic.",
         metavar="DIR",
         is_path=True,
         is_recorded=False,
@@ -222,6 +263,39 @@ class Settings:
         metavar="ADDRESS",
         is_recorded=False,
     )
+    model: Any = _setting(
+        None,
+        Group.PACKING,
+        "A Hugging Face model's name, or its folder.",
+        metavar="NAME_OR_PATH",
+        is_path=True,
+        is_recorded=False,
+    )
+    context: int = _setting(
+        1024, Group.PACKING, "The tokens in a row.", int, least=2, most=1 << 20, is_recorded=False
+    )
+    plan: str | None = _setting(
+        None,
+        Group.PACKING,
+        "Put this scheme's tokens before each reply.",
+        metavar="SCHEME",
+        is_recorded=False,
+    )
+    loss: str = _setting(
+        "replies",
+        Group.PACKING,
+        "Where the loss falls.",
+        choices=("replies", "all"),
+        is_recorded=False,
+    )
+    date: str | None = _setting(
+        None,
+        Group.PACKING,
+        "The day for a chat template that writes the date. By default today.",
+        metavar="YYYY-MM-DD",
+        is_recorded=False,
+    )
+
     workers: int | None = _setting(
         None,
         Group.RUNNING,
@@ -233,13 +307,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ABOUT:
-            value = getattr(self, name)
+            value = _in_one_spelling(name, getattr(self, name))
+            object.__setattr__(self, name, value)
             if is_repeatable(name):
                 object.__setattr__(self, name, tuple(_check(name, one) for one in _listed(value)))
             elif value is not None or name in _NEVER_NONE:
                 _check(name, value)
         _check_encoding(self.encoding)
         require_local(self.lexicon, "--lexicon")
+        require_local(self.topics, "--topics")
         require_local(self.tagger, "--tagger")
 
     @property
@@ -270,6 +346,16 @@ def names_in(groups: Collection[Group]) -> list[str]:
     return [name for name, about in ABOUT.items() if about.group in groups]
 
 
+PACK_SETTINGS = (*names_in([Group.PACKING]), "skip_bad", "force", "workers")
+
+
+def _in_one_spelling(name: str, value: Any) -> Any:
+    """Spell as text what Python or a recipe may give as a date, or as a list of kinds."""
+    if ABOUT[name].adds_up and isinstance(value, list | tuple):
+        return ",".join(map(str, value)) or None
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
 def _listed(value: Any) -> Iterable[object]:
     """From Python, one value stands for a list of one, and `{"text": "body"}` for `text=body`."""
     if isinstance(value, Mapping):
@@ -290,6 +376,8 @@ def _check(name: str, value: object) -> object:
         raise CoarsenError(f"{name} is {value!r}. Give True or False.")
     if about.kind is int and (type(value) is not int or not about.least <= value < 10**18):
         raise CoarsenError(f"{start} Give a whole number from {about.least}, of up to 18 digits.")
+    if about.most is not None and isinstance(value, int) and value > about.most:
+        raise CoarsenError(f"{start} Give a whole number from {about.least} to {about.most:,}.")
     is_other_form = (about.is_path and isinstance(value, os.PathLike)) or (
         about.is_plugin and callable(value)
     )

@@ -1,11 +1,14 @@
-"""From each pair's scores to a mean with its interval, and to a paired comparison."""
+"""Turn each pair's scores into means with intervals and paired comparisons, and print them."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from coarsen.core.printing import table_lines
 
 Floats: TypeAlias = NDArray[np.float64]
 _Z_95 = 1.96
@@ -86,3 +89,66 @@ def _comparison(observed: float, resampled: Floats) -> Comparison:
     # Centred on zero, the resampled differences show what chance alone would give.
     as_large = int((np.abs(resampled - observed) >= abs(observed) - _ROUNDING_ERROR).sum())
     return Comparison(float(observed), low, high, (as_large + 1) / (len(resampled) + 1))
+
+
+@dataclass(frozen=True)
+class Scores:
+    file: str
+    empty: int
+    """The number of empty responses."""
+    metrics: dict[str, Estimate]
+    against_first: dict[str, Comparison]
+    """Empty for the first file of responses, and for the references."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    pairs: int
+    references: Scores
+    """Their length and information content, if they are words."""
+    responses: list[Scores]
+    notes: list[str]
+    signature: str
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2, allow_nan=False)
+
+    def to_table(self) -> str:
+        """One row a metric and one column a file, and then the signature."""
+        first = self.responses[0].metrics
+        files = [*self.responses, self.references] if self.references.metrics else self.responses
+        rows = zip(
+            map(_title, first),
+            (f"{estimate.pairs:,}" for estimate in first.values()),
+            *(_cells(scores, list(first)) for scores in files),
+            strict=True,
+        )
+        table = table_lines(
+            ["metric", "pairs", *(scores.file for scores in files)], rows, figures=True
+        )
+        legend = "± gives the 95% interval."
+        if len(self.responses) > 1:
+            legend += " p is from a paired bootstrap against the first file."
+        return "\n".join([*table, "", legend, self.signature])
+
+
+def _title(metric: str) -> str:
+    title = metric.replace("_", " ").replace("f1", "F1")
+    return f"{title} %" if metric.endswith(("precision", "recall", "f1", "accuracy")) else title
+
+
+def _cells(scores: Scores, metrics: list[str]) -> list[str]:
+    values, margins, tests = [], [], []
+    for metric in metrics:
+        estimate, comparison = scores.metrics.get(metric), scores.against_first.get(metric)
+        digits = 4 if metric.startswith("embedding") else 2
+        value, margin = (estimate.value, estimate.margin) if estimate else (None, None)
+        values.append(f"{value:.{digits}f}" if value is not None else "n/a" if estimate else "")
+        margins.append(f" ± {margin:.{digits}f}" if margin is not None else "")
+        tests.append(f"  p={comparison.p:.3f}" if comparison else "")
+    # Cells stand to the right, so padding their ends lines the values up.
+    ends = [
+        margin.ljust(max(map(len, margins))) + test
+        for margin, test in zip(margins, tests, strict=True)
+    ]
+    return [value + end.ljust(max(map(len, ends))) for value, end in zip(values, ends, strict=True)]

@@ -10,12 +10,12 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.ragged import offsets_of, split
 from coarsen.core.settings import Settings
-from coarsen.evaluation.overlap import is_sequence
+from coarsen.evaluation.metrics import is_sequence
+from coarsen.files.inputs import find_files
+from coarsen.files.streams import decompressed
 from coarsen.readers import Report
 from coarsen.readers.formats import lines as text_form
 from coarsen.readers.source import BadRecord, Source
-from coarsen.storage.files import find_files
-from coarsen.storage.streams import decompressed
 
 BATCH_CHARACTERS = 1_000_000
 

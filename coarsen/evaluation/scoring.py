@@ -9,13 +9,10 @@ from coarsen.core.corpora import UBUNTU, Corpus, corpus_named
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.settings import Settings
-from coarsen.evaluation.estimates import Comparison, Sample, paired_bootstrap
-from coarsen.evaluation.information import count_training, digest_of, information_scores
-from coarsen.evaluation.overlap import overlap_scores
+from coarsen.evaluation.estimates import Comparison, Evaluation, Sample, Scores, paired_bootstrap
+from coarsen.evaluation.metrics import count_training, digest_of, information_scores, overlap_scores
 from coarsen.evaluation.responses import ResponseFile, Responses, scheme_of
-from coarsen.evaluation.results import Evaluation, Scores
-from coarsen.evaluation.similarity import similarity_scores
-from coarsen.evaluation.vectors import read_vectors
+from coarsen.evaluation.vectors import read_vectors, similarity_scores
 from coarsen.version import __version__
 
 PROTOCOLS = ("default", "paper")

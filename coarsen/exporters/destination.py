@@ -8,8 +8,8 @@ from typing import BinaryIO, TypeAlias
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.storage.output import OutputKind, claimed
-from coarsen.storage.places import Folder
+from coarsen.files.folders import Folder
+from coarsen.files.output import OutputKind, claimed
 
 Create: TypeAlias = Callable[[str], BinaryIO]
 """Opens the file of this name. It appears when the whole export has succeeded."""

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Any, NamedTuple
 
-from coarsen.annotation.schemes.table import BUILT_IN
+from coarsen.annotation.schemes.registry import BUILT_IN
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.settings import flag_of

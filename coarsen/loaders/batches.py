@@ -1,13 +1,23 @@
 """Cutting and padding a stream's utterances, all of a batch at once."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import TypeAlias, TypedDict
 
 import numpy as np
 
 from coarsen.core.corpora import Corpus
+from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.store.layout import UNK_ID, reserved_tokens
+
+
+def require_at_least(least: int, **arguments: int | None) -> None:
+    """Each argument that is given must be a whole number, no smaller than `least`."""
+    for name, value in arguments.items():
+        if value is not None and not (isinstance(value, Integral) and value >= least):
+            raise CoarsenError(f"{name} is {value!r}. Give a whole number, {least} or more.")
+
 
 Batch: TypeAlias = dict[str, Ints]
 

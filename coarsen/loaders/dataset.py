@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.ragged import Ints, offsets_of
-from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut
-from coarsen.loaders.checks import require_at_least
+from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut, require_at_least
 from coarsen.store import layout
 from coarsen.store.mapping import Span, gather, join_views, map_part
 from coarsen.store.rows import read_tokens

@@ -7,8 +7,8 @@ import numpy as np
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
-from coarsen.loaders.checks import require_at_least
-from coarsen.loaders.source import Source
+from coarsen.loaders.batches import require_at_least
+from coarsen.loaders.feeding import Source
 
 STEPS_A_BUCKET = 50
 """Enough for a batch's lengths to be alike, and few enough for its company to change by epoch."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from string import ascii_lowercase
 
-from coarsen.annotation.inflection import is_ordinary
+from coarsen.annotation.lemmas import is_ordinary
 from coarsen.core.english import general_english
 from coarsen.mining.usage import Usage
 

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.parallel import ordered_map
+from coarsen.core.processes import ordered_map
 from coarsen.packing.parts import PartWriter
 from coarsen.packing.sequences import Counts, Job, Sequences
 from coarsen.packing.tasks import plan_tasks, run_spelling_task, run_task

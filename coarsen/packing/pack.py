@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.parallel import executor, usable_cores
 from coarsen.core.paths import StrPath
+from coarsen.core.processes import executor, usable_cores
+from coarsen.files.output import Output, OutputKind, claimed
+from coarsen.files.own_folders import kind_in
 from coarsen.packing.describing import describe_packing, list_notes
 from coarsen.packing.driver import Driver
 from coarsen.packing.model import load_model
@@ -15,8 +17,6 @@ from coarsen.packing.options import Options, gather_options
 from coarsen.packing.sequences import Job
 from coarsen.packing.tasks import TASK_UTTERANCES, load_job
 from coarsen.pipeline.progress import progress_bar
-from coarsen.storage.output import Output, OutputKind, claimed
-from coarsen.storage.outputs_found import kind_in
 from coarsen.store import packed
 from coarsen.store.chat import plan_stream
 from coarsen.store.manifest import Manifest

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coarsen.annotation.annotator import Annotator, bodies_of
-from coarsen.core.dialogue import Dialogue
-from coarsen.core.ragged import Ints, offsets_of
-from coarsen.core.report import Report
-from coarsen.stages.duplicates import (
+from coarsen.cleaning.duplicates import (
     ORIGINAL,
     REASONS,
     Keys,
@@ -17,6 +14,9 @@ from coarsen.stages.duplicates import (
     Words,
     keys_of,
 )
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.ragged import Ints, offsets_of
+from coarsen.core.report import Report
 
 
 class Candidates(NamedTuple):

@@ -13,10 +13,10 @@ from coarsen.annotation.tagging import TAGS
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.corpora import escape
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.keywords import settings_from, takes_settings
 from coarsen.core.paths import Paths
 from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, strings
 from coarsen.core.settings import STREAMING
+from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.pipeline.loop import open_inputs, print_report, stream
 
 Lines: TypeAlias = Generator[str, None, None]

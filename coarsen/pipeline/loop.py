@@ -15,18 +15,18 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from coarsen.annotation.annotator import Annotator, annotator_for
+from coarsen.cleaning.stages import Stage, clean, stages_for
 from coarsen.core.dialogue import Dialogue, batched
 from coarsen.core.errors import CoarsenError
-from coarsen.core.parallel import executor, ordered_map
+from coarsen.core.processes import executor, ordered_map
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_tasks
 from coarsen.pipeline.copies import Candidates, CopyBlanker, candidates_among
 from coarsen.pipeline.preparing import prepared
 from coarsen.pipeline.progress import progress_bar
 from coarsen.readers import Inputs
 from coarsen.readers.tasks import ReadTask
-from coarsen.stages.cleaning import Stage, clean, stages_for
-from coarsen.stages.planning import read_tasks
 
 TASK_CHARACTERS = 500_000
 _TASKS_WORTH_WORKERS = 4  # Fewer are done before a worker has started.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from coarsen.annotation.schemes.table import find_scheme
+from coarsen.annotation.schemes.registry import find_scheme
 from coarsen.core.errors import CoarsenError
 from coarsen.core.plugins import Plugin, find_plugin
 from coarsen.core.settings import Settings

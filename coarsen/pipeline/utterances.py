@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 from coarsen.annotation.annotator import Annotation, Annotator, annotator_for
 from coarsen.annotation.tagging import TAGS
 from coarsen.core.dialogue import Dialogue
-from coarsen.core.keywords import settings_from, takes_settings
 from coarsen.core.paths import Paths
 from coarsen.core.ragged import split, strings
 from coarsen.core.settings import STREAMING, Group
+from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.pipeline.loop import open_inputs, print_report, stream
 from coarsen.pipeline.preparing import prepared
 

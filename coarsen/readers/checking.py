@@ -7,6 +7,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
+from coarsen.files.inputs import InputFile
 from coarsen.readers import containers
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.format import Format, Joining
@@ -16,7 +17,6 @@ from coarsen.readers.layout import named_fields
 from coarsen.readers.paths import MISSING, columns_of, find, getter
 from coarsen.readers.shapes import list_of_messages
 from coarsen.readers.source import BadRecord
-from coarsen.storage.files import InputFile
 
 _ITEMS_OF_A_FILE, _ITEMS_IN_ALL = 10_000, 100_000
 

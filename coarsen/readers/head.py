@@ -10,12 +10,12 @@ from itertools import islice
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import decompressed, is_compressed, peeked
 from coarsen.readers.containers import arrow_rows, json_arrays, json_lines, parquet_rows
 from coarsen.readers.containers.csv_headers import HEAD_LINES, Wanted, key_of, readings
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.source import BadRecord, Container, Source
-from coarsen.storage.files import InputFile
-from coarsen.storage.streams import decompressed, is_compressed, peeked
 
 _START_BYTES = 512
 _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)

@@ -10,6 +10,7 @@ from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.core.settings import Group, Settings, names_in
+from coarsen.files.inputs import InputFile, expand, label_of, make_names_distinct
 from coarsen.readers.checking import check_options, check_paths
 from coarsen.readers.format import Joining
 from coarsen.readers.formats.table import FORMATS, format_for
@@ -18,9 +19,6 @@ from coarsen.readers.reading import Content, Reader
 from coarsen.readers.source import Container
 from coarsen.readers.split_names import splits_named_in
 from coarsen.readers.survey import Survey
-from coarsen.storage.files import InputFile, label_of
-from coarsen.storage.folders import make_names_distinct
-from coarsen.storage.globs import expand
 
 _FOR_READING = (*names_in([Group.READING]), "mask")
 

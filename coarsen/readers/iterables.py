@@ -12,8 +12,8 @@ from uuid import UUID
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import quoted
-from coarsen.storage.files import InputFile
-from coarsen.storage.streams import Pipe, Pulled
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import Pipe, Pulled
 
 NAME = "dialogues"
 

@@ -7,10 +7,10 @@ from typing import Any, BinaryIO, NamedTuple
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import decompressed, limited
 from coarsen.readers.formats.table import format_for
 from coarsen.readers.source import Container, Source
-from coarsen.storage.files import InputFile
-from coarsen.storage.streams import decompressed, limited
 
 
 class Content(NamedTuple):

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from coarsen.core.report import STRAY_FILES, Report
 from coarsen.core.terminal import shown
-from coarsen.storage.files import InputFile
-from coarsen.storage.globs import natural_key
+from coarsen.files.inputs import InputFile, natural_key
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 DATA_SUFFIXES = (".txt", ".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".arrow", ".feather")

@@ -9,7 +9,7 @@ from typing import BinaryIO, TypeVar
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.core.settings import Settings
-from coarsen.storage.streams import READ_ERRORS, unreadable
+from coarsen.files.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
 """Characters. The largest real record is a page of 500 tweets, at about 5,000 each."""

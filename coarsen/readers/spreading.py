@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from coarsen.core.parallel import executor, ordered_map
+from coarsen.core.processes import executor, ordered_map
+from coarsen.files.inputs import InputFile
 from coarsen.readers.tasks import is_shared
-from coarsen.storage.files import InputFile
 
 FILES_WORTH_WORKERS = 2_000
 """Fewer are done before a worker has started."""

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, STRAY_FILES, Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile, files_in, is_folder, label_of, named_file
+from coarsen.files.streams import Pipe, decompressed
+from coarsen.files.urls import is_url
 from coarsen.readers.formats.table import format_named
 from coarsen.readers.head import Head
 from coarsen.readers.reading import Content
@@ -15,10 +18,6 @@ from coarsen.readers.recognition import Finding, recognize
 from coarsen.readers.selection import DATA_SUFFIXES, LOG_SUFFIXES, data_files, has_data_name
 from coarsen.readers.source import BadRecord, Container, excuse
 from coarsen.readers.spreading import map_files
-from coarsen.storage.files import InputFile, label_of, named_file
-from coarsen.storage.folders import files_in, is_folder
-from coarsen.storage.streams import Pipe, decompressed
-from coarsen.storage.urls import is_url
 
 
 class _Unknown(NamedTuple):
@@ -76,7 +75,7 @@ class Survey:
         ]
 
     def _members(self, archive: InputFile, head: Head) -> list[Content]:
-        from coarsen.storage.archives import members
+        from coarsen.files.archives import members
 
         is_data = partial(has_data_name, bare_names=self._is_named)
         is_zip = bool(head.archive and head.archive["zip"])

@@ -12,9 +12,9 @@ from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import Spooled
 from coarsen.readers.reading import Content, Reader, Span
-from coarsen.storage.files import InputFile
-from coarsen.storage.streams import Spooled
 
 
 class ReadTask(Protocol):

@@ -1,6 +1,6 @@
 """Format 1's manifest, read as one of today's. The files on disk are never rewritten.
 
-Its rows lack the columns in `schema.DETAIL_COLUMNS`, and it has no `dropped/` and no key files.
+Its rows lack the columns of later formats, and it has no `dropped/` and no key files.
 """
 
 from typing import Any

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coarsen.core.corpora import Corpus
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, CARD = "manifest.json", "README.md"
 FOLDERS = ("vocab", "parquet", "arrays", "dropped")
 WORK = ".coarsen-work"

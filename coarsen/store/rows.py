@@ -6,8 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coarsen.core.messages import Messages
 from coarsen.store.layout import PartPaths, vocabulary_path
 from coarsen.store.manifest import Manifest, Part
+from coarsen.store.schema import stored_names
 from coarsen.store.snapshot import Snapshot, damaged
 
 _ROWS_AT_ONCE = 16_384
@@ -48,6 +50,24 @@ def read_rows(
                     )
         except (OSError, ValueError, pa.ArrowException) as error:
             raise damaged(path, error) from error
+
+
+def read_messages(
+    snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part], plan: str | None = None
+) -> Iterator[Messages]:
+    """Read a part of any format as batches of whole dialogues, with the stream `plan` beside."""
+    manifest = snapshot.manifest
+    names = stored_names(manifest.streams, manifest.kept_columns, manifest.format_version)
+    names |= {"plan": plan} if plan else {}
+    unfinished: list[Messages] = []
+    for batch in read_rows(snapshot, part, list(names.values())):
+        read = Messages.of(dict(zip(names, batch.columns, strict=True)))
+        messages = Messages.concat([*unfinished, read])
+        last = int(messages.offsets[-2])
+        unfinished = [messages.slice(last, len(messages))]
+        if last:
+            yield messages.slice(0, last)
+    yield from unfinished
 
 
 def read_tokens(snapshot: Snapshot[Manifest], stream: str) -> tuple[str, ...]:

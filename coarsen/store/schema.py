@@ -1,10 +1,11 @@
-"""The columns of the Parquet files."""
+"""The columns of the Parquet files, in each format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from coarsen.store.layout import WORDS
+from coarsen.core.messages import COLUMNS, KEPT, STORED, column_named
+from coarsen.store.layout import FORMAT_VERSION, WORDS
 from coarsen.store.manifest import Manifest
 
 VOCABULARY_SCHEMA = pa.schema(
@@ -14,45 +15,49 @@ DROPPED_SCHEMA = pa.schema(
     {"source": pa.string(), "record": pa.int64(), "reason": pa.string(), "duplicate_of": pa.int64()}
 )
 """`duplicate_of` is the `dialogue_id` of the copy that stayed."""
-
-DETAIL_COLUMNS = {
-    "author": pa.string(),
-    "role": pa.string(),
-    "time": pa.timestamp("us", "UTC"),
-    "message_id": pa.string(),
-    "reply_to": pa.string(),
-    "addressee": pa.string(),
-}
-"""What format 2 adds to the rows. They are null where the input does not say."""
+_FORMAT_OF_KEEP = 2
 
 
-def utterance_schema(streams: Iterable[str], kept: Iterable[str] = ()) -> pa.Schema:
-    """One row an utterance. `has_command` is null without the activity-entity stream."""
-    added = {**DETAIL_COLUMNS, **dict.fromkeys(kept, pa.string())}
-    return pa.schema({**_first_columns(streams), **added})
+def stored_names(
+    streams: Iterable[str], kept: Sequence[str], version: int = FORMAT_VERSION
+) -> dict[str, str]:
+    """Map each column of `Messages` that a format stores to its name in Parquet, in their order.
+
+    A user's field or scheme keeps its name when a later format wants it too. The format's own
+    column then opens with `message_`.
+    """
+    taken = {name.lower() for name in (*streams, *kept)}
+    names: dict[str, str] = {}
+    for added in range(1, version + 1):
+        for column in (column for column in STORED if column.since == added):
+            name = column.name
+            while added > _FORMAT_OF_KEEP and name in taken:
+                name = f"message_{name}"
+            names[column.name] = name
+        if added == _FORMAT_OF_KEEP:
+            names |= {KEPT + name: name for name in kept}
+    return names
 
 
-def schema_of(manifest: Manifest) -> pa.Schema:
-    """The columns that this data set's files have, in its own format."""
-    if manifest.format_version == 1:
-        return pa.schema(_first_columns(manifest.streams))
-    return utterance_schema(manifest.streams, manifest.kept_columns)
-
-
-def _first_columns(streams: Iterable[str]) -> dict[str, pa.DataType]:
+def utterance_schema(
+    streams: Sequence[str], kept: Sequence[str] = (), version: int = FORMAT_VERSION
+) -> pa.Schema:
+    """Return the columns of a format's rows. `has_command` is null without activity-entity."""
     coarse = [stream for stream in streams if stream != WORDS]
-    return {
-        "dialogue_id": pa.int64(),
-        "turn": pa.int32(),
-        "utterance": pa.int32(),
-        "speaker": pa.int32(),
-        "text": pa.string(),
+    annotation = {
         "tokens": pa.list_(pa.string()),
         "tags": pa.list_(pa.string()),
         **{stream: pa.list_(pa.string()) for stream in coarse},
         **{f"{stream}_source": pa.list_(pa.list_(pa.int32())) for stream in coarse},
         "tense": pa.string(),
         "has_command": pa.bool_(),
-        "source": pa.string(),
-        "record": pa.int64(),
     }
+    names = stored_names(streams, kept, version)
+    fields = [(stored, column_named(name).type) for name, stored in names.items()]
+    after_text = list(COLUMNS).index("text") + 1
+    return pa.schema([*fields[:after_text], *annotation.items(), *fields[after_text:]])
+
+
+def schema_of(manifest: Manifest) -> pa.Schema:
+    """Return the columns that this data set's files have, in its own format."""
+    return utterance_schema(manifest.streams, manifest.kept_columns, manifest.format_version)

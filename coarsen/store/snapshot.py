@@ -13,10 +13,10 @@ from typing import Generic, Protocol, TypeVar
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.storage.cache import fetch
-from coarsen.storage.outputs_found import is_unfinished
-from coarsen.storage.places import Folder, folder_at
-from coarsen.storage.urls import is_url, public
+from coarsen.files.cache import fetch
+from coarsen.files.folders import Folder, folder_at
+from coarsen.files.own_folders import is_unfinished
+from coarsen.files.urls import is_url, public
 from coarsen.store.layout import CARD, MANIFEST, WORK
 from coarsen.store.manifest import Manifest, parse_manifest
 

@@ -11,16 +11,16 @@ from typing import Any
 import pyarrow as pa
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.parallel import usable_cores
 from coarsen.core.paths import StrPath
+from coarsen.core.processes import usable_cores
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import shown
-from coarsen.storage import checking
-from coarsen.storage.cache import fetch
-from coarsen.storage.outputs_found import kind_at
-from coarsen.storage.places import folder_at
-from coarsen.storage.publishing import pending_files
-from coarsen.storage.urls import is_url, without_secrets
+from coarsen.files import checking
+from coarsen.files.cache import fetch
+from coarsen.files.folders import folder_at
+from coarsen.files.own_folders import kind_at
+from coarsen.files.publishing import pending_files
+from coarsen.files.urls import is_url, without_secrets
 from coarsen.store import packed
 from coarsen.store.account import account_faults
 from coarsen.store.alignment import Damage, PartCheck

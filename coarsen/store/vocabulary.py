@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.ragged import Ints
-from coarsen.storage.atomic import replacing
+from coarsen.files.folders import replacing
 from coarsen.store.columns import as_numpy, numbers, texts
 from coarsen.store.layout import reserved_tokens
 from coarsen.store.schema import VOCABULARY_SCHEMA

@@ -3,8 +3,8 @@ import pytest
 
 from coarsen.annotation.annotator import annotator_for
 from coarsen.annotation.tagging import TAGS
-from coarsen.builder.build import build
 from coarsen.core.settings import Settings
+from coarsen.pipeline.building.build import build
 
 TRAIN = [
     "install firefox __eou__ __eot__ delete grub __eou__ ls -l __eou__ __eot__ "

@@ -8,9 +8,8 @@ import pytest
 from pytest import approx
 
 from coarsen.evaluation.estimates import Estimate, Sample, paired_bootstrap
-from coarsen.evaluation.information import information_scores
-from coarsen.evaluation.overlap import overlap_scores
-from coarsen.evaluation.similarity import similarity_scores
+from coarsen.evaluation.metrics import information_scores, overlap_scores
+from coarsen.evaluation.vectors import similarity_scores
 
 PAIRS = [
     (

@@ -1,6 +1,6 @@
 import pytest
 
-from coarsen.builder.build import build
+from coarsen.pipeline.building.build import build
 
 
 @pytest.fixture(scope="session", params=["ubuntu", "twitter"])

@@ -1,4 +1,4 @@
-from coarsen.loaders.prefetch import read_ahead
+from coarsen.loaders.feeding import read_ahead
 
 
 def test_later_items_are_made_before_the_first_is_handed_on():

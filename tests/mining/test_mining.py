@@ -5,12 +5,11 @@ from itertools import product
 
 import pytest
 
-from coarsen.annotation.inflection import conjugate, infinitives, singulars
+from coarsen.annotation.lemmas import conjugate, infinitives, singulars
 from coarsen.annotation.lexicon import load_lexicon
 from coarsen.mining import usage
 from coarsen.mining.misspellings import is_another_name, one_edit_from
-from coarsen.mining.terms import Kind, Message
-from coarsen.mining.usage import Usage
+from coarsen.mining.usage import Kind, Message, Usage
 from coarsen.pipeline import loop
 
 SENTENCES = [

@@ -9,8 +9,8 @@ import pytest
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers import Inputs
-from coarsen.stages.planning import read_dialogues
 
 
 def read(paths, **options):

@@ -10,9 +10,9 @@ import pytest
 from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues, read_tasks
 from coarsen.readers import FORMATS, Inputs
 from coarsen.readers.formats.table import format_named
-from coarsen.stages.planning import read_dialogues, read_tasks
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 COMPRESSORS = {

@@ -8,9 +8,9 @@ import pytest
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_tasks
 from coarsen.readers import Inputs, spreading
 from coarsen.readers.tasks import ReadAlready, ReadFiles
-from coarsen.stages.planning import read_tasks
 from tests.readers.helpers import as_jsonl, as_parquet, as_twcs, chat
 
 CHATS = [chat(f"question {at}", "" if at % 7 == 0 else "answer") for at in range(60)]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.core.errors import CoarsenError
-from coarsen.stages.chains import MAX_DEPTH, Forest
+from coarsen.joining.threads import MAX_DEPTH, Forest
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 FORK = [(4, "3.0", "a", "d"), (2, 1, "b", "b"), (3, 1, "c", "c </s> x"), (1, 99, "a", "a")]

@@ -7,7 +7,7 @@ import pytest
 
 from coarsen.loaders.dataset import Dataset
 from coarsen.store.verify import verify
-from tests.builder.helpers import (
+from tests.pipeline.building.helpers import (
     SPLITS,
     assert_decodes_to_its_rows,
     contents,

@@ -6,15 +6,15 @@ from random import Random
 import click
 import torch
 
-from coarsen.stages.disentangling.draft import Draft
-from coarsen.stages.disentangling.model import (
+from coarsen.joining.disentangling.draft import Draft
+from coarsen.joining.disentangling.model import (
     WEIGHTS,
     Disentangler,
     number_words,
     view_first,
     view_second,
 )
-from coarsen.stages.disentangling.window import ABSENT, Window
+from coarsen.joining.disentangling.window import ABSENT, Window
 from training.disentangler.examples import Examples
 from training.disentangler.fitting import Plan, fit
 from training.disentangler.logs import AnnotatedLog, read_split

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from coarsen.core.ragged import offsets_of, ranges
-from coarsen.stages.disentangling.model import View
+from coarsen.joining.disentangling.model import View
 from training.disentangler.scoring import label_conversations
 
 _RUN = 8

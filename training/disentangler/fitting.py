@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coarsen.stages.disentangling.network import (
+from coarsen.joining.disentangling.network import (
     DIVISOR,
     LARGEST_ACTIVATION,
     LARGEST_INPUT,
@@ -17,7 +17,7 @@ from coarsen.stages.disentangling.network import (
     WORD_SLOTS,
     Network,
 )
-from coarsen.stages.disentangling.window import ABSENT, RARE
+from coarsen.joining.disentangling.window import ABSENT, RARE
 from training.disentangler.examples import Batch, Examples
 
 _UNIT = 32

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from coarsen.stages.disentangling.words import NAME, split_words
+from coarsen.joining.disentangling.words import NAME, split_words
 from training.disentangler.logs import AnnotatedLog
 
 SIZE = 700

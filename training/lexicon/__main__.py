@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from coarsen.annotation.lexicon import BUILTIN
-from coarsen.annotation.lexicon.syntax import read_entries
+from coarsen.annotation.lexicon.folder import read_entries
 from training.lexicon.activities import activities
 from training.lexicon.lists import HERE, forms_by_name, names_by_form, read_list, write_list
 from training.lexicon.logs import read_usage

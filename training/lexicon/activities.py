@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from coarsen.annotation.inflection import conjugate
+from coarsen.annotation.lemmas import conjugate
 from training.lexicon.lists import HERE, read_list
 
 

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from coarsen.annotation.lexicon.syntax import read_entries
-from coarsen.storage.atomic import replacing
+from coarsen.annotation.lexicon.folder import read_entries
+from coarsen.files.folders import replacing
 
 HERE = Path(__file__).parent
 

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from coarsen.annotation.schemes.addresses import URL, address_kind
+from coarsen.annotation.schemes.shapes import URL, address_kind
 from coarsen.core.corpora import UNKNOWN_WORD
 from training.tagger.respelling import with_emoticons_as_interjections
 from training.tagger.sentences import EXAMPLES, Sentence, content_lines

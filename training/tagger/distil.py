@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from coarsen.storage.atomic import replacing
+from coarsen.files.folders import replacing
 from training.tagger.chat_habits import (
     corrected,
     nicknames_in,

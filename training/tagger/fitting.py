@@ -10,9 +10,15 @@ from torch import Tensor
 from tqdm import tqdm
 
 from coarsen.annotation.tagging import TAG_IDS, tags_starting
-from coarsen.annotation.tagging.builtin import REACH, BuiltinModel, with_gaps, word_rows
+from coarsen.annotation.tagging.builtin import (
+    REACH,
+    BuiltinModel,
+    Hashes,
+    featurize,
+    with_gaps,
+    word_rows,
+)
 from coarsen.annotation.tagging.contractions import in_treebank_spelling
-from coarsen.annotation.tagging.features import Hashes, featurize
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.ragged import Ints, Strings, strings
 from training.tagger.sentences import Sentence, words_of

@@ -7,8 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from coarsen.annotation.tagging import TAGS
-from coarsen.annotation.tagging.builtin import LARGEST_ACTIVATION, SHARE_DIVISOR, WINDOW
-from coarsen.annotation.tagging.features import BUCKET_BITS
+from coarsen.annotation.tagging.builtin import (
+    BUCKET_BITS,
+    LARGEST_ACTIVATION,
+    SHARE_DIVISOR,
+    WINDOW,
+)
 
 VECTOR_SIZE, HIDDEN_SIZE = 64, 128
 # Steps per unit. A weight is at most 127 steps, which keeps every sum below 2^24.

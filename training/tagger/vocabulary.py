@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from coarsen.annotation.tagging.features import Hashes, featurize
+from coarsen.annotation.tagging.builtin import Hashes, featurize
 from coarsen.core.ragged import Ints, Strings
 
 ENCODER = "google-bert/bert-base-uncased"

@@ -8,12 +8,15 @@ from pathlib import Path
 from coarsen.annotation.lexicon.folder import (
     BUILTIN,
     KINDS,
+    Entry,
     FolderSettings,
+    Malformed,
     list_files,
+    numbered_lines,
+    parse_line,
     read_settings,
 )
 from coarsen.annotation.lexicon.loading import EMPTY, load_lexicon, validated
-from coarsen.annotation.lexicon.syntax import Entry, Malformed, numbered_lines, parse_line
 from coarsen.core.paths import StrPath
 
 

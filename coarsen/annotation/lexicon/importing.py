@@ -6,9 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from coarsen.annotation.lexicon.folder import AUTHORS_ENTITY_FILE, FolderSettings, write_folder
+from coarsen.annotation.lexicon.folder import (
+    AUTHORS_ENTITY_FILE,
+    FolderSettings,
+    format_entry,
+    read_text,
+    write_folder,
+)
 from coarsen.annotation.lexicon.loading import Lexicon, load_lexicon
-from coarsen.annotation.lexicon.syntax import format_entry, read_text
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 

@@ -10,11 +10,14 @@ from pathlib import Path
 
 from coarsen.annotation.lexicon.folder import (
     BUILTIN,
+    Entry,
     FolderSettings,
+    Malformed,
     list_files,
+    read_entries,
     read_settings,
+    read_text,
 )
-from coarsen.annotation.lexicon.syntax import Entry, Malformed, read_entries, read_text
 from coarsen.core.paths import RESOURCES, StrPath
 
 

@@ -4,12 +4,18 @@ import numpy as np
 
 from coarsen.annotation.lexicon import Lexicon
 from coarsen.annotation.schemes.activities import ActivityFinder
-from coarsen.annotation.schemes.coarse import Coarse, Found
+from coarsen.annotation.schemes.coarse import (
+    COMMAND,
+    NO_ACTIVITY,
+    NO_COMMAND,
+    TENSE_TOKENS,
+    Coarse,
+    Found,
+    tense_masks,
+)
 from coarsen.annotation.schemes.commands import CommandFinder, command_kinds
 from coarsen.annotation.schemes.context import WordClasses
 from coarsen.annotation.schemes.entities import EntityFinder
-from coarsen.annotation.schemes.own_tokens import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
-from coarsen.annotation.schemes.tense import tense_masks
 from coarsen.annotation.tagging import Tags
 from coarsen.annotation.tokenizers import Tokens, WordTable
 

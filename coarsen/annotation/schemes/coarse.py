@@ -7,8 +7,32 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from coarsen.annotation.tagging import TAGS, Tags
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.ragged import Ints, Strings, offsets_of, split
+
+_TENSES = ("past", "present", "future")
+TENSE_TOKENS = tuple(
+    ("_".join(tense for bit, tense in enumerate(_TENSES) if mask >> bit & 1) or "no") + "_tenses"
+    for mask in range(1 << len(_TENSES))
+)
+"""Indexed by a mask in which past is 1, present 2 and future 4."""
+
+NO_NOUNS, NO_ACTIVITY, COMMAND, NO_COMMAND = "no_nouns", "none_activity", "cmd", "no_cmd"
+NO_KEYWORDS = "no_keywords"
+
+
+_BIT_BY_TAG = {"VBD": 1, "VBN": 1, "VBP": 2, "VBZ": 2, "VBG": 2, "MD": 4}
+_BITS = np.array([_BIT_BY_TAG.get(tag, 0) for tag in TAGS], np.uint8)
+
+
+def tense_masks(tags: Tags, offsets: Ints) -> Ints:
+    """For each utterance, its position in `TENSE_TOKENS`."""
+    masks = np.zeros(len(offsets) - 1, np.intp)
+    has_tokens = offsets[:-1] < offsets[1:]
+    masks[has_tokens] = np.bitwise_or.reduceat(_BITS.take(tags), offsets[:-1][has_tokens])
+    return masks
+
 
 NOWHERE = -1
 

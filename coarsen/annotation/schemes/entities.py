@@ -1,31 +1,195 @@
 """Find the entities: the lexicon's words and pairs, URLs and paths.
 
+A file is named for its format. A package loses its version and endings such as `-dev`, or else
+takes the name of its family: `gnome-pilot` is gnome. A release, a kernel, a device or a model of
+hardware is known by the pattern of its digits.
+
+An AMBIGUOUS word of the lexicon counts if a rule of EVIDENCE fits it and none of ORDINARY_SENSES.
+
 A lexicon that lists commands is about computers. With one, a command's name counts where it is
 used as a command, and `entity_names.py` names files, packages and versions that are not listed.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from coarsen.annotation.lexicon import Lexicon
-from coarsen.annotation.schemes import entity_rules
 from coarsen.annotation.schemes.coarse import Found
-from coarsen.annotation.schemes.context import Passage, RuleTable, WordClasses
-from coarsen.annotation.schemes.entity_names import SHAPES_WITH_NAMES, derive_name, name_argument
-from coarsen.annotation.schemes.phrases import NO_LABEL, Phrases, outside_pairs
+from coarsen.annotation.schemes.commands import ANY_NAME, MANAGER
+from coarsen.annotation.schemes.context import (
+    NO_LABEL,
+    NOUN,
+    Passage,
+    Phrases,
+    Rule,
+    RuleTable,
+    WordClasses,
+    outside_pairs,
+)
 from coarsen.annotation.schemes.shapes import shape_of
 from coarsen.annotation.tagging import IS_NOUN
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.ragged import Ints
 
+SHAPES_WITH_NAMES = "FILE HYPHENATED DOTTED NUMBERED VERSION IP"
+
+_ENDING = re.compile(
+    r"""(?: - (?: amd64|base|based|bin|cli|client|common|core|daemon|data|dbg|dev|devel|dkms|docs?
+                 |extras?|full|generic|git|gtk|i386|minimal|nox|plugins?|qt|related|server|source
+                 |specific|tools|utils|x11 )
+          | \.so (?:\.\d+)*
+          | (?: [-_]v? | (?<=[a-z+]) ) \d [\d.]* (?: -\d+ )*
+        )$""",
+    re.VERBOSE,
+)
+_OF_A_PACKAGE = re.compile(r"lib(?!er|ra|re)|.*-(?:bin|common|dbg|dev|devel|dkms|tools|utils)$")
+_RELEASE = re.compile(r"(\d\d?)[.,](?:0?\.?(4|6)|(10))(?!\d).*")
+_KERNEL = re.compile(r"2\.6\.[\dx].*|[3-7]\.\d+\.\d+-\d+(?:-[a-z].*)?")
+_DISK = re.compile(r"([shv]d[a-z])\d\d?")
+_DEVICE_OR_MODEL = re.compile(
+    r"""(?:eth|wlan|ath|ra|tun|tap|br|md|sr|loop|ich|ttys|ttyusb)\d | (?:en|wl)[ops]\d\w*
+      | (?:alc|ar|bcm|fx|gma|gt|gts|gtx|hd|ich|mx|rt|rtl|rv|rx|wg|wrt|wusb|[deginrtxy])
+        \d{3,4} [a-z]{0,3}
+      | \d{3,4}(?:gs|gt|gts|gtx|ti|xt)""",
+    re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(r"foo|bar|blah|name|app|program|some|what|any|every|xx|xyz|p(?:ac)?ka?g")
+_SHORTEST_STEM = 3
+_LONGEST = 60
+
+
+def derive_name(word: str, shape: str, names: Mapping[str, str]) -> str | None:
+    """The name for a lower-case word that the lexicon lacks. `names` has its unambiguous forms."""
+    if shape == "FILE":
+        return _name_file(word, names)
+    if shape == "IP":
+        return names.get("ip")
+    if shape == "VERSION":
+        return _name_version(word, names)
+    if len(word) > _LONGEST:
+        return None
+    if disk := _DISK.fullmatch(word):
+        return disk[1]
+    return word if _DEVICE_OR_MODEL.fullmatch(word) else _name_package(word, names)
+
+
+def name_argument(word: str) -> str | None:
+    """The name for a word that is given to a package manager, unless it stands for any package."""
+    return None if len(word) > _LONGEST or _PLACEHOLDER.match(word) else _stems(word)[-1]
+
+
+def _name_file(word: str, names: Mapping[str, str]) -> str:
+    parts = word.split(".")
+    formats = (".".join(parts[-2:]), f".{parts[-1]}", parts[-1])  # tar.gz, .sh, iso
+    return next(filter(None, map(names.get, formats)), "<file>")
+
+
+def _name_version(word: str, names: Mapping[str, str]) -> str | None:
+    if _KERNEL.fullmatch(word):
+        return names.get("kernel")
+    release = _RELEASE.fullmatch(word)
+    return release and names.get(f"{release[1]}.{release[2] or release[3]:0>2}")
+
+
+def _name_package(word: str, names: Mapping[str, str]) -> str | None:
+    stems = _stems(word)
+    if known := next(filter(None, map(names.get, stems)), None):
+        return known
+    if _OF_A_PACKAGE.match(word):
+        return stems[-1]
+    families = (word[:end] for end in reversed(range(len(word))) if word[end] == "-")
+    return next(filter(None, map(names.get, families)), None)
+
+
+def _stems(word: str) -> list[str]:
+    """The word, and what is left of it as each ending goes."""
+    stems = [word]
+    while ending := _ENDING.search(stems[-1], _SHORTEST_STEM):
+        stems.append(stems[-1][: ending.start()])
+    return stems
+
+
+_CODE_NAME = """artful bionic breezy dapper edgy feisty focal gutsy hardy hirsute hoary impish
+    intrepid jaunty kinetic lucid lunar natty noble oracular plucky precise raring resolute saucy
+    trusty vivid warty wily"""
+_DEGREE = "as be how less more most pretty quite really so too very"
+_HANDLING = """arrange close closed closing drag dragging maximize maximized minimize minimized
+    minimise move moving resize resizing tile open opened"""
+
+EVIDENCE = (
+    Rule("AMBIGUOUS", tagged=NOUN),
+    # Taggers take these for adjectives or verbs.
+    Rule("binary executable fat sound wireless", tagged="JJ"),
+    Rule(_CODE_NAME, after=(f"NOT {NOUN}",)),
+    Rule(_CODE_NAME, before=("ubuntu kubuntu xubuntu lubuntu VERSION",)),
+    Rule(_CODE_NAME, after=("cd install iso kernel packages release repo repos server upgrade",)),
+    Rule("ping"),
+    Rule("AMBIGUOUS", before=("the my your an",)),
+)
+
+ORDINARY_SENSES = (
+    Rule(_CODE_NAME, before=(_DEGREE,)),  # more precise
+    Rule("precise trusty vivid noble focal lunar", before=("DT PRP$ is are 's not",), tagged="JJ"),
+    Rule("windows", before=(f"{_HANDLING} all multiple several these those two new other",)),
+    Rule("windows", before=(_HANDLING, "DT PRP$"), after=("NOT NN NNS NUMBER",)),
+    Rule("windows", before=("terminal application app browser chat nautilus firefox between",)),
+    Rule("windows", after=("are were key keys button",)),
+    Rule("windows", before=("the my",), after=("have look keep don dont",)),
+    Rule("sound sounds", after=("like good right great familiar advice idea",)),
+    Rule("sounds", before=("that it this END : ,",)),
+    Rule("x", before=("NUMBER + - ctrl",)),
+    Rule("x", after=("NUMBER",)),
+    Rule("ie", after=("NOT END NUMBER ? is and or",)),
+    Rule("ie", after=("NOT",), before=("END ( ,",)),
+    Rule("win", before=("a the big epic",), after=(f"NOT {NOUN}",)),
+    Rule("memory", before=("from",)),
+    Rule("memory", after=("serves",)),
+    Rule("process", before=("JJ NN the this",), after=("NOT id name",)),
+    Rule("card cards", before=("credit debit wild gift",)),
+    Rule("ping", after=("me you him her us someone",)),
+    Rule("ping", before=("END : ,",), after=("END ? ! pong",)),
+    Rule("port", after=("of",)),
+    Rule("root", after=("cause",)),
+    Rule("library libraries", before=("public local music school itunes",)),
+    Rule("resolution", before=("dns name problem",)),
+    Rule("wine", before=("red white some drink drinking",)),
+    Rule("wine", before=("glass bottle", "of")),
+    Rule("apple cheese", before=("eat eats eating ate",)),
+    Rule("apple cheese", before=("eat eats eating ate", "DT")),
+    Rule("evolution universe", after=("of",)),
+    Rule("fat", before=("big",)),
+    Rule("flash", before=("in", "a"), after=(f"NOT {NOUN}",)),
+)
+
+# These hold for every entity, if the lexicon lists commands.
+CHAT_NAMES = (
+    Rule("NOT", before=("#",)),  # a channel
+    Rule("NOT", before=("END", "!")),  # a call to a bot
+)
+
+# The number after these is their version, and so one of their source words.
+BEFORE_A_VERSION = (
+    Rule("NOT", after=("VERSION",)),
+    Rule("centos debian fedora firefox gnome java kde mint php python ubuntu", after=("NUMBER",)),
+)
+
+# The noun after these is a package or a module, whether the lexicon lists it or not.
+BEFORE_A_PACKAGE = (
+    Rule("install reinstall remove purge", before=(MANAGER,), after=(ANY_NAME,)),
+    Rule("install reinstall remove purge", before=(MANAGER, "FLAG"), after=(ANY_NAME,)),
+    Rule("modprobe rmmod modinfo", after=(ANY_NAME,)),
+)
+
+
 _TABLES = (
-    entity_rules.EVIDENCE,
-    entity_rules.ORDINARY_SENSES,
-    entity_rules.CHAT_NAMES,
-    entity_rules.BEFORE_A_PACKAGE,
-    entity_rules.BEFORE_A_VERSION,
+    EVIDENCE,
+    ORDINARY_SENSES,
+    CHAT_NAMES,
+    BEFORE_A_PACKAGE,
+    BEFORE_A_VERSION,
 )
 _REMEMBERED_WORDS = 1 << 16
 
@@ -39,15 +203,15 @@ class EntityFinder:
         self._phrases = Phrases({form: self._label(name) for form, name in names.items()})
         self._sure_names = {form: name for form, name in names.items() if form not in ambiguous}
         self._is_technical = lexicon.has_commands
-        self._evidence = RuleTable(entity_rules.EVIDENCE, classes)
-        self._ordinary = RuleTable(entity_rules.ORDINARY_SENSES, classes)
-        self._chat_names = RuleTable(entity_rules.CHAT_NAMES, classes)
-        self._before_package = RuleTable(entity_rules.BEFORE_A_PACKAGE, classes)
-        self._before_version = RuleTable(entity_rules.BEFORE_A_VERSION, classes)
+        self._evidence = RuleTable(EVIDENCE, classes)
+        self._ordinary = RuleTable(ORDINARY_SENSES, classes)
+        self._chat_names = RuleTable(CHAT_NAMES, classes)
+        self._before_package = RuleTable(BEFORE_A_PACKAGE, classes)
+        self._before_version = RuleTable(BEFORE_A_VERSION, classes)
         self._is_ambiguous = classes.listed_in("AMBIGUOUS")
         self._may_have_name = classes.listed_in(SHAPES_WITH_NAMES)
         self._may_precede_package = classes.listed_in(
-            " ".join(rule.word for rule in entity_rules.BEFORE_A_PACKAGE)
+            " ".join(rule.word for rule in BEFORE_A_PACKAGE)
         )
         self._addresses = np.select(
             (classes.listed_in("URL"), classes.listed_in("PATH SCRIPT")),

@@ -9,12 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from coarsen.annotation.inflection import irregular_infinitives
-from coarsen.annotation.lemmas import noun_lemma, verb_lemma
+from coarsen.annotation.lemmas import irregular_infinitives, noun_lemma, verb_lemma
 from coarsen.annotation.lexicon import stop_words
-from coarsen.annotation.schemes.coarse import Coarse, Found
-from coarsen.annotation.schemes.own_tokens import NO_KEYWORDS, TENSE_TOKENS
-from coarsen.annotation.schemes.tense import tense_masks
+from coarsen.annotation.schemes.coarse import NO_KEYWORDS, TENSE_TOKENS, Coarse, Found, tense_masks
 from coarsen.annotation.tagging import TAGS, Tags
 from coarsen.annotation.tokenizers import Tokens, WordTable
 from coarsen.core.ragged import Ints

@@ -3,10 +3,8 @@
 import numpy as np
 
 from coarsen.annotation.lexicon import stop_words
-from coarsen.annotation.schemes.addresses import ADDRESSES, address_kinds
-from coarsen.annotation.schemes.coarse import Coarse, Found
-from coarsen.annotation.schemes.own_tokens import NO_NOUNS, TENSE_TOKENS
-from coarsen.annotation.schemes.tense import tense_masks
+from coarsen.annotation.schemes.coarse import NO_NOUNS, TENSE_TOKENS, Coarse, Found, tense_masks
+from coarsen.annotation.schemes.shapes import ADDRESSES, address_kinds
 from coarsen.annotation.tagging import IS_NOUN, Tags
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.corpora import UBUNTU, Corpus

@@ -10,9 +10,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from coarsen.annotation.lexicon import Lexicon
-from coarsen.annotation.schemes.coarse import Coarse
-from coarsen.annotation.schemes.own_tokens import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
-from coarsen.annotation.schemes.tense import tense_masks
+from coarsen.annotation.schemes.coarse import (
+    COMMAND,
+    NO_ACTIVITY,
+    NO_COMMAND,
+    TENSE_TOKENS,
+    Coarse,
+    tense_masks,
+)
 from coarsen.annotation.tagging import TAG_IDS, TAGS, Tagger, Tags, tags_starting
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.corpora import UNKNOWN_WORD

@@ -1,10 +1,15 @@
 """The built-in model: a window of words feeds one hidden layer, and that feeds the tags.
 
+A word's shares take nearly 2 kB, too much to keep for every word. But the words that a table
+met first are the frequent ones. So theirs are kept, and the others' are made for each batch, in
+rows that the next batch uses again.
+
 Every weight is a whole number and every sum stays below 2^24. So float32 products are exact
 in any order, and the tags are the same on every machine.
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +19,103 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.annotation.tagging.features import Hashes, featurize
-from coarsen.annotation.tagging.shares import ShareCache, Shares
 from coarsen.annotation.tagging.tagset import Tags
 from coarsen.annotation.tokenizers import Tokens, WordTable
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints
+
+Hashes = NDArray[np.uint64]
+
+BUCKET_BITS = 15
+_HEAD, _LONGEST_SUFFIX, _LONGEST_PREFIX = 20, 5, 3
+FEATURES = _LONGEST_SUFFIX + _LONGEST_PREFIX + 2
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_WEIGHTS = np.cumprod(np.full(_HEAD, 0xD1342543DE82EF95, np.uint64))
+
+
+def _character_classes() -> NDArray[np.uint16]:
+    """One bit a class, for the code points up to U+2000. All later ones count as the last."""
+    classes = np.full(0x2001, 1 << 10, np.uint16)
+    classes[0], classes[0xC0:], classes[-1] = 0, 1 << 11, 1 << 12
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    groups = (letters, letters.upper(), "0123456789", "-", ".", "/\\", "_", "'", ":;=", "@")
+    for bit, group in enumerate(groups):
+        classes[list(map(ord, group))] = 1 << bit
+    return classes
+
+
+_CLASSES = _character_classes()
+
+
+def featurize(words: list[str]) -> tuple[Hashes, Ints]:
+    """For each word, a key for its lower-case spelling, and buckets for its affixes and shape."""
+    lowered = list(map(str.lower, words))
+    lengths = np.array(list(map(len, words)), np.uint64)
+    heads = _code_points(lowered, _HEAD) * _WEIGHTS
+    tails = _code_points([word[: -_LONGEST_SUFFIX - 1 : -1] for word in lowered], _LONGEST_SUFFIX)
+    features = np.column_stack(
+        (
+            np.cumsum(tails * _WEIGHTS[:_LONGEST_SUFFIX], axis=1),
+            np.cumsum(heads[:, :_LONGEST_PREFIX], axis=1),
+            *_shapes(words, lengths),
+        )
+    )
+    salted = (features ^ features >> 32) + _WEIGHTS[:FEATURES]
+    return heads.sum(axis=1) + lengths, (salted * _MIXER >> 64 - BUCKET_BITS).astype(np.intp)
+
+
+def _shapes(words: list[str], lengths: Hashes) -> tuple[Hashes, Hashes]:
+    classes = _CLASSES.take(_code_points(words, _HEAD), mode="clip")
+    first = classes[:, 0].astype(np.uint64)
+    rest = np.bitwise_or.reduce(classes[:, 1:], axis=1).astype(np.uint64)
+    return first << 16 | rest, first << 16 | np.minimum(lengths, 14)
+
+
+def _code_points(words: list[str], width: int) -> NDArray[np.uint32]:
+    """Each word cut or padded with zeros to the width."""
+    return np.array(words, f"U{width}").view(np.uint32).reshape(len(words), width)
+
+
+KEPT_WORDS = 65_536
+_WORDS_AT_ONCE = 128  # Their products stay in the processor's cache.
+_CACHE_LINE = 64
+
+Shares = NDArray[np.int16]
+
+
+class ShareCache:
+    def __init__(self, width: int) -> None:
+        self.rows: Shares = np.empty((0, width), np.int16)
+        self._kept = 0
+
+    def rows_for(self, ids: Ints, words: int, make: Callable[[Ints], Shares]) -> Ints:
+        """Each id's row of `rows`, until the next call. The table holds this many `words`."""
+        rare = np.flatnonzero(ids >= KEPT_WORDS)
+        distinct, places = np.unique(ids[rare], return_inverse=True)
+        missing = np.concatenate((np.arange(self._kept, min(words, KEPT_WORDS)), distinct))
+        self._reserve(self._kept + len(missing))
+        for start in range(0, len(missing), _WORDS_AT_ONCE):
+            made = make(missing[start : start + _WORDS_AT_ONCE])
+            self.rows[self._kept + start :][: len(made)] = made
+        self._kept = min(words, KEPT_WORDS)
+        rows = ids.copy()
+        rows[rare] = KEPT_WORDS + places
+        return rows
+
+    def _reserve(self, count: int) -> None:
+        if count > len(self.rows):
+            # Memory costs nothing until it is written.
+            grown = _aligned(max(2 * count, 2 * KEPT_WORDS), self.rows.shape[1])
+            grown[: self._kept] = self.rows[: self._kept]
+            self.rows = grown
+
+
+def _aligned(count: int, width: int) -> Shares:
+    """Rows that start on a line of the processor's cache, so that fetching one takes fewer."""
+    flat = np.empty(count * width + _CACHE_LINE, np.int16)
+    start = -flat.ctypes.data % _CACHE_LINE // flat.itemsize
+    return flat[start : start + count * width].reshape(count, width)
+
 
 WEIGHTS = RESOURCES / "tagger.npz"
 REACH = 3

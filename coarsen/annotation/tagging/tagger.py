@@ -1,14 +1,53 @@
-"""Choose a back end, and show it text in the form that it knows."""
+"""Choose a back end, and show it text in the form that it knows.
 
+Left as it is, the `<name>` of `--mask` is now and then tagged as a verb, and then gives a tense.
+"""
+
+import re
 from typing import Protocol
+
+import numpy as np
 
 from coarsen.annotation.tagging.builtin import BuiltinModel
 from coarsen.annotation.tagging.contractions import in_treebank_spelling
 from coarsen.annotation.tagging.libraries import NltkModel, SpacyModel
-from coarsen.annotation.tagging.placeholders import with_one_unknown_word
 from coarsen.annotation.tagging.tagset import Tags
 from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.tokenizers.patterns import UNKNOWN_WORDS
+from coarsen.core.corpora import MASKS, TWITTER, UNKNOWN_WORD
 from coarsen.core.errors import CoarsenError
+from coarsen.core.ragged import Ints
+
+_STAND_INS = ("", UNKNOWN_WORD, "<at>", "<url>", "<number>")
+_ALIKE = {
+    MASKS["names"]: "<at>",
+    MASKS["emails"]: "<url>",
+    MASKS["ips"]: "<url>",
+    MASKS["phones"]: "<number>",
+    **dict.fromkeys(TWITTER.placeholders, ""),
+}
+_IN_BRACKETS = re.compile(r"\$?[<\[{](?=.*\w).*[>\]}]")
+
+
+def with_known_placeholders(tokens: Tokens) -> Tokens:
+    """Any other token in brackets, such as `[EMAIL]` or `{{name}}`, becomes an unknown word."""
+    choices = tokens.table.column(_choose_stand_ins)[tokens.ids]
+    ids = np.where(choices, tokens.table.encode(_STAND_INS)[choices], tokens.ids)
+    return Tokens(tokens.table, ids, tokens.offsets)
+
+
+def with_one_unknown_word(tokens: Tokens) -> Tokens:
+    """`<unk>` and its other spellings become the one on which the built-in model was trained."""
+    spellings = tokens.table.find(UNKNOWN_WORDS)
+    if not spellings.any():
+        return tokens
+    ids = np.where(np.isin(tokens.ids, spellings), tokens.table.id_of(UNKNOWN_WORD), tokens.ids)
+    return Tokens(tokens.table, ids, tokens.offsets)
+
+
+def _choose_stand_ins(words: list[str]) -> Ints:
+    chosen = (_ALIKE.get(w, UNKNOWN_WORD) if _IN_BRACKETS.fullmatch(w) else "" for w in words)
+    return np.fromiter(map(_STAND_INS.index, chosen), np.uint8, len(words))
 
 
 class Model(Protocol):

@@ -1,7 +1,6 @@
 """From the text of utterances to columns of token ids."""
 
 from coarsen.annotation.tokenizers.tokenizer import Tokenizer
-from coarsen.annotation.tokenizers.tokens import Tokens
-from coarsen.annotation.tokenizers.word_table import WordTable
+from coarsen.annotation.tokenizers.tokens import Tokens, WordTable
 
 __all__ = ["Tokenizer", "Tokens", "WordTable"]

@@ -1,5 +1,9 @@
 """Repair a white-space chunk before it is split.
 
+`firefox.Then` is two words, and `xorg.conf`, `System.map` and `ubuntu.com` are one each. Only the
+last dot of a name is judged. It ends a sentence if the word after it often opens one, or if it
+stands between a word in lower case and a capitalized word that is no file ending or domain.
+
 What cannot be seen is dropped, and a space goes where the writer left one out: around emoji,
 before a link, and after a full stop that ends a sentence.
 """
@@ -11,7 +15,75 @@ from unicodedata import normalize
 import regex
 
 from coarsen.annotation.tokenizers import patterns
-from coarsen.annotation.tokenizers.full_stops import separate_sentences
+
+_OPENERS = """
+    actually after also although and anybody anyone anything anyway anyways are because before btw
+    but can cannot cant could did didnt does doesnt dont even everyone everything finally had has
+    have hello her here hey hi his hope hopefully how however i if instead isnt its ive just lol
+    maybe might must never nevermind nobody not nothing okay or otherwise our perhaps please plz
+    seems she should since somebody someone sometimes sorry still thank thanks thanx that
+    thats the their then there theres these they this those though thx tried trying unfortunately
+    unless until was we were what whats when where whether which while who why will with without
+    wont would yeah yes yet you your
+"""
+# In lower case these are endings too: libc.so, Makefile.in, amazon.it, hosts.all.
+_CAPITALIZED_OPENERS = """
+    A All Am An Any As At Be By Do Every For From Go He Im In Is It Let Me My No Now Oh Ok OK On
+    Once One Only Pls See So Some Something To Try Use Well
+"""
+_ENDINGS = """
+    app avi bak bat bin bz cfg co com conf config cpp css csv dat db de deb desktop dll doc docx edu
+    exe fm gif gov gz htm html img inf info ini io iso jar java jpeg jpg js json ko list local log
+    lst map md mkv mp net old org pdf php pl png py rar rb rpm run service sh so sql sys tar tgz tv
+    txt uk wav xls xml yaml yml zip
+"""
+_OPENER_SET = frozenset(_OPENERS.split())
+_CAPITALIZED_OPENER_SET = frozenset(_CAPITALIZED_OPENERS.split())
+_ENDING_SET = frozenset(_ENDINGS.split())
+
+_LAST_DOT = re.compile(
+    r"""
+    \. (?<![./*\\]\.)
+    (?= (?P<word> [^\W\d_]{1,30}+ ) (?P<clitic> ['’] (?: [stmd] | re | ve | ll ) \b )?+
+        (?! \.?\w | [/@(=] | -\w*+[.@] ) )
+    """,
+    re.VERBOSE,
+)
+_PLAIN_WORD = re.compile(
+    r"(?<![\w./\\@:=~$-])(?:[a-z\d][a-zß-ÿ\d'’-]+|\d+\.\d+|Mrs?|Ms|Dr|Prof|St)$|[\"”)\]!?]$"
+)
+_IN_LINK = re.compile(r".{0,40}(?:://|www\.)")
+_INITIAL = re.compile(r"(?<![\w'’])[^\W\d_]$")
+_LONGEST_WORD = 40
+_MOST_SENTENCES = 3  # As in `good.sorry.I'm`. The bound keeps time linear.
+
+
+def separate_sentences(chunk: str) -> str:
+    """Put a space after each full stop that ends a sentence."""
+    for _ in range(_MOST_SENTENCES):
+        chunk, before = _LAST_DOT.sub(_with_space, chunk), chunk
+        if chunk == before:
+            break
+    return chunk
+
+
+def _with_space(dot: re.Match[str]) -> str:
+    return ". " if _ends_sentence(dot) else "."
+
+
+def _ends_sentence(dot: re.Match[str]) -> bool:
+    word, before = dot["word"], (dot.string, max(0, dot.start() - _LONGEST_WORD), dot.start())
+    if len(word) == 1 and _INITIAL.search(*before):  # C.L.I
+        return False
+    if word.islower() and _IN_LINK.match(dot.string):
+        return False
+    if word.lower() in _OPENER_SET or word in _CAPITALIZED_OPENER_SET:
+        return True
+    if dot["clitic"] and (word.lower() in ("it", "he", "let") or not dot["clitic"].endswith("s")):
+        return word.lower() not in _ENDING_SET
+    is_capitalized = len(word) > 1 and word.istitle()
+    return is_capitalized and word.lower() not in _ENDING_SET and bool(_PLAIN_WORD.search(*before))
+
 
 _INVISIBLE = re.compile(
     r"""

@@ -1,19 +1,147 @@
-"""Tokenize by white-space chunk, splitting each distinct chunk only once."""
+"""Tokenize by white-space chunk, splitting each distinct chunk only once.
 
-from collections.abc import Sequence
+A text is cut at its matches. The stretches between them are tokenized as if they were texts of
+their own, and the matches are then put back between their tokens.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coarsen.annotation.tokenizers.chunks import ChunkTable
-from coarsen.annotation.tokenizers.protected import Protected
-from coarsen.annotation.tokenizers.tokens import Tokens
-from coarsen.annotation.tokenizers.word_table import GrowingArray, WordTable
+from coarsen.annotation.tokenizers.tokens import GrowingArray, Tokens, WordTable
 from coarsen.core.corpora import TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import offsets_of, ranges
+from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.core.settings import TOKENIZERS
+
+_ASCII_SPACES = bytes(byte for byte in range(128) if chr(byte).isspace())
+_AS_PLAIN_SPACE = bytes.maketrans(_ASCII_SPACES, b" " * len(_ASCII_SPACES))
+
+_KEY_BYTES = 16
+_MASKS_BY_LENGTH = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.int64)
+_MIXERS = np.int64(0x1E3779B97F4A7C15), np.int64(0x51342543DE82EF95)
+_SLOT = np.dtype([("low", np.int64), ("high", np.int64), ("id", np.intp)])
+_SLOT_BITS = 20
+
+
+class ChunkTable(WordTable):
+    """Most chunks are short and were seen lately, so their own bytes can find them in an array."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._recent = np.zeros(1 << _SLOT_BITS, _SLOT)
+
+    def encode_texts(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        """The ids of every `text.split()` end to end, with offsets."""
+        letters, text_starts = _joined(texts)
+        is_space = letters == ord(" ")
+        edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
+        starts, lengths = edges[::2], edges[1::2] - edges[::2]
+
+        low, high = _keys(letters, starts, lengths).T
+        slots = (low * _MIXERS[0] + high * _MIXERS[1]) >> 64 - _SLOT_BITS
+        found = self._recent.take(slots)
+        missed = np.flatnonzero((found["low"] != low) | (found["high"] != high))
+        spelled = letters[ranges(starts[missed], lengths[missed] + 1)].tobytes()
+        found["id"][missed] = self.encode(spelled.decode(errors="surrogatepass").split())
+
+        # Longer chunks can share a key, so they are never remembered.
+        short = missed[lengths[missed] < _KEY_BYTES]
+        found["low"][short], found["high"][short] = low[short], high[short]
+        self._recent.put(slots[short], found.take(short))
+        return found["id"].copy(), starts.searchsorted(text_starts)
+
+
+def _joined(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
+    """The texts as UTF-8 between plain spaces, and the space before each."""
+    spelled = [text if text.isascii() else _as_bytes(text) for text in texts]
+    joined = " ".join(["", *spelled, " " * _KEY_BYTES]).encode("latin-1").translate(_AS_PLAIN_SPACE)
+    lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
+    return np.frombuffer(joined, np.uint8), offsets_of(lengths + 1)
+
+
+def _as_bytes(text: str) -> str:
+    """One character for each byte of its UTF-8, so that all texts can be encoded in one call."""
+    return " ".join(text.split()).encode(errors="surrogatepass").decode("latin-1")
+
+
+def _keys(letters: NDArray[np.uint8], starts: Ints, lengths: Ints) -> NDArray[np.int64]:
+    """Each chunk's first bytes, inverted. UTF-8 has no 0xFF, so a zero can only be padding."""
+    windows = np.ndarray(len(letters) - _KEY_BYTES + 1, f"V{_KEY_BYTES}", letters, strides=(1,))
+    halves = windows[starts].view(np.int64).reshape(-1, 2)
+    keys: NDArray[np.int64] = ~halves & _MASKS_BY_LENGTH.take(lengths, axis=0, mode="clip")
+    return keys
+
+
+_BRACKETED_NAME = re.compile(r"\[+\w[\w ]*\w\]+")
+_NESTED_SET = re.compile(r"(?<!\\)\[\[")
+
+
+class Protected:
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = list(map(_compile, patterns))
+
+    def tokenize(self, texts: Sequence[str], tokenize: Callable[[Sequence[str]], Tokens]) -> Tokens:
+        stretches: list[str] = []
+        matches: list[str] = []
+        first_stretches, before_matches = [], []
+        for text in texts:
+            first_stretches.append(len(stretches))
+            done = 0
+            for start, end in self._spans(text):
+                before_matches.append(len(stretches))
+                stretches.append(text[done:start])
+                # With a space in it, a token would be two in the text forms.
+                matches.append("_".join(text[start:end].split()))
+                done = end
+            stretches.append(text[done:])
+
+        tokens = tokenize(stretches)
+        firsts = np.array([*first_stretches, len(stretches)])
+        ends = tokens.offsets[1:][before_matches]
+        ids = np.insert(tokens.ids, ends, tokens.table.encode(matches))
+        # Each text has one stretch more than it has matches.
+        return Tokens(tokens.table, ids, tokens.offsets[firsts] + firsts - np.arange(len(firsts)))
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where the matches are. Of two that overlap the earlier wins, and then the longer."""
+        found = [match for pattern in self._patterns for match in pattern.finditer(text)]
+        done = 0
+        for match in sorted(found, key=_earliest_then_longest):
+            if match.start() >= done and match[0].strip():
+                done = match.end()
+                yield match.span()
+
+
+def _earliest_then_longest(match: re.Match[str]) -> tuple[int, int]:
+    return match.start(), -match.end()
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    start = f"--protect {pattern!r}"
+    if _BRACKETED_NAME.fullmatch(pattern):
+        literal = pattern.replace("[", r"\[").replace("]", r"\]")
+        raise CoarsenError(
+            f"{start} matches each single letter between its brackets, which would cut words "
+            f"apart. To match the brackets themselves, write '{literal}'."
+        )
+    try:
+        if _NESTED_SET.search(pattern):  # `re` only warns, and reads it as nobody means it.
+            raise re.error("nested set")
+        compiled = re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise CoarsenError(
+            f"{start} is not a regular expression that Python's re takes: {error}. "
+            "Put a backslash before a sign that stands for itself."
+        ) from None
+    if compiled.fullmatch(""):
+        raise CoarsenError(f"{start} matches empty text. Make it need one character or more.")
+    return compiled
+
 
 # Past either limit the caches start afresh, which keeps memory flat and changes no token.
 MOST_CACHED_STRINGS = 700_000

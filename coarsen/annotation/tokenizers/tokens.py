@@ -1,15 +1,83 @@
-"""The tokens of many utterances, as columns."""
+"""Hold tokens as columns of numbers, so that each distinct string is worked on once."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Self
+from itertools import chain, count, islice
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from coarsen.annotation.tokenizers.word_table import WordTable
-from coarsen.core.ragged import Ints, offsets_of, rows_of, split
+from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, split, strings
+
+# Memory costs nothing until it is written, and room to spare saves copying.
+_FIRST_CAPACITY = 750_000
+_ROWS_AT_ONCE = 1 << 12
+
+
+class GrowingArray:
+    def __init__(self, first_rows: NDArray[Any]) -> None:
+        self._buffer = first_rows
+        self.rows = first_rows
+
+    def extend(self, new_rows: NDArray[Any]) -> None:
+        size = len(self.rows) + len(new_rows)
+        if size > len(self._buffer):
+            capacity = 2 * size if size < _ROWS_AT_ONCE else max(2 * size, _FIRST_CAPACITY)
+            self._buffer = np.empty((capacity, *self.rows.shape[1:]), self.rows.dtype)
+            self._buffer[: len(self.rows)] = self.rows
+        self._buffer[len(self.rows) : size] = new_rows
+        self.rows = self._buffer[:size]
+
+
+class WordTable:
+    """Distinct strings in order of first appearance, with cached facts about each."""
+
+    def __init__(self) -> None:
+        self._ids: defaultdict[str, int] = defaultdict(count().__next__)
+        self._words = GrowingArray(strings([]))
+        self._columns: dict[Hashable, GrowingArray] = {}
+        self.id_of("")  # No token is empty, so id 0 can stand for "no word".
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def words(self) -> Strings:
+        if unlisted := len(self._ids) - len(self._words.rows):
+            self._words.extend(strings(list(islice(reversed(self._ids), unlisted)))[::-1])
+        return self._words.rows
+
+    def id_of(self, word: str) -> int:
+        return self._ids[word]
+
+    def encode(self, words: Iterable[str]) -> Ints:
+        return np.fromiter(map(self._ids.__getitem__, words), np.intp)
+
+    def find(self, words: Iterable[str]) -> Ints:
+        """The id of each word, or 0 if the table lacks it. Unlike `encode`, this adds none."""
+        return np.array([self._ids.get(word, 0) for word in words], np.intp)
+
+    def column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
+        """One row a word. `describe` is given each word only once."""
+        return self._cached(describe, describe)
+
+    def related(self, relate: Callable[[list[str]], list[str]]) -> Ints:
+        """One row a word, of the ids of the words that `relate` gives for it, end to end."""
+        return self._cached(
+            relate, lambda words: self.encode(relate(words)).reshape(len(words), -1)
+        )
+
+    def _cached(self, key: Hashable, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
+        words = self.words
+        if key not in self._columns:
+            self._columns[key] = GrowingArray(describe([""]))
+        column = self._columns[key]
+        for start in range(len(column.rows), len(words), _ROWS_AT_ONCE):
+            column.extend(describe(words[start : start + _ROWS_AT_ONCE].tolist()))
+        return column.rows
 
 
 @dataclass(frozen=True)

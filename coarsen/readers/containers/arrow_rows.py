@@ -6,11 +6,11 @@ from typing import Any
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import shown
+from coarsen.files.streams import READ_ERRORS, peeked, seekable, unreadable
 from coarsen.readers.containers.csv_headers import Wanted
 from coarsen.readers.containers.json_columns import decoder_of_fields
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source
-from coarsen.storage.streams import READ_ERRORS, peeked, seekable, unreadable
 
 FILE_SIGNATURE = b"ARROW1\0\0"
 SIGNATURES = (FILE_SIGNATURE, b"\xff\xff\xff\xff")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import shown
+from coarsen.files.streams import READ_ERRORS, unreadable
 from coarsen.readers.containers.json_lines import Object, as_object, check_depth
 from coarsen.readers.source import BadRecord, Source, check_size
-from coarsen.storage.streams import READ_ERRORS, unreadable
 
 ASSIGNMENT = re.compile(r"\s*window\.YTD\.(?P<name>\w+)\.part\d+\s*=\s*")
 """What a Twitter archive puts before an array, to make it JavaScript."""

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from coarsen.files.streams import seekable
 from coarsen.readers.containers import arrow_rows
 from coarsen.readers.containers.csv_headers import Wanted
 from coarsen.readers.containers.json_lines import Object
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source
-from coarsen.storage.streams import seekable
 
 SIGNATURE = b"PAR1\x15"
 _BATCH_BYTES = 64_000_000

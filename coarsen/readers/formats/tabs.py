@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from coarsen.core.dialogue import Dialogue
+from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.conversations import dialogue, drop_empty
 from coarsen.readers.format import Format
 from coarsen.readers.formats.ubuntu_v2 import FALSE_RESPONSES, LABEL, turns_of
 from coarsen.readers.source import BadRecord, Source
-from coarsen.storage.streams import borrowed, seekable
 
 
 def read(source: Source) -> Iterator[Dialogue]:

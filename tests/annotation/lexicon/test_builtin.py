@@ -4,7 +4,7 @@ import pytest
 
 from coarsen.annotation.lexicon import BUILTIN, load_lexicon
 from coarsen.annotation.lexicon.checking import check_lexicon
-from coarsen.annotation.lexicon.syntax import read_entries
+from coarsen.annotation.lexicon.folder import read_entries
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.core.corpora import UBUNTU
 from training.lexicon.activities import activities

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.annotation.lexicon import load_lexicon, stop_words
-from coarsen.annotation.lexicon.syntax import format_entry, parse_line
+from coarsen.annotation.lexicon.folder import format_entry, parse_line
 from coarsen.core.errors import CoarsenError
 
 EXTENDS = 'extends = "builtin"\n'

@@ -3,7 +3,7 @@ import pytest
 import coarsen
 from coarsen.annotation.lexicon import load_lexicon
 from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
-from coarsen.annotation.schemes.addresses import ADDRESSES, address_kind
+from coarsen.annotation.schemes.shapes import ADDRESSES, address_kind
 from tests.annotation.schemes.test_reference import extracted
 
 SCHEME = ActivityEntityScheme(load_lexicon())

@@ -4,7 +4,7 @@ import coarsen
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.lexicon.loading import EMPTY
 from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
-from coarsen.annotation.schemes.command_rules import COMMAND_LINES, EVERYDAY, OFFERS, PROSE
+from coarsen.annotation.schemes.commands import COMMAND_LINES, EVERYDAY, OFFERS, PROSE
 from tests.annotation.schemes.test_reference import extracted
 
 LEXICON = load_lexicon()

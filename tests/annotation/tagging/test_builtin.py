@@ -3,6 +3,7 @@ import pytest
 
 import coarsen
 from coarsen.annotation.tagging.builtin import (
+    FEATURES,
     LARGEST_ACTIVATION,
     LARGEST_SHARE,
     REACH,
@@ -10,9 +11,9 @@ from coarsen.annotation.tagging.builtin import (
     WEIGHTS,
     WINDOW,
     BuiltinModel,
+    featurize,
     word_rows,
 )
-from coarsen.annotation.tagging.features import FEATURES, featurize
 from coarsen.annotation.tokenizers import Tokens, WordTable
 
 
@@ -77,7 +78,7 @@ def test_an_unknown_word_is_taken_for_a_noun():
 def test_tags_do_not_depend_on_which_words_shares_are_kept(model, examples, monkeypatch, kept):
     texts = (examples / "ubuntu.txt").read_text("utf-8").splitlines()
     expected = [model.tag(Tokens.from_lists([text.split()])).tolist() for text in texts]
-    monkeypatch.setattr("coarsen.annotation.tagging.shares.KEPT_WORDS", kept)
+    monkeypatch.setattr("coarsen.annotation.tagging.builtin.KEPT_WORDS", kept)
     table = WordTable()
     batches = (table.encode(text.split()) for text in texts)
     tags = [model.tag(Tokens(table, ids, np.array([0, len(ids)]))).tolist() for ids in batches]

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from coarsen.annotation.tokenizers import chunks
+from coarsen.annotation.tokenizers import tokenizer as chunks
 from coarsen.core.ragged import split
 
 PIECES = [*"ab é\0\t\n\x1f\x85\xa0\u2028\ud800😂", "abcdefg", "abcdefghijklmno"]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from coarsen.storage.files import InputFile
+from coarsen.files.inputs import InputFile
 
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_.]?(\d\d)[-/_.]?(\d\d)(?!\d)", re.ASCII)
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zstd?)$")

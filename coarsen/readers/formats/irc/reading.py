@@ -8,12 +8,12 @@ from typing import NamedTuple
 from coarsen.core.dialogue import Details, Message
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import decompressed
 from coarsen.readers.formats.irc.clock import DAY, HALF_DAY, HOUR, Clock
 from coarsen.readers.formats.irc.days import Log
 from coarsen.readers.formats.irc.syntax import Event, Said, Stamp, parse
 from coarsen.readers.source import BadRecord, Source
-from coarsen.storage.files import InputFile
-from coarsen.storage.streams import decompressed
 
 _NICKS_REMEMBERED = 20_000
 

@@ -1,0 +1,289 @@
+"""Find the words that name a dialogue's participants, so that no scheme takes them for things.
+
+A dialogue's names are its authors and addressees. Where it has none, they are the words with which
+its messages open as a call does, as in `ann: try this`. A name is a nickname all through its
+dialogue, unless it follows an article. A name that is also an everyday or technical word is one
+only where it calls someone, so a speaker called `ubuntu` does not hide the system.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from coarsen.annotation.lemmas import infinitives, is_ordinary
+from coarsen.annotation.lexicon import Lexicon
+from coarsen.annotation.tagging import IS_NOUN, Tags, tags_starting
+from coarsen.annotation.tokenizers import Tokens, WordTable
+from coarsen.core.corpora import UBUNTU, Corpus
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.english import general_english
+from coarsen.core.ragged import Bools, Ints, Strings
+
+_SHAPE = re.compile(r"(?=.*[^\W\d_])\w[\w-]{1,39}")
+_AFTER_STEM = re.compile(r"-|\d+$")
+_FEWEST_EVERYDAY_USES = 20
+# These head a line as a nickname does.
+_LABELS = """
+    aborted caution clarification correction debug debug1 deprecated disclaimer fatal hint protip
+    reminder stderr stdout syntax tip todo traceback typo usage warn warning workaround
+"""
+
+
+class Meaning(IntEnum):
+    NONE = 0
+    """A proper name, or no word that English or the lexicon has: `ann`, `zorg42`."""
+    RARE = 1
+    """An ordinary word that is seldom used: `goldfish`."""
+    TECHNICAL = 2
+    """One of the lexicon's things: `ubuntu`, `python3`."""
+    USUAL = 3
+    """An everyday word, or one that no nickname is spelt like: `question`, `xorg.conf`."""
+
+
+class Meanings:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._technical = {*lexicon.entities, *lexicon.commands, *lexicon.ambiguous_commands}
+        self._usual = {*lexicon.activities, *_LABELS.split()}
+
+    def of(self, words: Strings) -> Ints:
+        """The meaning of each of these words in lower case."""
+        return np.fromiter(map(self._meaning, words.tolist()), np.uint8, len(words))
+
+    def _meaning(self, word: str) -> Meaning:
+        if word in self._usual or not _SHAPE.fullmatch(word):
+            return Meaning.USUAL
+        # The stem is what a version or an ending follows: python3, ubuntu-desktop.
+        stem = _AFTER_STEM.split(word, maxsplit=1)[0]
+        if word in self._technical or (len(stem) > 2 and stem in self._technical):
+            return Meaning.TECHNICAL
+        if not is_ordinary(word):
+            return Meaning.NONE
+        uses = max(general_english().counts[form] for form in (word, *infinitives(word)))
+        return Meaning.USUAL if uses >= _FEWEST_EVERYDAY_USES else Meaning.RARE
+
+
+_EDGE, _WORD, _COLON, _COMMA, _SIGN, _PIPE, _BANG, _AT, _GREETING, _ARTICLE, _STOP = range(11)
+_WORDS_BY_ROLE = {
+    _COLON: ": ;",
+    _COMMA: ",",
+    _SIGN: "[ ] { } ^ ` \\ <",
+    _PIPE: "| >",
+    _BANG: "!",
+    _AT: "@",
+    _GREETING: "hi hey hello hiya bye thanks thanx thx ty cheers dear",
+    _ARTICLE: "the a an my your our his their",
+    _STOP: ". ? ... :) ;) :d :p",
+}
+_ROLES = {"": _EDGE} | {word: role for role, ws in _WORDS_BY_ROLE.items() for word in ws.split()}
+_OPENS_CLAUSE = tags_starting("PRP", "UH", "DT", "WP", "WRB")
+_OPENS_TALK = tags_starting("PRP", "UH", "WP", "WRB", "MD", "VB") & ~tags_starting("VBG", "VBN")
+_LONGEST_NICKNAME = 7  # In tokens, as in `[ann]|away:`.
+
+
+class Calls(NamedTuple):
+    """Positions in a batch's tokens."""
+
+    labelled: Ints
+    """`ann: try this`"""
+    set_off: Ints
+    """`ann, try this`"""
+    spoken_to: Ints
+    """Those of the two kinds above that go on as talk does, and not as an error or a list."""
+    bare: Ints
+    """`ann what did you try?`"""
+    greeted: Ints
+    """`thanks ann`, `@ann` and `!paste | ann`"""
+    closing: Ints
+    """`try this, ann`"""
+
+
+def find_calls(tokens: Tokens, tags: Tags) -> Calls:
+    roles = tokens.table.column(_roles)
+
+    def role_at(positions: Ints, step: int) -> Ints:
+        found: Ints = roles[tokens.neighbours(positions, step)]
+        return found
+
+    own = roles[tokens.ids]
+    firsts = tokens.offsets[:-1][np.diff(tokens.offsets) > 0]
+    first, second = own[firsts], role_at(firsts, 1)
+    is_word = first == _WORD
+    has_signs = (first == _SIGN) | (is_word & ((second == _SIGN) | (second == _PIPE)))
+    is_clause = IS_NOUN[tags[firsts]] & _OPENS_CLAUSE[tags.take(firsts + 1, mode="clip")]
+    is_talk = _OPENS_TALK[tags.take(firsts + 2, mode="clip")] & (role_at(firsts, 2) != _EDGE)
+
+    cues = np.flatnonzero((own == _COMMA) | (own == _PIPE) | (own == _AT) | (own == _GREETING))
+    cues = cues[role_at(cues, 1) == _WORD]
+    cue, is_last = own[cues], role_at(cues, 2) == _EDGE
+    calls_bot = own[tokens.offsets[tokens.rows[cues]]] == _BANG
+    is_greeted = (cue == _AT) | (cue == _GREETING) | ((cue == _PIPE) & calls_bot)
+    is_closing = (cue == _COMMA) & (is_last | np.isin(role_at(cues, 2), (_STOP, _BANG)))
+    with_signs = _words_among_signs(tokens, own, firsts[has_signs])
+    return Calls(
+        labelled=np.concatenate((firsts[is_word & (second == _COLON)], with_signs)),
+        set_off=firsts[is_word & (second == _COMMA)],
+        spoken_to=firsts[is_word & ((second == _COLON) | (second == _COMMA)) & is_talk],
+        bare=firsts[is_word & (second != _EDGE) & is_clause],
+        greeted=cues[is_greeted] + 1,
+        closing=cues[is_closing] + 1,
+    )
+
+
+def follow_article(tokens: Tokens, positions: Ints) -> Bools:
+    """Which words come after `the`, `my` and the like, as a thing does and a person does not."""
+    follow: Bools = tokens.table.column(_roles)[tokens.neighbours(positions, -1)] == _ARTICLE
+    return follow
+
+
+def _words_among_signs(tokens: Tokens, roles: Ints, firsts: Ints) -> Ints:
+    """The words of openings such as `ann|away:`, `[ann],` and `<ann>`."""
+    positions: list[int] = []
+    for first, end in zip(firsts, tokens.offsets[tokens.rows[firsts] + 1], strict=True):
+        if tokens.table.words[tokens.ids[first]] == "`":  # That opens a command.
+            continue
+        words: list[int] = []
+        for at in range(first, min(end, first + _LONGEST_NICKNAME)):
+            if roles[at] in (_COLON, _COMMA) or tokens.table.words[tokens.ids[at]] == ">":
+                positions += words
+                break
+            if roles[at] not in (_WORD, _SIGN, _PIPE) or (roles[at] == _WORD and at - 1 in words):
+                break
+            if roles[at] == _WORD:
+                words.append(at)
+    return np.array(positions, np.intp)
+
+
+def _roles(words: list[str]) -> Ints:
+    return np.array([_ROLES.get(word.lower(), _WORD) for word in words], np.uint8)
+
+
+Names: TypeAlias = Sequence[str]
+"""Those of one dialogue, sorted."""
+
+STAND_IN = "someone"
+"""A stop word in every corpus, which is no entity and no command."""
+
+_NAME_PART = re.compile(r"[\w.-]+")
+_SHORTEST_SHORT_FORM = 3
+_UNKNOWN = -1
+
+
+class Nicknames:
+    def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
+        self._meanings = Meanings(lexicon)
+        # Elsewhere, a message that opens with `Sushi, please` or `Invoice: 42` calls nobody.
+        self._is_irc = corpus == UBUNTU
+        self._table, self._keys = WordTable(), WordTable()
+
+    def hide(self, tokens: Tokens, tags: Tags, dialogues: Sequence[Dialogue] | None) -> Tokens:
+        """The tokens with the stand-in in the place of each nickname.
+
+        Without `dialogues`, each utterance is taken by itself.
+        """
+        if tokens.table is not self._table:  # The tokenizer has started afresh.
+            self._table, self._keys = tokens.table, WordTable()
+        ids = tokens.ids.copy()
+        ids[self._find(tokens, tags, dialogues)] = tokens.table.id_of(STAND_IN)
+        return Tokens(tokens.table, ids, tokens.offsets)
+
+    def _find(self, tokens: Tokens, tags: Tags, dialogues: Sequence[Dialogue] | None) -> Ints:
+        keys = tokens.table.column(self._encode_keys)[tokens.ids]
+        given: list[Names]
+        if dialogues is None:
+            owners, given = np.arange(len(tokens)), [()] * len(tokens)
+        else:
+            sizes = [len(dialogue.texts) for dialogue in dialogues]
+            owners, given = np.repeat(np.arange(len(sizes)), sizes), list(map(_names_in, dialogues))
+
+        def uses(positions: Ints) -> Ints:
+            """A number for each pair of a dialogue and a word."""
+            pairs: Ints = owners[tokens.rows[positions]] << 32 | keys[positions]
+            return pairs
+
+        calls = find_calls(tokens, tags)
+        openings = self._openings(calls, keys)
+        has_names = np.array(list(map(bool, given)), bool)[owners[tokens.rows[openings]]]
+        names = np.concatenate(
+            (
+                self._uses_of(given),
+                uses(openings[~has_names]),
+                self._short_forms(uses(openings[has_names]), given),
+            )
+        )
+
+        is_name = np.zeros(len(self._keys), bool)
+        is_name[names & 0xFFFFFFFF] = True
+        named = np.flatnonzero(is_name[keys])  # This spares sorting every token.
+        named = named[np.isin(uses(named), names)]
+        is_called = np.zeros(len(keys), bool)
+        is_called[np.concatenate(calls)] = True
+        is_person = self._means_at_most(Meaning.RARE, keys[named]) & ~follow_article(tokens, named)
+        greeted = calls.greeted[self._means_at_most(Meaning.NONE, keys[calls.greeted])]
+        return np.concatenate((named[is_called[named] | is_person], greeted))
+
+    def _openings(self, calls: Calls, keys: Ints) -> Ints:
+        """The first words that their form alone shows to be names."""
+        limits = [(calls.labelled, Meaning.NONE)]
+        if self._is_irc:
+            limits = [
+                (calls.labelled, Meaning.RARE),
+                (calls.set_off, Meaning.RARE),
+                (calls.spoken_to, Meaning.TECHNICAL),
+                (calls.bare, Meaning.NONE),
+            ]
+        return np.concatenate([at[self._means_at_most(limit, keys[at])] for at, limit in limits])
+
+    def _uses_of(self, given: list[Names]) -> Ints:
+        owners = np.repeat(np.arange(len(given)), list(map(len, given)))
+        keys = self._keys.find(name for names in given for name in names)
+        uses: Ints = (owners << 32 | keys)[keys > 0]
+        return uses
+
+    def _short_forms(self, uses: Ints, given: list[Names]) -> Ints:
+        """Those of these words that begin a name of their dialogue, as `ann` does `annabel`."""
+        words = self._keys.words[uses & 0xFFFFFFFF].tolist()
+        names = (given[owner] for owner in (uses >> 32).tolist())
+        is_short_form = list(map(_is_short_form, words, names))
+        return uses.compress(is_short_form)
+
+    def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
+        meanings = self._keys.column(_unknown_meanings)  # Filled in for the few that are asked for.
+        new = np.unique(keys[meanings[keys] == _UNKNOWN])
+        meanings[new] = self._meanings.of(self._keys.words[new])
+        is_within: Bools = meanings[keys] <= limit
+        return is_within
+
+    def _encode_keys(self, words: list[str]) -> Ints:
+        return self._keys.encode(map(_key, words))
+
+
+def _unknown_meanings(words: list[str]) -> Ints:
+    return np.full(len(words), _UNKNOWN, np.int8)
+
+
+def _names_in(dialogue: Dialogue) -> Names:
+    if not dialogue.details:
+        return ()
+    names = {name for each in dialogue.details for name in (each.author, each.addressee) if name}
+    return sorted({part for name in names for part in _parts(name)})
+
+
+def _is_short_form(word: str, names: Names) -> bool:
+    at = bisect_left(names, word)
+    return len(word) >= _SHORTEST_SHORT_FORM and at < len(names) and names[at].startswith(word)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts(name: str) -> list[str]:
+    """The words that a name becomes, as `ann|away` and `Ann Lee` become two."""
+    return list(map(_key, _NAME_PART.findall(name)))
+
+
+def _key(word: str) -> str:
+    """`Ann_` and `ann` are one person."""
+    return word.lower().strip("_-")

@@ -1,0 +1,122 @@
+"""The schemes by name. A built-in one is an entry here, and a user's gets one when it is named.
+
+Each maker imports its scheme when it is called, so that a run loads only what it uses.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from coarsen.annotation.lexicon import Lexicon
+from coarsen.annotation.schemes.coarse import (
+    COMMAND,
+    NO_ACTIVITY,
+    NO_COMMAND,
+    NO_KEYWORDS,
+    NO_NOUNS,
+    TENSE_TOKENS,
+    Coarse,
+)
+from coarsen.annotation.schemes.user import UserScheme
+from coarsen.annotation.tagging import Tags
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.core.corpora import Corpus
+from coarsen.core.errors import CoarsenError
+from coarsen.core.plugins import Plugin, find_plugin, installed_names
+
+ENTRY_POINTS = "coarsen.schemes"
+
+
+class Scheme(Protocol):
+    def extract(self, tokens: Tokens, tags: Tags) -> Coarse: ...
+
+
+class Domain(Protocol):
+    """What a scheme is made from. The lexicon is loaded only if it is asked for."""
+
+    @property
+    def corpus(self) -> Corpus: ...
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+
+@dataclass(frozen=True)
+class SchemeEntry:
+    name: str
+    make: Callable[[Domain], Scheme | UserScheme]
+    own_tokens: tuple[str, ...] = ()
+    """Those that point back to no word. A vocabulary always holds them."""
+    empty_tokens: tuple[str, ...] = ()
+    """Those that say "none", which a short spelling leaves out."""
+    suffixes: tuple[str, ...] = ()
+    """The endings that tell a token's kind, which a short spelling leaves out."""
+    closing: int = 0
+    """How many tokens at a sequence's end are kept when a batch cuts it."""
+    needs_lexicon: bool = False
+    plugin: Plugin | None = None
+
+    @property
+    def spec(self) -> str | Plugin:
+        """What finds this entry again in a worker."""
+        return self.plugin or self.name
+
+
+def _make_noun(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.noun import NounScheme
+
+    return NounScheme(domain.corpus)
+
+
+def _make_activity_entity(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.activity_entity import ActivityEntityScheme
+    from coarsen.annotation.schemes.rules_2016 import Rules2016
+
+    lexicon = domain.lexicon
+    return Rules2016(lexicon) if lexicon.rules == "2016" else ActivityEntityScheme(lexicon)
+
+
+def _make_keywords(domain: Domain) -> Scheme:
+    from coarsen.annotation.schemes.keywords import KeywordsScheme
+
+    return KeywordsScheme()
+
+
+BUILT_IN = {
+    entry.name: entry
+    for entry in (
+        SchemeEntry(
+            "noun",
+            _make_noun,
+            own_tokens=(*TENSE_TOKENS, NO_NOUNS),
+            empty_tokens=(TENSE_TOKENS[0], NO_NOUNS),
+            suffixes=("_tenses",),
+        ),
+        SchemeEntry(
+            "activity-entity",
+            _make_activity_entity,
+            own_tokens=(*TENSE_TOKENS, NO_ACTIVITY, COMMAND, NO_COMMAND),
+            empty_tokens=(TENSE_TOKENS[0], NO_ACTIVITY, NO_COMMAND),
+            suffixes=("_tenses", "_activity", "_entity"),
+            closing=1,
+            needs_lexicon=True,
+        ),
+        SchemeEntry(
+            "keywords",
+            _make_keywords,
+            own_tokens=(*TENSE_TOKENS, NO_KEYWORDS),
+            empty_tokens=(TENSE_TOKENS[0], NO_KEYWORDS),
+            suffixes=("_tenses",),
+        ),
+    )
+}
+
+
+def find_scheme(spec: object) -> SchemeEntry:
+    """The entry for a built-in name, an entry point's name, FILE.py:NAME or a function."""
+    if isinstance(spec, str) and spec in BUILT_IN:
+        return BUILT_IN[spec]
+    if plugin := find_plugin(spec, ENTRY_POINTS):
+        return SchemeEntry(plugin.name, lambda domain: UserScheme(plugin), plugin=plugin)
+    names = ", ".join([*BUILT_IN, *installed_names(ENTRY_POINTS)])
+    raise CoarsenError(f"There is no scheme {spec!r}. Choose from: {names}, or give FILE.py:NAME.")

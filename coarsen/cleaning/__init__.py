@@ -1,0 +1,1 @@
+"""Take messages, and give those that stay: masks, filters and copies."""

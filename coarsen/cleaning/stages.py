@@ -1,0 +1,67 @@
+"""The stages that clean dialogues, in the order in which they run."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from coarsen.cleaning.bots import BotRemover
+from coarsen.cleaning.filters import (
+    CountTokens,
+    drop_few_turns,
+    drop_many_tokens,
+    drop_many_turns,
+    drop_refused,
+)
+from coarsen.cleaning.language import LanguageFilter
+from coarsen.cleaning.masking.masker import Masker
+from coarsen.core.corpora import UBUNTU, corpus_named
+from coarsen.core.dialogue import Dialogue
+from coarsen.core.errors import CoarsenError
+from coarsen.core.report import Report
+from coarsen.core.settings import Settings
+
+Stage: TypeAlias = Callable[[list[Dialogue], Report], list[Dialogue]]
+"""Gives one dialogue for each that it is given: as it was, changed, or `report.drop_dialogue`'s."""
+
+
+def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
+    """The stages that the settings ask for. Copies are found later, among what these keep."""
+    _check(settings)
+    corpus = corpus_named(settings.corpus or UBUNTU.name)
+    stages: list[Stage] = []
+    remove_bots = BotRemover(corpus, settings.bot) if "bots" in settings.drop else None
+    if settings.mask is not None:
+        stages.append(Masker(settings.mask, remove_bots))
+    elif remove_bots:
+        stages.append(remove_bots)
+    if settings.min_turns:
+        stages.append(partial(drop_few_turns, settings.min_turns))
+    if settings.max_turns:
+        stages.append(partial(drop_many_turns, settings.max_turns))
+    if settings.max_tokens:
+        stages.append(partial(drop_many_tokens, settings.max_tokens, count_tokens))
+    if settings.language is not None:
+        stages.append(LanguageFilter(settings.language))
+    kept = [name for name, _ in settings.kept]
+    return stages + [partial(drop_refused, function, kept) for function in settings.filter]
+
+
+def clean(dialogues: list[Dialogue], stages: Sequence[Stage], report: Report) -> list[Dialogue]:
+    """Run the stages. A dialogue keeps its place in the list, also when it is left out."""
+    dialogues = list(dialogues)
+    for stage in stages:
+        places = [place for place, dialogue in enumerate(dialogues) if dialogue.texts]
+        cleaned = stage([dialogues[place] for place in places], report)
+        for place, dialogue in zip(places, cleaned, strict=True):
+            dialogues[place] = dialogue
+    return dialogues
+
+
+def _check(settings: Settings) -> None:
+    if settings.bot and "bots" not in settings.drop:
+        raise CoarsenError("--bot only names an author for --drop bots. Add --drop bots.")
+    least, most = settings.min_turns, settings.max_turns
+    if least and most and least > most:
+        raise CoarsenError(
+            f"--min-turns {least} is above --max-turns {most}, so nothing would stay. Change one."
+        )

@@ -1,0 +1,161 @@
+"""A build's input files: their hashes, their read tasks, and what was left out of them."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+from coarsen.core.errors import CoarsenError
+from coarsen.core.processes import usable_cores
+from coarsen.core.report import Drop, Report
+from coarsen.core.settings import Settings
+from coarsen.files.urls import is_url
+from coarsen.joining.planning import read_tasks
+from coarsen.pipeline.loop import whole_report
+from coarsen.readers import InputFile, Inputs
+from coarsen.readers.formats.irc.days import day_of
+from coarsen.readers.spreading import map_files
+from coarsen.readers.tasks import ReadTask, is_shared
+from coarsen.store.layout import SPLITS
+from coarsen.store.manifest import Input
+
+_SAMPLE = 63
+
+
+class CorpusFiles:
+    def __init__(
+        self, paths: Mapping[str | None, Any], settings: Settings, *, has_client: bool = False
+    ) -> None:
+        """The keys name ready-made splits. The only key is None when splits are to be drawn.
+
+        With a cluster's client no process is started here, since the caller may not allow for it.
+        """
+        self._workers = (
+            1 if has_client or settings.scheduler else settings.workers or usable_cores()
+        )
+        settings = replace(settings, workers=self._workers)
+        self._given = {split: Inputs(given, settings) for split, given in paths.items()}
+        self._inputs = self._given
+        if None in self._given and settings.split is None:
+            self._inputs = _split_by_names(self._given[None], settings)
+        self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
+        self._stamps = [file.stamp() for _, file in self._files]
+        self.are_split = None not in self._inputs
+        corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
+        self.corpus, *others = dict.fromkeys(corpora.values())
+        if others:
+            found = ", ".join(f"--{split} is {corpus.name}" for split, corpus in corpora.items())
+            raise CoarsenError(f"The splits are of two corpora: {found}. Name one with --corpus.")
+        if sum(file.name == "-" for _, file in self._files) > 1:
+            raise CoarsenError("Standard input can be read only once. Give files for the rest.")
+
+    @property
+    def size(self) -> int | None:
+        sizes = [inputs.size for inputs in self._inputs.values()]
+        return None if None in sizes else sum(filter(None, sizes))
+
+    def check_outside(self, folder: Path) -> None:
+        inside, parents = folder.resolve(), set()
+        for _, file in self._files:
+            # Resolving is slow, and all the files of one folder but links have the same answer.
+            parent = file.location.rpartition("/")[0]
+            if parent in parents and not os.path.islink(file.location):  # noqa: PTH114
+                continue
+            parents.add(parent)
+            if file.path and file.path.resolve().is_relative_to(inside):
+                raise CoarsenError(
+                    f"The input {file.label} lies in the output folder. Build in another folder."
+                )
+
+    def local_sample(self) -> dict[str, object]:
+        """The stamps of some local files by their absolute paths, for a cluster to compare."""
+        files = [file for _, file in self._files if is_shared(file) and not is_url(file.location)]
+        chosen = [*files[:: len(files) // _SAMPLE + 1], *files[-1:]]
+        return {str(Path(file.location).absolute()): file.stamp() for file in chosen}
+
+    def describe(self, pipes: Path) -> list[Input]:
+        """A pipe is copied into `pipes`, since it must be hashed before it is read."""
+        files = (file for inputs in self._given.values() for file in inputs.files)
+        for number, file in enumerate(files):
+            if file.size is None:
+                _spool(file, pipes / str(number))
+        digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
+        return [
+            Input(file.name, file.format, split, digest, _day_in_path(file))
+            for (split, file), digest in zip(self._files, digests, strict=True)
+        ]
+
+    def pass_over(self, chosen: Sequence[bool]) -> None:
+        """Leave files unread. `chosen` has an entry for each one that `describe` gave."""
+        passed = list(compress(self._files, chosen))
+        for split, inputs in self._inputs.items():
+            inputs.pass_over([file for its_split, file in passed if its_split == split])
+
+    def tasks(
+        self, characters: int, *, test_first: bool, by_driver: bool = False
+    ) -> Iterator[tuple[str | None, ReadTask]]:
+        """`by_driver` is for workers that cannot open the driver's local files."""
+        for split in reversed(self._inputs) if test_first else self._inputs:
+            for task in read_tasks(self._inputs[split], characters, by_driver=by_driver):
+                yield split, task
+
+    def take_drops(self) -> list[Drop]:
+        """The records that the driver has left out while it read."""
+        return [drop for inputs in self._given.values() for drop in inputs.report.take_drops()]
+
+    def changed_file(self) -> str | None:
+        """A file that has been written to since it was hashed."""
+        stamped = zip(self._files, self._stamps, strict=True)
+        return next((file.label for (_, file), stamp in stamped if file.stamp() != stamp), None)
+
+    def whole_report(self, of_tasks: Mapping[str | None, Report], *, may_be_empty: bool) -> Report:
+        """The driver's counts and the tasks', once all is read."""
+        report = Report()
+        for given, inputs in self._given.items():
+            of_split = Report()
+            for split in self._inputs if given is None else [given]:
+                of_split.add(of_tasks.get(split, Report()))
+            if may_be_empty:  # A quiet day must not stop a nightly job.
+                inputs.report.add(of_split)
+            else:
+                whole_report(inputs, of_split)
+            report.add(inputs.report)
+        return report
+
+
+def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inputs]:
+    """A folder whose files are all named for splits keeps them. A note says which way it went."""
+    counts = Counter(inputs.named_splits)
+    splits = [split for split in SPLITS if counts[split]]
+    # A folder of only test files would leave the vocabularies empty.
+    is_usable = len(splits) > 1 or counts["train"] or settings.append or settings.vocab_from
+    if splits and is_usable and not counts[None] and not inputs.has_loose_files:
+        files = ", ".join(f"{split} {counts[split]:,}" for split in splits)
+        inputs.report.notes.append(
+            f"Kept the ready-made splits that the files are named for ({files}). "
+            "Pass --split to draw new ones."
+        )
+        return {split: inputs.of_split(split) for split in splits}
+    if len(splits) > 1:
+        inputs.report.notes.append(
+            f"Some files are named for splits ({', '.join(splits)}), but new splits were drawn. "
+            "To keep them, give a folder of only such files, or --train, --validation and --test."
+        )
+    return {None: inputs}
+
+
+def _day_in_path(file: InputFile) -> str | None:
+    day = day_of(file) if file.format == "irc" else None
+    return day.isoformat() if day else None
+
+
+def _spool(file: InputFile, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with file.open() as pipe, path.open("wb") as copy:
+        shutil.copyfileobj(pipe, copy)
+    file.open = lambda: path.open("rb")

@@ -1,1 +1,0 @@
-"""From what the readers give to clean dialogues."""

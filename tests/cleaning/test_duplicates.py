@@ -1,0 +1,154 @@
+import random
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coarsen.analysis.leakage import count_near_copies
+from coarsen.annotation.tokenizers import Tokens
+from coarsen.cleaning.duplicates import ABSENT, ORIGINAL, KeyIndex, Originals, Words, keys_of
+from coarsen.core.ragged import offsets_of
+from coarsen.store.snapshot import open_data_set
+from tests.cleaning.helpers import dialogue_of, dropped_of, invented_turns, line_of
+from tests.pipeline.building.helpers import rows_of
+
+KINDS = pytest.mark.parametrize("kind", ["exact", "near"])
+LINES = [line_of(*invented_turns(seed)) for seed in range(12)]
+COPIES = [line_of(*map(str.upper, invented_turns(seed)), "thanks") for seed in range(12)]
+
+
+def keys(kind, dialogues):
+    tokens = Tokens.from_lists([text.split() for each in dialogues for text in each.texts])
+    firsts = offsets_of([len(each.texts) for each in dialogues])
+    return keys_of(kind, Words(tokens.table.words, tokens.ids, tokens.offsets, firsts), dialogues)
+
+
+def spoken(turns, root=None, leaf=None):
+    messages = [(None, turn, {"message_id": leaf}) for turn in turns]
+    return dialogue_of(*messages)._replace(root=root)
+
+
+@given(st.lists(st.lists(st.integers(0, 200), max_size=30), max_size=12))
+def test_the_index_is_a_dictionary(batches):
+    index, plain, every = KeyIndex(), {}, np.arange(201, dtype=np.uint32)
+    for batch in batches:
+        new = [key for key in batch if key not in plain]
+        numbers = np.arange(len(new)) + 100 * len(plain)
+        index.add(np.array(new, np.uint32), numbers)
+        for key, number in zip(new, numbers.tolist(), strict=True):
+            plain.setdefault(key, number)
+    assert index.find(every).tolist() == [plain.get(key, ABSENT) for key in range(201)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_copy"),
+    [
+        (
+            line_of("It is done. Next one, Straße!"),
+            line_of("it is done. next one , STRASSE!"),
+            True,
+        ),
+        (line_of("now here"), line_of("nowhere"), False),
+        (line_of("a b"), line_of("b a"), False),
+        (line_of("a b", "c"), line_of("a", "b c"), False),
+        (line_of("a", "b"), line_of("b", "a"), False),
+        (line_of("a"), line_of("a", ""), False),
+        (line_of("yes"), line_of("yes?"), False),
+        (LINES[0], COPIES[0], False),
+    ],
+)
+def test_exact_copies_have_the_same_tokens_but_for_case(cleaned, first, second, is_copy):
+    lines = cleaned([first, second], dedup="exact", tokenizer="chat")
+    assert list(map(bool, lines)) == [True, not is_copy]
+
+
+def test_near_copies_go_and_the_first_stays(cleaned, monkeypatch, capsys):
+    monkeypatch.setattr("coarsen.pipeline.loop.TASK_CHARACTERS", 1500)
+    assert cleaned([*LINES, "", *COPIES], dedup="near") == [*LINES, "", *[""] * len(COPIES)]
+    assert "Left out near duplicates: 12" in capsys.readouterr().err
+
+
+@KINDS
+def test_dialogues_with_few_words_or_none_are_told_apart(cleaned, kind):
+    lines = [line_of(text) for text in ("", ":)", ":(", "hi", "ho", "hi ho")]
+    assert cleaned(lines * 2, dedup=kind) == cleaned(lines) + [""] * len(lines)
+
+
+@KINDS
+def test_batches_change_nothing(kind):
+    draw, turns = random.Random(0), invented_turns(0, turns=7)
+    dialogues = [
+        spoken(draw.sample(turns, draw.randint(1, 4)), draw.choice([None, "a", "b"]), str(number))
+        for number in range(300)
+    ]
+    whole = Originals(kind).add(keys(kind, dialogues))
+    copies = whole[whole != ORIGINAL]
+    assert 50 < len(copies) < 290 and (whole[copies] == ORIGINAL).all()
+    for cuts in (range(301), [0, 7, 8, 150, 150, 300]):
+        originals = Originals(kind)
+        found = [originals.add(keys(kind, dialogues[a:b])) for a, b in pairwise(cuts)]
+        assert np.concatenate(found).tolist() == whole.tolist()
+
+
+@KINDS
+def test_a_chain_copies_itself_and_other_threads_but_not_its_siblings(kind):
+    chains = [("1", "8"), ("1", "9"), ("1", "8"), ("2", "7"), (None, None)]
+    dialogues = [spoken(invented_turns(0), root, leaf) for root, leaf in chains]
+    assert Originals(kind).add(keys(kind, dialogues)).tolist() == [ORIGINAL, ORIGINAL, 0, 0, 0]
+
+
+def test_a_shared_system_prompt_makes_no_copies(build):
+    prompt = {"role": "system", "content": invented_turns(0, words=300)[0]}
+    chats = [[prompt, {"role": "user", "content": invented_turns(n)[0]}] for n in (1, 2, 3, 1)]
+    assert [row[1:] for row in dropped_of(build(chats, dedup="near"))] == [
+        (4, "near duplicates", 0)
+    ]
+
+
+def test_the_keys_stay_as_data_sets_have_stored_them():
+    dialogue = spoken(["my wifi is down", "try a cable"], "1", "2")
+    sums = [int(keys(kind, [dialogue]).sum()) for kind in ("exact", "near")]
+    assert sums == [17954732452047412764, 16667178741606927494]
+
+
+def test_the_test_copy_stays_across_ready_made_splits(build, write):
+    train, test = write(LINES, "train.txt"), write(COPIES[:2], "test.txt")
+    folder = build(train=train, test=test, dedup="near")
+    ids = {row["record"]: row["dialogue_id"] for row in rows_of(folder, "test")}
+    assert dropped_of(folder) == [("train.txt", n, "near duplicates", ids[n]) for n in (1, 2)]
+    assert count_near_copies(open_data_set(folder)) == {"validation": 0, "test": 0}
+
+
+@KINDS
+def test_an_append_finds_copies_of_the_old_data(build, write, kind):
+    folder = build(write(LINES[:6]), dedup=kind)
+    build(write([LINES[7], LINES[3], LINES[7]], "more.txt"), output=folder, append=True)
+    reason = f"{kind} duplicates"
+    assert dropped_of(folder) == [("more.txt", 2, reason, 3), ("more.txt", 3, reason, 6)]
+
+
+@pytest.mark.parametrize("rows_a_batch", [4, 1000])
+def test_near_copies_across_splits_are_counted(build, write, monkeypatch, rows_a_batch):
+    monkeypatch.setattr("coarsen.analysis.leakage._ROWS_A_BATCH", rows_a_batch)
+    folder = build(
+        train=write(LINES[:6], "train.txt"),
+        validation=write([COPIES[0], LINES[6], LINES[6]], "validation.txt"),
+        test=write([COPIES[1], COPIES[1], COPIES[6], LINES[7], LINES[7]], "test.txt"),
+    )
+    assert count_near_copies(open_data_set(folder)) == {"validation": 1, "test": 3}
+
+
+def test_a_format_1_data_set_is_counted_too():
+    folder = Path(__file__).parents[1] / "released/format-1"
+    assert count_near_copies(open_data_set(folder)) == {"validation": 0, "test": 0}
+
+
+def test_real_copies_are_found_and_distinct_dialogues_stay(data):
+    from benchmarks.duplicates import measure_accuracy
+
+    shares = {name: found / total for name, (found, total) in measure_accuracy(data).items()}
+    assert min(shares["their copies"], shares["of those, 80 to 100 words"]) >= 0.95
+    assert shares["distinct, 80 words or more"] < 0.01
