@@ -24,7 +24,6 @@ from coarsen.core.terminal import quoted, shown
 from coarsen.files.folders import LocalFolder
 from coarsen.files.own_folders import is_output, note_passed_over
 from coarsen.files.remote import describe, is_directory
-from coarsen.files.remote_inputs import remote_files_in
 from coarsen.files.streams import READ_ERRORS, Pipe, unreadable
 from coarsen.files.urls import is_url, local_path, public, without_secrets
 
@@ -222,6 +221,8 @@ def files_in(folder: str, report: Report) -> list[InputFile]:
     A subfolder that coarsen has written is passed over, so that no build reads its own output.
     """
     if is_url(folder):
+        from coarsen.files.remote_inputs import remote_files_in
+
         return remote_files_in(folder, report)
     try:
         return list(_walk(folder, report))
