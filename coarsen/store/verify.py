@@ -15,7 +15,7 @@ from coarsen.core.paths import StrPath
 from coarsen.core.processes import usable_cores
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import shown
-from coarsen.files import checking
+from coarsen.files import folders
 from coarsen.files.cache import fetch
 from coarsen.files.folders import folder_at
 from coarsen.files.own_folders import kind_at
@@ -85,13 +85,13 @@ def file_faults(snapshot: Snapshot[Any], subfolders: Sequence[str], pool: Execut
     """Name the files that are missing or changed, and the strays in these subfolders."""
     folder, files = snapshot.folder, snapshot.manifest.files
     faults = dict(zip(files, pool.map(partial(_file_fault, snapshot), files), strict=True))
-    strays = checking.stray_files(folder, subfolders, files)
+    strays = folders.stray_files(folder, subfolders, files)
     if strays or any(faults.values()):
         if is_url(snapshot.location):
             snapshot.check_not_replaced()
         # An append may be putting its files in place, or have been stopped then.
         if coming := pending_files(folder / WORK):
-            strays = checking.stray_files(folder, subfolders, coming | files)
+            strays = folders.stray_files(folder, subfolders, coming | files)
             if folder.size(CARD) and folder.sha256(CARD) == coming.get(CARD):
                 faults[CARD] = None
     return [*filter(None, faults.values()), *strays]
@@ -105,8 +105,8 @@ def _file_fault(snapshot: Snapshot[Any], name: str) -> str | None:
         else:
             is_intact = folder.sha256(name) == digest
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
-        return checking.missing(name)
-    return None if is_intact else checking.changed(name)
+        return folders.missing(name)
+    return None if is_intact else folders.changed(name)
 
 
 def _expectation(expect: StrPath, parse: _Parse) -> str | Manifest | PackedManifest:

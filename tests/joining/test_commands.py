@@ -8,7 +8,7 @@ import pyarrow.dataset
 import pytest
 
 from coarsen.joining import channels
-from coarsen.joining.disentangling import blocks
+from coarsen.joining.disentangling import stretches
 
 
 def rows_of(folder):
@@ -64,8 +64,8 @@ def test_an_addressee_is_in_the_text_but_not_in_the_tokens_or_the_chat(built, ru
 
 
 def test_it_does_not_matter_who_reads_a_log(run, examples, tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_MESSAGES", 20)
-    monkeypatch.setattr(blocks, "STRETCH_BLOCKS", 2)
+    monkeypatch.setattr(stretches, "BLOCK_MESSAGES", 20)
+    monkeypatch.setattr(stretches, "STRETCH_BLOCKS", 2)
     logs = examples / "logs"
     by_worker = run("tokenize", logs, "--workers", 1).stdout
     with tarfile.open(tmp_path / "logs.tar", "w") as archive:

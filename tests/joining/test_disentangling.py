@@ -8,7 +8,7 @@ import pytest
 from coarsen.core.dialogue import Details, Message
 from coarsen.core.report import Report
 from coarsen.joining.channels import channel_tasks
-from coarsen.joining.disentangling import blocks
+from coarsen.joining.disentangling import stretches
 from coarsen.joining.disentangling.model import WEIGHTS, load_built_in
 from coarsen.joining.disentangling.participants import Participants
 from coarsen.joining.disentangling.stretches import ALONE
@@ -32,8 +32,8 @@ def ids(dialogues):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_MESSAGES", 10)
-    monkeypatch.setattr(blocks, "STRETCH_BLOCKS", 3)
+    monkeypatch.setattr(stretches, "BLOCK_MESSAGES", 10)
+    monkeypatch.setattr(stretches, "STRETCH_BLOCKS", 3)
 
 
 def test_two_conversations_on_another_subject_are_told_apart():

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from coarsen.core.errors import CoarsenError
-from coarsen.files import lock
+from coarsen.files import output as lock
 from coarsen.pipeline.building import pieces
 from coarsen.pipeline.building.build import build
 from coarsen.store.verify import verify
