@@ -20,6 +20,8 @@ MASKS = {
     "names": "<name>",
 }
 """The placeholder for each kind of `--mask`."""
+PLACEHOLDER_PATTERN = rf"<({'|'.join(each[1:-1] for each in MASKS.values())})(?:_[0-9]+)?>"
+"""Matches a placeholder, also with the number that `--pseudonyms` adds, as in `<name_1>`."""
 
 
 @dataclass(frozen=True)

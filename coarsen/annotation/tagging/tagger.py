@@ -14,30 +14,32 @@ from coarsen.annotation.tagging.libraries import NltkModel, SpacyModel
 from coarsen.annotation.tagging.tagset import Tags
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.annotation.tokenizers.patterns import UNKNOWN_WORDS
-from coarsen.core.corpora import MASKS, TWITTER, UNKNOWN_WORD
+from coarsen.core.corpora import PLACEHOLDER_PATTERN, TWITTER, UNKNOWN_WORD
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
 
 _STAND_INS = ("", UNKNOWN_WORD, "<at>", "<url>", "<number>")
 _ALIKE = {
-    MASKS["names"]: "<at>",
-    MASKS["emails"]: "<url>",
-    MASKS["ips"]: "<url>",
-    MASKS["phones"]: "<number>",
-    **dict.fromkeys(TWITTER.placeholders, ""),
+    "name": "<at>",
+    **dict.fromkeys(("email", "ip"), "<url>"),
+    **dict.fromkeys(("phone", "card", "account"), "<number>"),
 }
+_PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
 _IN_BRACKETS = re.compile(r"\$?[<\[{](?=.*\w).*[>\]}]")
 
 
 def with_known_placeholders(tokens: Tokens) -> Tokens:
-    """Any other token in brackets, such as `[EMAIL]` or `{{name}}`, becomes an unknown word."""
+    """Return the tokens with each placeholder as one that the tagger was trained on.
+
+    Any other token in brackets, such as `[EMAIL]` or `{{name}}`, becomes an unknown word.
+    """
     choices = tokens.table.column(_choose_stand_ins)[tokens.ids]
     ids = np.where(choices, tokens.table.encode(_STAND_INS)[choices], tokens.ids)
     return Tokens(tokens.table, ids, tokens.offsets)
 
 
 def with_one_unknown_word(tokens: Tokens) -> Tokens:
-    """`<unk>` and its other spellings become the one on which the built-in model was trained."""
+    """Respell `<unk>` and its like as the unknown word that the built-in model was trained on."""
     spellings = tokens.table.find(UNKNOWN_WORDS)
     if not spellings.any():
         return tokens
@@ -46,8 +48,15 @@ def with_one_unknown_word(tokens: Tokens) -> Tokens:
 
 
 def _choose_stand_ins(words: list[str]) -> Ints:
-    chosen = (_ALIKE.get(w, UNKNOWN_WORD) if _IN_BRACKETS.fullmatch(w) else "" for w in words)
-    return np.fromiter(map(_STAND_INS.index, chosen), np.uint8, len(words))
+    return np.fromiter(map(_STAND_INS.index, map(_choose_stand_in, words)), np.uint8, len(words))
+
+
+def _choose_stand_in(word: str) -> str:
+    """Return the word to tag in this one's place, or nothing if the tagger knows it."""
+    if not _IN_BRACKETS.fullmatch(word) or word in TWITTER.placeholders:
+        return ""
+    placeholder = _PLACEHOLDER.fullmatch(word)
+    return _ALIKE.get(placeholder[1], UNKNOWN_WORD) if placeholder else UNKNOWN_WORD
 
 
 class Model(Protocol):
@@ -67,7 +76,7 @@ class Tagger:
         return self.model.identity
 
     def tag(self, tokens: Tokens) -> Tags:
-        """One tag for each of `tokens.ids`."""
+        """Return one tag for each of `tokens.ids`."""
         respelled = in_treebank_spelling(with_one_unknown_word(tokens))
         return respelled.original_tags(self.model.tag(respelled.tokens))
 
