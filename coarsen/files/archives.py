@@ -1,12 +1,10 @@
-"""The members of a tar or zip archive, without a file on disk for each.
+"""Read the members of a tar or zip archive, without a file on disk for each.
 
 They are copied into one temporary file, so that they can be read in a folder's order.
 """
 
-import shutil
+import io
 import tarfile
-import tempfile
-import weakref
 import zipfile
 from collections.abc import Callable, Iterator
 from posixpath import basename, normpath
@@ -16,13 +14,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.report import STRAY_FILES, Report
 from coarsen.core.terminal import shown
 from coarsen.files.inputs import InputFile
-from coarsen.files.streams import READ_ERRORS, Spooled, seekable, unreadable
-
-
-class _Spool:
-    def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+from coarsen.files.streams import READ_ERRORS, Spool, seekable, unreadable
 
 
 class _CheckedHeader(tarfile.TarInfo):
@@ -46,36 +38,35 @@ def members(
     *,
     is_zip: bool,
 ) -> list[InputFile]:
-    """Named as in the unpacked folder: a top folder that holds all of them is not in the name.
+    """Return an archive's files, named as when unpacked, but without a top folder that holds all.
 
     A member whose name fails `is_data`, such as a video, is listed as empty and not copied.
     """
-    spool, place = _Spool(), "at its start"
+    spool, place = Spool(), "at its start"
     files: dict[str, InputFile] = {}
     try:
-        for name, content in _zip_entries(stream) if is_zip else _tar_entries(stream):
+        for name, content in _read_zip(stream) if is_zip else _read_tar(stream):
             place = f"at or after {shown(name)}"
             name = normpath(f"/{name}").lstrip("/")
-            location, start = f"{archive.location}/{name}", spool.file.tell()
+            location = f"{archive.location}/{name}"
             if content is None:
                 report.leave_out(STRAY_FILES, f"{shown(location)} (a link or a device)")
                 continue
-            if is_data(InputFile(location, basename(name), 0, Spooled(spool, start, 0))):
-                shutil.copyfileobj(content, spool.file)
-            size = spool.file.tell() - start
+            is_wanted = is_data(InputFile(location, basename(name), 0, io.BytesIO))
+            copy = spool.add(content if is_wanted else io.BytesIO())
             if name in files:
                 report.leave_out("files that a later copy replaces", shown(location))
-            files[name] = InputFile(location, name, size, Spooled(spool, start, size))
-    except (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, UnicodeError) as error:
+            files[name] = InputFile(location, name, copy.size, copy)
+    except (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, ValueError) as error:
         raise unreadable(f"{archive.label}, {place}", error) from error
     except RuntimeError as error:
         raise CoarsenError(
             f"{archive.label}, {place}: it is encrypted, or packed in a rare way. Unzip it first."
         ) from error
-    return _without_top_folder(list(files.values()))
+    return _drop_top_folder(list(files.values()))
 
 
-def _tar_entries(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _read_tar(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=_CheckedHeader, encoding="utf-8") as tar:
         while entry := tar.next():
             tar.members.clear()  # type: ignore[attr-defined]  # It would keep millions.
@@ -85,7 +76,7 @@ def _tar_entries(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
         pass
 
 
-def _zip_entries(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
+def _read_zip(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
     with seekable(stream) as file, zipfile.ZipFile(file) as archive:
         for entry in archive.infolist():
             if not entry.is_dir():
@@ -93,7 +84,7 @@ def _zip_entries(stream: BinaryIO) -> Iterator[tuple[str, IO[bytes] | None]]:
                     yield entry.filename, content
 
 
-def _without_top_folder(files: list[InputFile]) -> list[InputFile]:
+def _drop_top_folder(files: list[InputFile]) -> list[InputFile]:
     # macOS adds its own files beside the folder.
     tops = {file.name[: file.name.find("/") + 1] for file in files if file.name[:2] != "._"}
     if len(tops := tops - {"__MACOSX/"}) == 1:

@@ -1,20 +1,33 @@
 """A folder of named files, on this machine or at a URL. A name is relative, with `/` in it."""
 
+import errno
 import os
 import shutil
-from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from hashlib import file_digest
 from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, cast
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO, cast
 from uuid import uuid4
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import shown
-from coarsen.files.urls import is_url, local_path, public
+from coarsen.files.remote import (
+    Details,
+    describe,
+    is_bucket,
+    list_folder,
+    open_url,
+    reaching,
+    read_url,
+)
+from coarsen.files.urls import below, is_url, is_web, local_path, public
+
+_TRANSFERS = 8
 
 
 @contextmanager
@@ -45,86 +58,143 @@ def replacing(path: StrPath) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-class Folder(ABC):
-    """It can be pickled, and need not exist."""
+class Folder:
+    """A folder that fsspec reaches. It can be pickled, and need not exist.
 
-    label: str
-    """For messages."""
-    location: Path | str
-    """An absolute path, or a URL that may hold credentials."""
+    A web server's folder is never listed here, since its index may be any page or none.
+    """
 
-    @abstractmethod
-    def __truediv__(self, name: str) -> "Folder": ...
+    def __init__(self, url: str) -> None:
+        self.location: Path | str = url
+        """An absolute path, or a URL that may hold credentials."""
+        self.label = public(url)
+        """What messages call it."""
 
-    @abstractmethod
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(self._url(name))
+
     def is_file(self) -> bool:
-        """Whether a file has this folder's name."""
+        """Tell whether a file has this folder's name."""
+        return self.size("") is not None
 
-    @abstractmethod
     def entries(self) -> list[str]:
-        """The sorted names of the files and folders at its top."""
+        """Return the sorted names at its top, but for the one that the Hub gives a repository."""
+        return sorted(self._list(deep=False).keys() - {".gitattributes"})
 
-    @abstractmethod
     def sizes(self) -> dict[str, int]:
-        """The bytes of its files at any depth, by name."""
+        """Return the bytes of its files at any depth, by name."""
+        return {name: details["size"] for name, details in self._list(deep=True).items()}
 
-    @abstractmethod
     def size(self, name: str) -> int | None:
-        """None if there is no such file."""
+        """Return a file's bytes, or None if there is no such file."""
+        details = describe(self._url(name))
+        return details["size"] if details.get("type") == "file" else None
 
-    @abstractmethod
-    def open(self, name: str) -> BinaryIO: ...
-
-    @abstractmethod
-    def on_this_machine(self, name: str) -> AbstractContextManager[Path]:
-        """The file itself, or a copy that lasts for the block."""
-
-    @abstractmethod
-    def write(self, name: str, content: bytes) -> None:
-        """Write a small file, whole or not at all."""
-
-    @abstractmethod
-    def upload(self, files: Mapping[str, Path]) -> None:
-        """Copy files from this machine, each whole or not at all."""
-
-    @abstractmethod
-    def take(self, source: "Folder", names: Iterable[str]) -> None:
-        """Move or copy files from a folder in the same place. Pass over those that have moved."""
-
-    @abstractmethod
-    def remove(self, names: Iterable[str]) -> None:
-        """Delete those of these files that exist."""
-
-    @abstractmethod
-    def remove_all(self) -> None: ...
+    def open(self, name: str) -> BinaryIO:
+        return open_url(self._url(name))
 
     def read(self, name: str) -> bytes | None:
-        """A small file's content, or None if there is no such file."""
-        try:
-            with self.open(name) as file:
-                return file.read()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None
+        """Return a small file's content, or None if there is no such file."""
+        with suppress(FileNotFoundError):
+            return read_url(self._url(name))
+        return None
 
     def sha256(self, name: str) -> str:
         with self.open(name) as file:
             return file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
     def files_in(self, subfolders: Iterable[str]) -> list[str]:
-        """The sorted files of these subfolders, apart from a file manager's hidden notes."""
+        """Return the sorted files of these subfolders, apart from a file manager's hidden notes."""
         names = (f"{top}/{name}" for top in subfolders for name in (self / top).sizes())
         return sorted(name for name in names if not name.rpartition("/")[2].startswith("."))
 
+    @contextmanager
+    def on_this_machine(self, name: str) -> Iterator[Path]:
+        """Give a copy of a file that lasts for the block."""
+        with TemporaryDirectory(prefix="coarsen-") as scratch:
+            with self.open(name) as source, Path(scratch, "copy").open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+            yield Path(scratch, "copy")
+
+    def write(self, name: str, content: bytes) -> None:
+        """Write a small file, whole or not at all."""
+        self._store([name], lambda system, path, _: system.pipe_file(path, content))
+
+    def create(self, name: str, content: bytes) -> bool:
+        """Write a small file unless there is one, and tell whether it now has this content."""
+
+        def create_once(system: Any, path: str, _: str) -> None:
+            try:
+                system.pipe_file(path, content, mode="create")
+            except OSError as error:  # Each server has its own way to say that a file is there.
+                if self.read(name) is None and not isinstance(error, FileExistsError):
+                    if error.errno != errno.ENOSYS:
+                        raise
+                    system.pipe_file(path, content)  # This one knows no conditional writes.
+
+        self._store([name], create_once)
+        return self.read(name) == content
+
+    def upload(self, files: Mapping[str, Path]) -> None:
+        """Copy files from this machine, each whole or not at all."""
+        self._store(files, lambda system, path, name: system.put_file(str(files[name]), path))
+
+    def take(self, source: "Folder", names: Iterable[str]) -> None:
+        """Copy files from a folder in the same bucket, or move them on this machine."""
+        with reaching(str(source.location)) as (_, top):
+            self._store(names, lambda system, path, name: system.cp_file(f"{top}/{name}", path))
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Delete those of these files that exist."""
+
+        def remove_one(name: str) -> None:
+            with suppress(FileNotFoundError), reaching(self._url(name)) as (system, path):
+                system.rm_file(path)
+
+        _run_transfers(remove_one, names)
+
+    def remove_all(self) -> None:
+        self.remove(self.sizes())
+
+    def _url(self, name: str) -> str:
+        return below(str(self.location), name) if name else str(self.location)
+
+    def _list(self, *, deep: bool) -> dict[str, Details]:
+        return {} if is_web(self.location) else list_folder(str(self.location), deep=deep)
+
+    def _store(self, names: Iterable[str], store: Callable[[Any, str, str], object]) -> None:
+        """Call `store` for each file with the file system, the path in it, and the name."""
+
+        def store_one(name: str) -> None:
+            with reaching(url := self._url(name)) as (system, path):
+                if not is_bucket(url):  # There it would make the bucket.
+                    system.makedirs(path.rpartition("/")[0], exist_ok=True)
+                store(system, path, name)
+
+        try:
+            _run_transfers(store_one, names)
+        except FileNotFoundError:
+            raise CoarsenError(
+                f"{self.label} cannot be written: its bucket does not exist, or a file has just "
+                "gone from it. Check the bucket's name, and that no other run writes there."
+            ) from None
+
+
+def _run_transfers(transfer: Callable[[str], None], names: Iterable[str]) -> None:
+    with ThreadPoolExecutor(_TRANSFERS) as pool:
+        list(pool.map(transfer, names))  # A failure cancels those that still wait.
+
 
 def folder_at(location: StrPath) -> Folder:
+    """Return the folder at a path or a URL."""
     if is_url(location):
-        from coarsen.files.remote import RemoteFolder
-
-        return RemoteFolder(os.fspath(location))
+        return Folder(os.fspath(location))
     return LocalFolder(Path(local_path(location)).resolve(), public(location))
 
 
 class LocalFolder(Folder):
+    """A folder on this machine, where a rename is atomic and a lock keeps other runs out."""
+
     location: Path
 
     def __init__(self, path: Path, label: str | None = None) -> None:
@@ -156,23 +226,28 @@ class LocalFolder(Folder):
     def open(self, name: str) -> BinaryIO:
         return (self.location / name).open("rb")
 
-    @contextmanager
-    def on_this_machine(self, name: str) -> Iterator[Path]:
-        yield self.location / name
+    def read(self, name: str) -> bytes | None:
+        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return (self.location / name).read_bytes()
+        return None
 
     def write(self, name: str, content: bytes) -> None:
-        with replacing(self._with_parents(name)) as draft:
+        with replacing(self._make_parents(name)) as draft:
             draft.write_bytes(content)
+
+    def create(self, name: str, content: bytes) -> bool:
+        self.write(name, content)
+        return True
 
     def upload(self, files: Mapping[str, Path]) -> None:
         for name, path in files.items():
-            with replacing(self._with_parents(name)) as draft:
+            with replacing(self._make_parents(name)) as draft:
                 shutil.copyfile(path, draft)
 
     def take(self, source: Folder, names: Iterable[str]) -> None:
         for name in names:
-            if (path := Path(source.location, name)).exists():
-                path.replace(self._with_parents(name))
+            if (path := Path(source.location, name)).exists():  # Or it has moved already.
+                path.replace(self._make_parents(name))
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
@@ -182,7 +257,7 @@ class LocalFolder(Folder):
     def remove_all(self) -> None:
         shutil.rmtree(self.location, ignore_errors=True)
 
-    def _with_parents(self, name: str) -> Path:
+    def _make_parents(self, name: str) -> Path:
         (self.location / name).parent.mkdir(parents=True, exist_ok=True)
         return self.location / name
 
@@ -210,7 +285,7 @@ def file_faults(
 
 
 def stray_files(folder: Folder, subfolders: Iterable[str], known: Container[str]) -> list[str]:
-    """DuckDB and `datasets` find the parts by pattern, so they would read a stray one."""
+    """Name the stray files, which DuckDB and `datasets` would read: they go by pattern."""
     strays = (name for name in folder.files_in(subfolders) if name not in known)
     return [f"{shown(name)} is not in the manifest" for name in strays]
 

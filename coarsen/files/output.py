@@ -1,17 +1,14 @@
 """Claim the folder, URL or file that a command writes to, and keep its unfinished work.
 
-It is a hidden folder in the output. For an output at a URL, the run works in a folder of this
-machine's cache, and the hidden folder in the bucket gets what is uploaded or written by a cluster.
-
-A run claims the folder, which the guard must allow. It writes into a locked work folder, and only
-a whole result is published. In a bucket the result is first uploaded to the work folder, so that a
-broken transfer cannot harm the output that is there.
+A run writes into a locked, hidden work folder in the output, and publishes only a whole result.
+For an output at a URL it works in this machine's cache. The hidden folder in the bucket then gets
+what is uploaded or written by a cluster, so a broken transfer cannot harm the output that is there.
 """
 
 import errno
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -20,12 +17,14 @@ from typing import NamedTuple
 from uuid import uuid4
 
 import msgspec
+from filelock import FileLock, Timeout
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.processes import cleaning_up_on_termination
 from coarsen.core.terminal import shown
-from coarsen.files.cache import cache_folder, unusable_cache
+from coarsen.files import publishing
+from coarsen.files.cache import cache_folder, explain_cache_error
 from coarsen.files.folders import (
     Folder,
     LocalFolder,
@@ -35,17 +34,27 @@ from coarsen.files.folders import (
     replacing,
     stray_files,
 )
-from coarsen.files.own_folders import MANIFEST, check_spoils_no_data_set
-from coarsen.files.publishing import Plan, finish_publishing, is_publishing, publish
-from coarsen.files.remote import RemoteFolder, check_writable, describe, is_directory
-from coarsen.files.urls import is_url, local_path, public
+from coarsen.files.own_folders import check_spoils_no_data_set
+from coarsen.files.publishing import MANIFEST, PLAN, Plan
+from coarsen.files.remote import describe, is_directory
+from coarsen.files.urls import is_url, is_web, local_path, public
+
+STARTED = ".started"
+"""An empty file in a bucket's folder for one recipe. A run that loses it must not publish."""
+PATIENCE_SECONDS = 3.0
+"""How long to wait for the lock, which the workers of a killed build may hold for a moment."""
+_LOCK, _SCRATCH = "lock", "scratch"
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class OutputKind(NamedTuple):
+    """What a command writes, such as a data set, and so what it may replace."""
+
     name: str
     """With its article, as in "a data set"."""
     work: str
-    """The name of its work folder, one of `outputs_found.WORK_FOLDERS`."""
+    """The name of its work folder, one of `publishing.WORK_FOLDERS`."""
     files: re.Pattern[str]
     """Every name that one of its files can have. No other file is ever deleted."""
     folders: Sequence[str]
@@ -60,18 +69,18 @@ class OutputKind(NamedTuple):
         entries = folder.entries()
         if not entries and folder.is_file():
             raise CoarsenError(f"{folder.label} is a file. Give a new or empty folder.")
-        in_the_way = sorted(entries, key=self._could_own)
+        in_the_way = sorted(entries, key=self.could_own)
         if self.work in entries:  # A log put beside an unfinished run is in nobody's way.
-            is_half_done = is_publishing(folder / self.work)
-            in_the_way = [] if is_half_done else list(filter(self._could_own, entries))
+            is_half_done = (folder / self.work).size(PLAN) is not None
+            in_the_way = [] if is_half_done else list(filter(self.could_own, entries))
         if in_the_way and not self.is_in(folder):
             raise CoarsenError(
                 f"{folder.label} exists, and is left as it is: it is not {self.name}, and holds "
                 f"other files such as {shown(in_the_way[0])}. Give a new or empty folder."
             )
 
-    def files_to_replace(self, folder: Folder) -> list[str]:
-        """The files of the output in a folder. A stranger's file among its parts is an error."""
+    def list_files(self, folder: Folder) -> list[str]:
+        """Return the files of the output in a folder. A stranger's among its parts is an error."""
         within = folder.files_in(self.folders)
         for name in within:
             if not self.files.fullmatch(name):
@@ -81,154 +90,113 @@ class OutputKind(NamedTuple):
                 )
         return [*filter(self.files.fullmatch, folder.entries()), *within]
 
-    def _could_own(self, entry: str) -> bool:
+    def could_own(self, entry: str) -> bool:
         return entry in self.folders or bool(self.files.fullmatch(entry))
 
 
-LOCK = "lock"
-# The workers of a killed build may hold its lock for a moment longer.
-PATIENCE_SECONDS = 3.0
-
-
-@contextmanager
-def locked(work: Path, refusal: str) -> Iterator[None]:
-    """Make the work folder and lock it. Afterwards it goes, unless it holds work."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(work / LOCK)  # The system lets go of it even if this process is killed.
-    try:
-        with suppress(FileNotFoundError):  # A run that is just ending may remove the folder.
-            lock.acquire(PATIENCE_SECONDS)
-        if not lock.is_locked:
-            lock.acquire(PATIENCE_SECONDS)
-    except Timeout:
-        raise CoarsenError(refusal) from None
-    try:
-        yield
-    finally:
-        (work / LOCK).unlink(missing_ok=True)
-        lock.release()
-        remove_if_empty([work])
-
-
-STARTED = ".started"
-"""An empty file in a bucket's folder for one recipe, while its run goes on."""
-_SCRATCH = "scratch"
-_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
-
-
 class WorkFolder:
+    """The unfinished work for an output, locked on this machine until `stack` is closed."""
+
     def __init__(self, output: Folder, kind: OutputKind, stack: ExitStack) -> None:
-        """Lock it until `stack` is closed."""
-        self._label, self._stack = output.label, stack
-        self.shared = output / kind.work
-        """The one in the output."""
-        self._here = self.shared if isinstance(self.shared, LocalFolder) else _in_cache(output)
+        self._stack, work = stack, output / kind.work
+        in_cache = cache_folder() / "work" / _abbreviate(output.label.rstrip("/"))
+        self.here = work if isinstance(work, LocalFolder) else LocalFolder(in_cache)
+        self.shared = self.here if _is_repository(output) else work
+        """What is published from. On the Hub each file there would cost a commit."""
         self.read_only: OSError | None = None
         """Why it cannot be made. That is no fault yet, since the output may be up to date."""
-        self._lock(kind.writer)
-
-    def scratch(self) -> Path:
-        """A place on this machine for a folder that goes when the run ends."""
-        if self.read_only:
-            return Path(self._stack.enter_context(TemporaryDirectory(prefix="coarsen-")))
-        self._stack.callback((self._here / _SCRATCH).remove_all)
-        return self._here.location / _SCRATCH
-
-    def start(self, recipe: object | None) -> Path:
-        """Make the folder for this recipe's work, and delete the work of any other."""
-        if self.read_only:
-            raise CoarsenError(
-                f"{self._label} cannot be written: {self.read_only.strerror}. "
-                "Check the path and its permissions."
-            )
-        name = sha256(msgspec.json.encode(uuid4() if recipe is None else recipe)).hexdigest()[:16]
-        self.clear(keep=name)
-        if self.shared is not self._here:  # A bucket that refuses does so now, and not hours later.
-            self.shared.write(f"{name}/{STARTED}", b"")
-            self._at_end(lambda: self.shared.remove([f"{name}/{STARTED}"]))
-        folder = self._here.location / name
-        folder.mkdir(exist_ok=True)
-        self._stack.callback(_remove_if_it_holds_no_file, LocalFolder(folder))
-        if recipe is None:
-            self._at_end(self._clear_unless_publishing)
-        return folder
-
-    def name_of(self, path: Path) -> str:
-        """The name in `shared` of a path within `start`'s folder."""
-        return path.relative_to(self._here.location).as_posix()
-
-    def in_bucket(self, folder: Path) -> Folder | None:
-        """The twin in the bucket of `start`'s folder. None for an output on this machine."""
-        return None if self.shared is self._here else self.shared / self.name_of(folder)
-
-    def share(self, staged: Path) -> list[str]:
-        """Upload what `shared` still lacks of a folder, and give the names of all its files."""
-        twin = self.shared / self.name_of(staged)
-        there, here = _finished_files(twin), _finished_files(LocalFolder(staged))
-        twin.upload({name: staged / name for name in here if there.get(name) != here[name]})
-        return sorted(there | here)
-
-    def is_intact(self, path: Path) -> bool:
-        """False if a run on another machine has cleared the work that this path is part of."""
-        recipe = self.name_of(path).partition("/")[0]
-        return self.shared is self._here or self.shared.size(f"{recipe}/{STARTED}") is not None
-
-    def clear(self, keep: str | None = None) -> None:
-        for folder in () if self.read_only else {self._here, self.shared}:
-            for name in set(folder.entries()) - {LOCK, _SCRATCH, keep}:
-                if (folder / name).is_file():
-                    folder.remove([name])
-                else:
-                    (folder / name).remove_all()
-
-    def _clear_unless_publishing(self) -> None:
-        if not is_publishing(self.shared):
-            self.clear()
-
-    def _lock(self, writer: str) -> None:
-        path = self._here.location
-        self._stack.callback(
-            remove_if_empty, [above for above in path.parents if not above.exists()]
-        )
-        refusal = (
-            f"Another {writer} is writing to {self._label}. Wait for it, or choose another folder."
-        )
         try:
-            self._stack.enter_context(locked(path, refusal))
+            self._lock(self.here.location)
+        except Timeout:
+            raise CoarsenError(
+                f"Another {kind.writer} is writing to {output.label}. "
+                "Wait for it, or choose another folder."
+            ) from None
         except OSError as error:
-            if self.shared is not self._here:
-                raise unusable_cache(error) from error
+            if is_url(output.location):
+                raise explain_cache_error(error) from error
             if error.errno not in _UNWRITABLE:
                 raise
             self.read_only = error
 
-    def _at_end(self, tidy: Callable[[], object]) -> None:
-        def try_to_tidy() -> None:
+    def _lock(self, path: Path) -> None:
+        self._stack.callback(remove_if_empty, [path, *(p for p in path.parents if not p.exists())])
+        lock = FileLock(path / _LOCK)  # The system lets go of it even if this process is killed.
+        with suppress(FileNotFoundError):  # A run that is just ending may remove the folder.
+            lock.acquire(PATIENCE_SECONDS)
+        if not lock.is_locked:
+            lock.acquire(PATIENCE_SECONDS)
+        self._stack.callback(lock.release)
+        self._stack.callback((path / _LOCK).unlink, missing_ok=True)
+
+    def scratch(self) -> Path:
+        """Return a place on this machine for a folder that goes when the run ends."""
+        if self.read_only:
+            return Path(self._stack.enter_context(TemporaryDirectory(prefix="coarsen-")))
+        self._stack.callback((self.here / _SCRATCH).remove_all)
+        return self.here.location / _SCRATCH
+
+    def start(self, name: str, *, is_kept: bool) -> Path:
+        """Make a folder for one recipe's work, which outlives a failure if `is_kept`."""
+        if self.shared is not self.here:  # A bucket that refuses does so now, and not hours later.
+            self.shared.write(f"{name}/{STARTED}", b"")
+        (self.here.location / name).mkdir(exist_ok=True)
+
+        @self._stack.callback
+        def tidy() -> None:
             with suppress(CoarsenError):  # It must not hide the error that ended the run.
-                tidy()
+                self.shared.remove([f"{name}/{STARTED}"])
+                if not is_kept and self.shared.size(PLAN) is None:
+                    (self.shared / name).remove_all()
+                    (self.here / name).remove_all()
+            if not (self.here / name).sizes():
+                (self.here / name).remove_all()
 
-        self._stack.callback(try_to_tidy)
+        return self.here.location / name
+
+    def name_of(self, path: Path) -> str:
+        """Return the name in `shared` of a path within `start`'s folder."""
+        return path.relative_to(self.here.location).as_posix()
+
+    def in_bucket(self, folder: Path) -> Folder | None:
+        """Return the twin in the bucket of `start`'s folder, or None if work stays here."""
+        return None if self.shared is self.here else self.shared / self.name_of(folder)
+
+    def share(self, staged: Path) -> list[str]:
+        """Upload what `shared` still lacks of a folder, and return the names of all its files."""
+        twin = self.shared / self.name_of(staged)
+        there, here = twin.sizes(), LocalFolder(staged).sizes()
+        # A killed worker leaves its draft, whose name is hidden.
+        names = sorted(name for name in there | here if "/." not in f"/{name}")
+        twin.upload({n: staged / n for n in names if n in here and there.get(n) != here[n]})
+        return names
+
+    def stop_others(self, keep: str | None) -> None:
+        """Keep the runs of all other recipes, on other machines, from publishing."""
+        others = set(self.shared.entries()) - {_LOCK, PLAN, keep}
+        self.shared.remove(f"{name}/{STARTED}" for name in others if self.shared is not self.here)
+
+    def clear(self, keep: str | None = None) -> bool:
+        """Delete the work of all other recipes. Return False if one of them is being published."""
+        # A publisher stores its plan and then looks for STARTED, so one of the two sees the other.
+        self.stop_others(keep)
+        if self.shared.size(PLAN) is not None:
+            return False
+        for folder in {self.here, self.shared}:
+            for name in set(folder.entries()) - {_LOCK, _SCRATCH, PLAN, keep}:
+                if (folder / name).is_file():
+                    folder.remove([name])
+                else:
+                    (folder / name).remove_all()
+        return True
 
 
-def _in_cache(output: Folder) -> LocalFolder:
-    name = sha256(output.label.rstrip("/").encode()).hexdigest()[:16]
-    return LocalFolder(cache_folder() / "work" / name)
+def _abbreviate(value: object) -> str:
+    return sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
-def _finished_files(folder: Folder) -> dict[str, int]:
-    """A killed worker leaves its draft, whose name is hidden."""
-    return {name: size for name, size in folder.sizes().items() if "/." not in f"/{name}"}
-
-
-def _remove_if_it_holds_no_file(folder: Folder) -> None:
-    if not folder.sizes():
-        folder.remove_all()
-
-
-__all__ = ["Output", "OutputKind", "claimed"]
-
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+def _is_repository(folder: Folder) -> bool:
+    return bool(re.match("(?i)hf://(?!buckets/)", str(folder.location)))
 
 
 class Output:
@@ -239,19 +207,19 @@ class Output:
         self.label = self.folder.label
         kind.check_may_write(self.folder)
         self.work = WorkFolder(self.folder, kind, stack)
-        if not self.work.read_only and finish_publishing(self.folder, self.work.shared):
+        if not self.work.read_only and publishing.finish_publishing(self.folder, self.work.shared):
             self.clear_work()
         kind.check_may_write(self.folder)
-        self._manifest = self.folder.read(MANIFEST)
+        self._manifest, self._entries = self._look()
 
     def is_taken(self) -> bool:
-        """Whether an earlier output of this kind is here."""
+        """Tell whether an earlier output of this kind is here."""
         return self._kind.is_in(self.folder)
 
     def faults(
         self, hashes: Mapping[str, str], sizes: Mapping[str, int], *, thorough: bool
     ) -> list[str]:
-        """How the files differ from their manifest. In a bucket only `thorough` reads them."""
+        """Name the files that differ from their manifest. At a URL only `thorough` reads them."""
         thorough = thorough or not is_url(self.location)
         faults = file_faults(self.folder, hashes, sizes, thorough=thorough)
         return faults + stray_files(self.folder, self._kind.folders, hashes)
@@ -264,49 +232,95 @@ class Output:
                 f"{self.label} holds another {self._kind.name.partition(' ')[2]}: {listed}. "
                 "Pass --force to replace it, or choose another folder."
             )
-        self._kind.files_to_replace(self.folder)
+        self._kind.list_files(self.folder)
 
     def work_on(self, recipe: object | None) -> Path:
         """Make a folder on this machine for a recipe's work, and delete that of any other.
 
         The recipe must decide the bytes, since its work outlives a failure. With None it does not.
         """
-        return self.work.start(recipe)
+        if self.work.read_only:
+            raise CoarsenError(
+                f"{self.label} cannot be written: {self.work.read_only.strerror}. "
+                "Check the path and its permissions."
+            )
+        if _is_repository(self.folder):
+            publishing.check_hub_writable(str(self.location))
+        name = _abbreviate(uuid4() if recipe is None else recipe)
+        if not self.work.clear(keep=name):
+            raise self._explain_lost_race()
+        return self.work.start(name, is_kept=recipe is not None)
 
     def clear_work(self) -> None:
         """Delete the work of earlier runs, where that is allowed."""
         with suppress(CoarsenError):
-            self.work.clear()
+            if not self.work.read_only:
+                self.work.clear()
 
     def publish(self, staged: Path) -> None:
-        """Put the files of `staged`, a folder within `work_on`'s, in the place of the old ones."""
+        """Put the files of `staged`, a folder within `work_on`'s, in the place of all old ones."""
+        self._check_unchanged()
         self._kind.check_may_write(self.folder)
-        self._publish(staged, self._kind.files_to_replace(self.folder))
+        self.add(staged, self._kind.list_files(self.folder))
 
-    def add(self, staged: Path) -> None:
-        """Put the files of `staged` beside the old ones, whose manifest holds until the end."""
-        self._publish(staged, ())
+    def add(self, staged: Path, stale: Iterable[str] = ()) -> None:
+        """Put the files of `staged` beside or over the old ones, and delete the `stale` ones.
 
-    def _publish(self, staged: Path, stale: Sequence[str]) -> None:
+        No other file is touched. Readers see all of the change or none, wherever a run is killed.
+        """
+        stale = list(filter(self._kind.files.fullmatch, stale))
         names = sorted(self.work.share(staged), key=MANIFEST.__eq__)
-        # No lock on a bucket stops a run on another machine.
-        if self.folder.read(MANIFEST) != self._manifest or not self.work.is_intact(staged):
-            raise CoarsenError(
-                f"Another {self._kind.writer} has written to {self.label} in the meantime. "
-                "Run the same command again."
-            )
-        publish(self.folder, self.work.shared, Plan(self.work.name_of(staged), names, stale))
+        if _is_repository(self.folder):
+            self._commit({name: staged / name for name in names}, stale)
+        else:
+            self._check_unchanged()
+            self._move(Plan(self.work.name_of(staged), names, stale, self._manifest))
         self.clear_work()
+
+    def _move(self, plan: Plan) -> None:
+        work, recipe = self.work, plan.staged.partition("/")[0]
+
+        def may_go_on() -> bool:
+            if work.shared is not work.here and work.shared.size(f"{recipe}/{STARTED}") is None:
+                return False
+            work.stop_others(recipe)
+            return True
+
+        if not publishing.publish(self.folder, work.shared, plan, may_go_on):
+            raise self._explain_lost_race()
+
+    def _commit(self, files: Mapping[str, Path], stale: list[str]) -> None:
+        if not publishing.commit_to_hub(str(self.location), files, stale, self._check_unchanged):
+            raise self._explain_lost_race()
+        if ignored := sorted(files.keys() - self.folder.sizes().keys()):
+            raise CoarsenError(
+                f"{self.label} lacks {ignored[0]}, which the Hub has left out. Take it out of the "
+                "repository's .gitignore, and run again with --force."
+            )
+
+    def _look(self) -> tuple[str | None, list[str]]:
+        """Return what changes when a run publishes here. Not every output has a manifest."""
+        own = list(filter(self._kind.could_own, self.folder.entries()))
+        return publishing.hash_manifest(self.folder), own
+
+    def _check_unchanged(self) -> None:
+        if self._look() != (self._manifest, self._entries):
+            raise self._explain_lost_race()
+
+    def _explain_lost_race(self) -> CoarsenError:
+        return CoarsenError(
+            f"Another {self._kind.writer} has written to {self.label} in the meantime. "
+            "Run the same command again."
+        )
 
 
 @contextmanager
 def claimed(location: StrPath, kind: OutputKind) -> Iterator[Output]:
     """Claim a folder or a URL for one run. If the run fails, it leaves no new empty folder."""
-    check_writable(os.fspath(location))
+    _check_writable(location)
     path = Path(local_path(location))
     if not is_url(location) and path.is_symlink() and not path.exists():
         raise CoarsenError(f"{path} is a link to nowhere. Create the folder that it names.")
-    check_spoils_no_data_set(location)
     try:
         with cleaning_up_on_termination(), ExitStack() as stack:
             yield Output(location, kind, stack)
@@ -314,7 +328,7 @@ def claimed(location: StrPath, kind: OutputKind) -> Iterator[Output]:
         if error.errno not in _FULL:
             raise
         if is_url(location):
-            raise unusable_cache(error) from error
+            raise explain_cache_error(error) from error
         raise CoarsenError(
             f"{path} cannot be written: {error.strerror}. "
             "Make room, and run the same command again."
@@ -324,18 +338,23 @@ def claimed(location: StrPath, kind: OutputKind) -> Iterator[Output]:
 @contextmanager
 def output_file(location: StrPath) -> Iterator[Path]:
     """Give a draft that takes its place at a path or a URL only if the block succeeds."""
-    check_writable(os.fspath(location))
-    check_spoils_no_data_set(location)
-    drafting = _uploading(str(location)) if is_url(location) else replacing(local_path(location))
-    with cleaning_up_on_termination(), drafting as draft:
-        yield draft
-
-
-@contextmanager
-def _uploading(url: str) -> Iterator[Path]:
+    _check_writable(location)
+    if not is_url(url := os.fspath(location)):
+        with cleaning_up_on_termination(), replacing(local_path(location)) as draft:
+            yield draft
+        return
     folder, _, name = url.rpartition("/")
     if not name or not is_url(folder) or is_directory(describe(url)):
         raise CoarsenError(f"{public(url)} is a folder. Give the name of a file to write.")
-    with TemporaryDirectory(prefix="coarsen-") as scratch:
+    with cleaning_up_on_termination(), TemporaryDirectory(prefix="coarsen-") as scratch:
         yield Path(scratch, "draft")
-        RemoteFolder(folder).upload({name: Path(scratch, "draft")})
+        Folder(folder).upload({name: Path(scratch, "draft")})
+
+
+def _check_writable(location: StrPath) -> None:
+    if is_web(location):
+        raise CoarsenError(
+            f"{public(location)} is a web address, which can only be read. "
+            "Write to this machine, or to a bucket such as s3://BUCKET/NAME."
+        )
+    check_spoils_no_data_set(location)

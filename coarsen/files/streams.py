@@ -1,38 +1,43 @@
-"""The bytes of an input: replayed from a pipe, looked into, and decompressed."""
+"""The bytes of an input: replayed from a pipe, looked into, and decompressed.
+
+Input that must wait on a disk goes into a file without a name, so that no kill leaves it behind.
+"""
 
 import bz2
 import errno
 import gzip
 import io
 import lzma
+import os
 import re
 import shutil
+import sys
 import tempfile
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import shown
 
-READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 
 def unreadable(place: str, error: Exception) -> CoarsenError:
-    """The message for a fault that --skip-bad cannot pass, since the rest of the file is lost."""
+    """Return the error for a fault that --skip-bad cannot pass, since all after it is lost."""
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return CoarsenError(f"{place}: the temporary folder is full. Point TMPDIR at a larger one.")
     if isinstance(error, OSError) and error.strerror:
         return CoarsenError(f"{place}: {error.strerror}. Check the path and its permissions.")
     reason = shown(" ".join(str(error).split()))
-    if "Frame requires too much memory" in reason:
-        return CoarsenError(
-            f"{place}: it was packed with zstd --long, whose window is too large to read here. "
-            "Unpack it first, with: zstd -d --long=31"
-        )
     return CoarsenError(
         f"{place}: the file is truncated or damaged ({reason}). Download or copy it again."
     )
@@ -41,8 +46,12 @@ def unreadable(place: str, error: Exception) -> CoarsenError:
 class Pulled(io.RawIOBase):
     """A stream whose bytes come from a function like `read1`."""
 
-    def __init__(self, pull: Callable[[int], bytes]) -> None:
-        self._pull = pull
+    def __init__(self, pull: Callable[[int], bytes], close: Callable[[], object] = bool) -> None:
+        self._pull, self._close = pull, close
+
+    def close(self) -> None:
+        self._close()
+        super().close()
 
     def readable(self) -> bool:
         return True
@@ -79,12 +88,12 @@ class Pipe:
 
 
 def borrowed(stream: BinaryIO) -> BinaryIO:
-    """The rest of a stream, which stays open when this is closed."""
+    """Return the rest of a stream, which stays open when this is closed."""
     return io.BufferedReader(Pulled(stream.read), 1 << 16)
 
 
 def limited(read: Callable[[int], bytes], size: int) -> BinaryIO:
-    """A stream of the next `size` bytes that `read` gives."""
+    """Return a stream of the next `size` bytes that `read` gives."""
 
     def pull(wanted: int) -> bytes:
         nonlocal size
@@ -95,12 +104,26 @@ def limited(read: Callable[[int], bytes], size: int) -> BinaryIO:
     return io.BufferedReader(Pulled(pull), 1 << 16)
 
 
+class Spool:
+    """One temporary file for many streams, since a process may have few files open."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def add(self, stream: IO[bytes]) -> "Spooled":
+        """Copy the rest of a stream, and return what opens the copy."""
+        start = self.file.tell()
+        shutil.copyfileobj(stream, self.file)
+        self.file.flush()
+        return Spooled(self, start, self.file.tell() - start)
+
+
 @dataclass(frozen=True)
 class Spooled:
-    """Opens a part of a temporary file, which no other process can do."""
+    """Opens a part of a spool, which no other process can do."""
 
-    spool: Any
-    """Its `file` is closed once nothing refers to it."""
+    spool: Spool
     start: int
     size: int
 
@@ -109,8 +132,7 @@ class Spooled:
 
         def read(size: int) -> bytes:
             nonlocal position
-            self.spool.file.seek(position)
-            chunk: bytes = self.spool.file.read(size)
+            chunk = os.pread(self.spool.file.fileno(), size, position)
             position += len(chunk)
             return chunk
 
@@ -118,7 +140,7 @@ class Spooled:
 
 
 def peeked(stream: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
-    """The first bytes of a stream, and a stream that still starts with them."""
+    """Return the first bytes of a stream, and a stream that still starts with them."""
     start = stream.read(size)
     if _can_seek(stream):
         stream.seek(0)
@@ -129,7 +151,7 @@ def peeked(stream: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
 
 @contextmanager
 def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
-    """For Parquet and zip, which keep their index at the end."""
+    """Give the stream, or a copy that can seek: Parquet and zip keep their index at the end."""
     if _can_seek(stream):
         yield stream
         return
@@ -144,9 +166,9 @@ def _can_seek(stream: BinaryIO) -> bool:
 
 
 def _open_zstd(stream: BinaryIO) -> Any:
-    import pyarrow
-
-    return pyarrow.CompressedInputStream(stream, "zstd")
+    # Reddit's dumps are packed with --long=31, and by default a window over 128 MiB is refused.
+    window = zstd.DecompressionParameter.window_log_max
+    return zstd.open(stream, options={window: window.bounds()[1]})
 
 
 _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[BinaryIO], Any]] = {
@@ -162,7 +184,7 @@ def is_compressed(start: bytes) -> bool:
 
 
 def decompressed(stream: BinaryIO) -> BinaryIO:
-    """Goes by the first bytes, since a pipe has no name and a download's name may be wrong."""
+    """Decompress a stream by its first bytes, since a name may be missing or wrong."""
     start, stream = peeked(stream, 10)
     for signature, decompress in _DECOMPRESSORS.items():
         if signature.match(start):

@@ -8,7 +8,6 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.terminal import shown
 
-WEB = ("http", "https")
 _SCHEME = re.compile(r"([A-Za-z][\w+.:-]+)://")
 _LOST_SLASH = re.compile(r"(s3|gs|hf|https?|memory):/(?!/)")
 # A secret key may hold a slash. Outside S3, a colon before digits opens a port.
@@ -16,7 +15,7 @@ _USER = re.compile(r"(?<=://)(?:[^/]*|[^/:]*:(?!\d+/).*|(?<=s3://)[^/:]*:.*)@", 
 
 
 def scheme_of(location: StrPath) -> str | None:
-    """The scheme of a URL, such as `s3`. None for anything on this machine."""
+    """Return the scheme of a URL, such as `s3`, or None for anything on this machine."""
     match = _SCHEME.match(os.fspath(location))
     scheme = match[1].lower() if match else None
     return None if scheme == "file" else scheme
@@ -24,6 +23,10 @@ def scheme_of(location: StrPath) -> str | None:
 
 def is_url(location: StrPath) -> bool:
     return scheme_of(location) is not None
+
+
+def is_web(location: StrPath) -> bool:
+    return scheme_of(location) in ("http", "https")
 
 
 def has_user(url: str) -> bool:
@@ -36,25 +39,23 @@ def without_secrets(location: StrPath) -> str:
     if not is_url(text):
         return text
     # In a bucket's URL a lone question mark is a glob.
-    query = r"[?#].*" if scheme_of(text) in WEB else r"\?[^/]*=.*"
+    query = r"[?#].*" if is_web(text) else r"\?[^/]*=.*"
     return re.sub(query, "", _USER.sub("", text), flags=re.DOTALL)
 
 
 def public(location: StrPath) -> str:
-    """A path or a URL as a message may show it."""
+    """Return a path or a URL as a message may show it."""
     return shown(without_secrets(location))
 
 
 def below(url: str, name: str) -> str:
-    """The URL of a file in a folder. The folder's query, such as a token, holds for it too."""
-    if not name:
-        return url
-    folder, mark, query = url.partition("?") if scheme_of(url) in WEB else (url, "", "")
+    """Return the URL of a file in a folder, with the folder's query, which may be a token."""
+    folder, mark, query = url.partition("?") if is_web(url) else (url, "", "")
     return f"{folder.removesuffix('/')}/{name}{mark}{query}"
 
 
 def local_path(location: StrPath) -> str:
-    """The path that a location on this machine names, which may be given as a `file://` URL."""
+    """Return the path of a location on this machine, which may be given as a `file://` URL."""
     text = os.fspath(location)
     if text[:7].lower() == "file://":
         return unquote(text[7:].removeprefix("localhost"))

@@ -69,9 +69,12 @@ def memory():
 
 
 @pytest.fixture
-def web(tmp_path_factory):
+def web(tmp_path_factory, monkeypatch):
     """A folder, and the address that serves it."""
     pytest.importorskip("aiohttp")
+    monkeypatch.setattr("coarsen.files.web.PAUSES", (0, 0))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("served")
     with serving(web_server(folder)) as address:
         yield folder, address

@@ -15,6 +15,11 @@ def objects(url):
     return {name.removeprefix(f"{path}/"): files.cat_file(name) for name in files.find(path)}
 
 
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def upload(folder, url):
     for path in folder.rglob("*"):
         if path.is_file():

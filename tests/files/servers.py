@@ -34,6 +34,9 @@ class S3:
 
     def reset(self):
         self.requests, self.refused, self.cut = [], None, None
+        self.refuses_conditions = False
+        self.before = None
+        """A pattern, and what to do once before the request that fits it is answered."""
 
     def server(self):
         server = _Server(("127.0.0.1", 0), _Handler)
@@ -44,6 +47,12 @@ class S3:
         request = f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}"
         self.requests.append(request)
         body = environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
+        if self.refuses_conditions and environ.get("HTTP_IF_NONE_MATCH"):
+            start_response("501 Not Implemented", [])
+            return [b"<Error><Code>NotImplemented</Code></Error>"]
+        if self.before and re.search(self.before[0], request):
+            (_, act), self.before = self.before, None
+            act()
         if self.refused and re.search(self.refused, f"{request}?{environ['QUERY_STRING']}"):
             start_response("403 Forbidden", [])
             return [f"<Error><Code>AccessDenied</Code><Message>{KEY}</Message></Error>".encode()]

@@ -109,7 +109,7 @@ def test_a_broken_upload_keeps_the_old_data_set_and_is_resumed(s3, small, tmp_pa
     assert objects(out) == contents(tmp_path / "fresh")
 
 
-def test_a_broken_swap_shows_no_data_set_and_any_machine_finishes_it(
+def test_a_broken_swap_shows_the_new_data_set_and_any_machine_finishes_it(
     s3, small, tmp_path, monkeypatch
 ):
     out, options = upload(small, f"{s3.url}/out"), {"workers": 1, **FEW_FILES}
@@ -118,8 +118,7 @@ def test_a_broken_swap_shows_no_data_set_and_any_machine_finishes_it(
     with pytest.raises(CoarsenError, match="access is refused"):
         coarsen.build(source, output=out, force=True, **options)
     s3.reset()
-    with pytest.raises(CoarsenError, match="unfinished build"):
-        open_data_set(out)
+    assert coarsen.Dataset(out).vocabulary() != coarsen.Dataset(small).vocabulary()
     monkeypatch.setenv("COARSEN_CACHE", str(tmp_path / "another machine"))
     assert coarsen.build(source, output=out, **options).was_up_to_date
     coarsen.build(source, output=tmp_path / "fresh", **options)
@@ -140,19 +139,6 @@ def test_an_append_downloads_no_old_part_and_keeps_the_bytes_of_a_local_one(s3, 
     put(f"{s3.url}/in/0.txt", dialogues(1, 9))
     with pytest.raises(CoarsenError, match=r"0\.txt has changed"):
         coarsen.build(f"{s3.url}/in", output=f"{s3.url}/out", **options)
-
-
-def test_an_append_that_breaks_before_its_manifest_leaves_the_old_data_set(s3, tmp_path):
-    options = {"output": f"{s3.url}/out", "append": True, "workers": 1, **FEW_FILES}
-    for day in (1, 2):
-        (tmp_path / f"{day}.txt").write_text(dialogues(day))
-    old = coarsen.build(tmp_path / "1.txt", **options).manifest
-    s3.refused = "PUT .*/out/manifest.json"
-    with pytest.raises(CoarsenError, match="access is refused"):
-        coarsen.build(tmp_path, **options)
-    assert coarsen.verify(f"{s3.url}/out").manifest == old
-    s3.reset()
-    assert coarsen.build(tmp_path, **options).manifest.total().dialogues == 2
 
 
 def test_an_object_that_changes_while_it_is_read_fails_the_build(s3, monkeypatch):

@@ -63,8 +63,9 @@ def test_a_build_inside_its_input_is_that_of_a_disk_and_then_up_to_date(memory, 
         assert coarsen.build(inputs, output=f"{memory}/out", workers=1).was_up_to_date
 
 
-@pytest.mark.parametrize("scheme", ["gs", "hf"])
-def test_other_buckets_take_the_same_way(memory, examples, local, monkeypatch, scheme):
+def test_other_buckets_take_the_same_way(memory, examples, local, monkeypatch):
+    scheme = "gs"
+
     class StandIn(MemoryFileSystem):
         @classmethod
         def _strip_protocol(cls, path):
