@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from coarsen.pipeline.filters import extract
+from coarsen.pipeline.lines import extract
 
 Pair = tuple[list[str], list[str]]
 """One utterance's coarse tokens: ours, then theirs."""

@@ -12,7 +12,7 @@ from benchmarks.processes import COARSEN, on_one_core
 READ = """
 import sys
 from coarsen.core.processes import tune_process
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from coarsen.joining.planning import read_tasks
 
 tune_process()

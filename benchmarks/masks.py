@@ -13,7 +13,7 @@ from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.dialogue import Dialogue
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_dialogues
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 
 LABELS = Path(__file__).parent / "labels/masks.tsv"
 SAMPLE_SIZES = {

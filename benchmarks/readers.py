@@ -28,7 +28,7 @@ _TIME = "Tue Oct 31 22:10:47 +0000 2017"
 _READ = """
 import sys
 from coarsen.core.settings import Settings
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from coarsen.joining.planning import read_dialogues
 for dialogue in read_dialogues(Inputs(sys.argv[1], Settings(field=sys.argv[2:]))):
     pass

@@ -24,8 +24,8 @@ STAGES = {
     "coarsen.annotation.schemes.activity_entity.ActivityEntityScheme.extract": "activity-entity",
     "coarsen.annotation.schemes.noun.NounScheme.extract": "noun",
     "coarsen.pipeline.building.pieces.as_rows": "make rows",
-    "coarsen.pipeline.building.driver.write_vocabularies": "count",
-    "coarsen.pipeline.building.driver.write_part": "write and hash the parts",
+    "coarsen.pipeline.building.steps.write_vocabularies": "count",
+    "coarsen.pipeline.building.steps.write_part": "write and hash the parts",
 }
 
 

@@ -10,9 +10,9 @@ from .packing.pack import pack as pack
 from .packing.plans import split_plan as split_plan
 from .packing.prompts import reply_prompt as reply_prompt
 from .pipeline.building.build import build as build
-from .pipeline.filters import extract as extract
-from .pipeline.filters import tag as tag
-from .pipeline.filters import tokenize as tokenize
+from .pipeline.lines import extract as extract
+from .pipeline.lines import tag as tag
+from .pipeline.lines import tokenize as tokenize
 from .pipeline.utterances import Utterance as Utterance
 from .pipeline.utterances import annotate as annotate
 from .pipeline.utterances import annotate_dialogues as annotate_dialogues

@@ -7,8 +7,8 @@ from hypothesis import settings
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import files_in
-from coarsen.readers.formats.irc.days import group_by_channel
-from coarsen.readers.formats.irc.reading import read_channel
+from coarsen.readers.formats.irc import group_by_channel
+from coarsen.readers.formats.irc import read_channel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

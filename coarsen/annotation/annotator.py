@@ -1,11 +1,9 @@
 """Tokenize, tag and extract a batch of utterances, with one tagging pass for every scheme."""
 
-import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain
 from pathlib import Path
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
@@ -17,9 +15,9 @@ from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
 from coarsen.annotation.tagging import Tagger, Tags
 from coarsen.annotation.tagging.tagger import with_known_placeholders
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
-from coarsen.core.corpora import MASKS, UBUNTU, corpus_named
-from coarsen.core.dialogue import Details, Dialogue
+from coarsen.core.corpora import PLACEHOLDER_PATTERN, UBUNTU, corpus_named
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Messages
 from coarsen.core.settings import Settings
 
 _latest = threading.local()
@@ -39,11 +37,12 @@ class Annotator:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.corpus = corpus_named(settings.corpus or UBUNTU.name)
-        masks = ["|".join(map(re.escape, MASKS.values()))] if settings.mask else []
+        masks = [PLACEHOLDER_PATTERN] if settings.mask else []
         self.tokenize = Tokenizer(settings.tokenizer, self.corpus, [*settings.protect, *masks])
         self.entries = [find_scheme(spec) for spec in settings.scheme or self._default_schemes()]
         self.schemes = tuple(entry.name for entry in self.entries)
         self._made: dict[str, Scheme | UserScheme] = {}
+        self._tokenized: tuple[Messages, Tokens] | None = None
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -58,26 +57,29 @@ class Annotator:
         return Nicknames(self.corpus, self.lexicon)
 
     def annotate(self, texts: Sequence[str], schemes: Sequence[str] = ()) -> Annotation:
-        """The annotation of utterances that each stand alone."""
-        return self._annotate(texts, schemes, None)
+        """Annotate utterances that each stand alone."""
+        return self._annotate(texts, self.tokenize(texts), schemes, None)
 
-    def annotate_dialogues(
-        self, dialogues: Sequence[Dialogue], schemes: Sequence[str] = ()
-    ) -> Annotation:
-        """The annotation of the dialogues' utterances, end to end."""
+    def tokens_of(self, messages: Messages) -> Tokens:
+        """Tokenize a batch. The last one is remembered, since filters and copies ask for it too."""
+        if not self._tokenized or self._tokenized[0] is not messages:
+            self._tokenized = messages, self.tokenize(messages.bodies)
+        return self._tokenized[1]
+
+    def annotate_dialogues(self, messages: Messages, schemes: Sequence[str] = ()) -> Annotation:
+        """Annotate each row of a batch of dialogues."""
         try:
-            return self._annotate(bodies_of(dialogues), schemes, dialogues)
+            return self._annotate(messages.bodies, self.tokens_of(messages), schemes, messages)
         except SchemeFailure as failure:
-            place = _place_of(failure.utterance, dialogues)
+            place = _place_of(failure.utterance, messages)
             raise CoarsenError(f"{place}: {failure}") from failure.__cause__
 
     def _annotate(
-        self, texts: Sequence[str], names: Sequence[str], dialogues: Sequence[Dialogue] | None
+        self, texts: Sequence[str], tokens: Tokens, names: Sequence[str], messages: Messages | None
     ) -> Annotation:
         schemes = {name: self._scheme_named(name) for name in names}
-        tokens = self.tokenize(texts)
         tags = self._tag(tokens)
-        without_nicknames = cache(lambda: self.nicknames.hide(tokens, tags, dialogues))
+        without_nicknames = cache(lambda: self.nicknames.hide(tokens, tags, messages))
 
         def extract(scheme: Scheme | UserScheme) -> Coarse:
             if isinstance(scheme, UserScheme):
@@ -123,18 +125,13 @@ class Annotator:
         return entry.make(self)
 
 
-def bodies_of(dialogues: Sequence[Dialogue]) -> list[str]:
-    return list(chain.from_iterable([dialogue.bodies for dialogue in dialogues]))
-
-
-def _place_of(utterance: int, dialogues: Sequence[Dialogue]) -> str:
-    """The file and record of an utterance, given its number in the batch."""
-    places = [(dialogue, number) for dialogue in dialogues for number in range(len(dialogue.texts))]
-    dialogue, number = places[utterance]
-    details = dialogue.details[number] if dialogue.details else Details()
-    if details.record is not None:
-        return f"{details.source or dialogue.source}, record {details.record}"
-    return f"{dialogue.source}, record {dialogue.record}, utterance {number + 1}"
+def _place_of(row: int, messages: Messages) -> str:
+    """Return the file and record of an utterance, and its number if the record holds others."""
+    owner = messages.owners[row]
+    if len(set(messages.by_dialogue("own_record")[owner])) > 1:
+        return f"{messages['own_source'][row]}, record {messages['own_record'][row]}"
+    place = f"{messages['source'][row]}, record {messages['record'][row]}"
+    return f"{place}, utterance {row - messages.offsets[owner] + 1}"
 
 
 def annotator_for(settings: Settings) -> Annotator:

@@ -11,6 +11,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,8 +21,8 @@ from coarsen.annotation.lexicon import Lexicon
 from coarsen.annotation.tagging import IS_NOUN, Tags, tags_starting
 from coarsen.annotation.tokenizers import Tokens, WordTable
 from coarsen.core.corpora import UBUNTU, Corpus
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.english import general_english
+from coarsen.core.messages import Messages
 from coarsen.core.ragged import Bools, Ints, Strings
 
 _SHAPE = re.compile(r"(?=.*[^\W\d_])\w[\w-]{1,39}")
@@ -180,7 +181,7 @@ class Nicknames:
         self._is_irc = corpus == UBUNTU
         self._table, self._keys = WordTable(), WordTable()
 
-    def hide(self, tokens: Tokens, tags: Tags, dialogues: Sequence[Dialogue] | None) -> Tokens:
+    def hide(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Tokens:
         """The tokens with the stand-in in the place of each nickname.
 
         Without `dialogues`, each utterance is taken by itself.
@@ -191,14 +192,13 @@ class Nicknames:
         ids[self._find(tokens, tags, dialogues)] = tokens.table.id_of(STAND_IN)
         return Tokens(tokens.table, ids, tokens.offsets)
 
-    def _find(self, tokens: Tokens, tags: Tags, dialogues: Sequence[Dialogue] | None) -> Ints:
+    def _find(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Ints:
         keys = tokens.table.column(self._encode_keys)[tokens.ids]
         given: list[Names]
         if dialogues is None:
             owners, given = np.arange(len(tokens)), [()] * len(tokens)
         else:
-            sizes = [len(dialogue.texts) for dialogue in dialogues]
-            owners, given = np.repeat(np.arange(len(sizes)), sizes), list(map(_names_in, dialogues))
+            owners, given = dialogues.owners, _names_in(dialogues)
 
         def uses(positions: Ints) -> Ints:
             """A number for each pair of a dialogue and a word."""
@@ -266,11 +266,13 @@ def _unknown_meanings(words: list[str]) -> Ints:
     return np.full(len(words), _UNKNOWN, np.int8)
 
 
-def _names_in(dialogue: Dialogue) -> Names:
-    if not dialogue.details:
-        return ()
-    names = {name for each in dialogue.details for name in (each.author, each.addressee) if name}
-    return sorted({part for name in names for part in _parts(name)})
+def _names_in(messages: Messages) -> list[Names]:
+    """Return the words of each dialogue's authors and addressees."""
+    columns = [messages.by_dialogue(name) for name in ("author", "addressee") if messages.has(name)]
+    return [
+        sorted({part for name in set(chain(*lists)) if name for part in _parts(name)})
+        for lists in zip(*columns, strict=True)
+    ] or [()] * messages.dialogue_count
 
 
 def _is_short_form(word: str, names: Names) -> bool:

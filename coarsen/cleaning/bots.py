@@ -6,50 +6,15 @@ holds a command and whom it is meant for, and no words of the caller's own.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
 
 from coarsen.core.corpora import SPEAKER_MARKERS, Corpus
-from coarsen.core.dialogue import Details, Dialogue, speakers_and_turns
+from coarsen.core.messages import ASSISTANT, SYSTEM, TOOL, Messages
+from coarsen.core.ragged import Bools
 from coarsen.core.report import Report
-
-
-def keep_messages(dialogue: Dialogue, stays: Sequence[bool], corpus: Corpus) -> Dialogue:
-    """The dialogue as if the other messages had never been sent. At least one must stay."""
-    speakers, turns = speakers_and_turns(compress(dialogue.speakers, stays))
-    return dialogue._replace(
-        texts=list(compress(dialogue.texts, stays)),
-        speakers=speakers,
-        turns=turns,
-        gaps=_in_style_of(dialogue.gaps, corpus.gaps(speakers, turns)) if dialogue.gaps else None,
-        details=_relink(dialogue.details, stays) if dialogue.details else None,
-    )
-
-
-def _in_style_of(old: list[str], new: list[str]) -> list[str]:
-    """The line opens and closes as it did, and gains no kind of marker that it did not use."""
-    is_marked = any(marker in gap for gap in old for marker in SPEAKER_MARKERS)
-    opening = _without_speakers(old[0])
-    gaps = [f"{opening} {new[0]}".strip(), *new[1:-1], old[-1]]
-    return gaps if is_marked else list(map(_without_speakers, gaps))
-
-
-def _without_speakers(gap: str) -> str:
-    return " ".join(marker for marker in gap.split() if marker not in SPEAKER_MARKERS)
-
-
-def _relink(details: list[Details], stays: Sequence[bool]) -> list[Details]:
-    """A reply to a message that goes now answers what that message answered."""
-    above: dict[str | None, str | None] = {}
-    kept = []
-    for message, is_kept in zip(details, stays, strict=True):
-        parent = above.get(message.reply_to, message.reply_to)
-        if is_kept:
-            kept.append(message._replace(reply_to=parent))
-        elif message.message_id is not None:
-            above[message.message_id] = parent
-    return kept
-
 
 BOT_MESSAGES = "bots' messages"
 CALLS = "calls to bots"
@@ -99,33 +64,36 @@ class BotRemover:
         self._corpus = corpus
         self._names = {name.strip().removeprefix("@").casefold() for name in more_names}
 
-    def __call__(self, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
-        return [self._clean(dialogue, report) for dialogue in dialogues]
+    def __call__(self, messages: Messages, report: Report) -> Messages:
+        reasons = np.array(self.find_reasons(messages), object)
+        stays = ~reasons.astype(bool)
+        if stays.all():
+            return messages
+        for reason in (BOT_MESSAGES, CALLS):
+            report.drop_messages(reason, messages.where(reasons == reason))
+        is_gone = ~np.logical_or.reduceat(stays, messages.offsets[:-1])
+        stays = stays[~is_gone[messages.owners]]
+        return keep_messages(
+            report.drop_dialogues(NOTHING_ELSE, messages, is_gone), stays, self._corpus
+        )
 
-    def reasons(self, dialogue: Dialogue) -> list[str | None]:
-        """Why each message goes, or None if it stays."""
+    def find_reasons(self, messages: Messages) -> list[str | None]:
+        """Return why each message goes, or None if it stays."""
         reasons: list[str | None] = []
-        for number, text in enumerate(dialogue.texts):
-            author = dialogue.details[number].author if dialogue.details else None
+        turns = messages.values("turn")
+        rows = zip(*map(messages.values, ("text", "author", "role", "utterance")), strict=True)
+        for row, (text, author, role, utterance) in enumerate(rows):
+            # What a chat's assistant or tool says is the data itself, even `!pip install`.
+            is_data = role in (ASSISTANT, SYSTEM, TOOL)
             if author is not None:
                 is_bots = self._is_bot(author)
             else:
-                is_answer = reasons[-1:] == [CALLS] and _is_stored_answer(dialogue, number)
-                is_bots = is_answer or bool(_STOCK_WORDING.match(text))
-            reasons.append(BOT_MESSAGES if is_bots else CALLS if self._is_call(text) else None)
+                follows_call = utterance and reasons[-1] == CALLS and turns[row] != turns[row - 1]
+                is_answer = follows_call and _is_stored_answer(text)
+                is_bots = not is_data and bool(is_answer or _STOCK_WORDING.match(text))
+            is_call = not (is_bots or is_data) and self._is_call(text)
+            reasons.append(BOT_MESSAGES if is_bots else CALLS if is_call else None)
         return reasons
-
-    def _clean(self, dialogue: Dialogue, report: Report) -> Dialogue:
-        reasons = self.reasons(dialogue)
-        if not any(reasons):
-            return dialogue
-        for number, reason in enumerate(reasons):
-            if reason:
-                own = dialogue.details[number] if dialogue.details else Details()
-                report.drop(reason, own.source or dialogue.source, own.record or dialogue.record)
-        if all(reasons):
-            return report.drop_dialogue(NOTHING_ELSE, dialogue)
-        return keep_messages(dialogue, [reason is None for reason in reasons], self._corpus)
 
     def _is_bot(self, name: str) -> bool:
         name = name.removeprefix("@")
@@ -142,11 +110,50 @@ class BotRemover:
         return bool(call and self._is_bot(call["name"]))
 
 
-def _is_stored_answer(dialogue: Dialogue, number: int) -> bool:
-    """Whether the message after a call is another speaker's, and long or impersonal."""
-    text = dialogue.texts[number]
-    if dialogue.turns[number] == dialogue.turns[number - 1]:
-        return False
+def _is_stored_answer(text: str) -> bool:
+    """Whether another speaker's message after a call is long or impersonal."""
     if (words := len(text.split())) >= _LONG_ANSWER:
         return True
     return (words >= _SHORTEST_ANSWER or "://" in text) and not _PERSONAL.search(text)
+
+
+def keep_messages(messages: Messages, stays: Bools, corpus: Corpus) -> Messages:
+    """Return dialogues as if the other messages had never been sent. Each must keep one."""
+    if messages.has("reply_to"):
+        messages = messages.with_columns({"reply_to": _relink(messages, stays)})
+    kept = messages.where(stays)
+    kept = kept.with_speakers(kept.numbers("speaker"))
+    if not messages.has("closing"):
+        return kept
+    openings, closings = kept.values("opening"), kept.values("closing")
+    old = zip(messages.firsts().values("opening"), messages.by_dialogue("closing"), strict=True)
+    speakers, turns = kept.values("speaker"), kept.values("turn")
+    for (start, stop), (opening, ends) in zip(pairwise(kept.offsets.tolist()), old, strict=True):
+        if opening is not None and len(ends) > stop - start:
+            gaps = corpus.gaps(speakers[start:stop], turns[start:stop])
+            openings[start], *closings[start:stop] = _in_style_of([opening, *ends], gaps)
+    return kept.with_columns({"opening": openings, "closing": closings})
+
+
+def _in_style_of(old: list[str], new: list[str]) -> list[str]:
+    """The line opens and closes as it did, and gains no kind of marker that it did not use."""
+    is_marked = any(marker in gap for gap in old for marker in SPEAKER_MARKERS)
+    opening = _without_speakers(old[0])
+    gaps = [f"{opening} {new[0]}".strip(), *new[1:-1], old[-1]]
+    return gaps if is_marked else list(map(_without_speakers, gaps))
+
+
+def _without_speakers(gap: str) -> str:
+    return " ".join(marker for marker in gap.split() if marker not in SPEAKER_MARKERS)
+
+
+def _relink(messages: Messages, stays: Bools) -> list[str | None]:
+    """Let a reply to a message that goes answer what that message answered."""
+    above: dict[tuple[int, str | None], str | None] = {}
+    parents = []
+    links = zip(*map(messages.values, ("dialogue_id", "message_id", "reply_to")), strict=True)
+    for (dialogue, own, parent), is_kept in zip(links, stays.tolist(), strict=True):
+        parents.append(above.get((dialogue, parent), parent))
+        if not is_kept and own is not None:
+            above[dialogue, own] = parents[-1]
+    return parents

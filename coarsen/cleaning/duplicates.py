@@ -11,14 +11,15 @@ For exact copies the one bucket is the hash of all the tokens. For near copies e
 hash of three minima of the sketch, which similar dialogues are likely to share.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coarsen.cleaning.sketches import MINIMA, HashedWords, Words, hash_texts, mix
-from coarsen.core.dialogue import SYSTEM, Details, Dialogue
+from coarsen.core.messages import SYSTEM, Messages
 from coarsen.core.ragged import Bools, Ints
 
 ABSENT = -1
@@ -76,14 +77,16 @@ _ROWS = {
 }
 
 
-def keys_of(kind: str, words: Words, dialogues: Sequence[Dialogue]) -> Keys:
-    """The keys of dialogues whose tokens are `words`. None depends on another dialogue."""
-    details = (row for each in dialogues for row in each.details or [Details()] * len(each.texts))
-    keys = keys_of_words(kind, words, (row.role for row in details))
-    places = [place for place, dialogue in enumerate(dialogues) if dialogue.root is not None]
-    summary, chains = keys.view(_ROWS[kind])["summary"], [dialogues[place] for place in places]
-    summary["thread"][places, 0] = hash_texts([str(chain.root) for chain in chains]) | 1
-    summary["leaf"][places, 0] = hash_texts(list(map(_leaf_of, chains)))
+def keys_of(kind: str, words: Words, messages: Messages) -> Keys:
+    """Return the keys of dialogues whose tokens are `words`. None depends on another dialogue."""
+    keys = keys_of_words(kind, words, messages.values("role"))
+    lasts = messages.take(messages.offsets[1:] - 1)
+    is_chain, summary = ~lasts.is_null("root"), keys.view(_ROWS[kind])["summary"]
+    chains = lasts.where(is_chain)
+    # A chain differs from the others of its thread in its last message's id, or else in its text.
+    leaves = pc.coalesce(chains["message_id"], chains["text"]).to_pylist()
+    summary["thread"][is_chain, 0] = hash_texts(chains.values("root")) | 1
+    summary["leaf"][is_chain, 0] = hash_texts(leaves)
     return keys
 
 
@@ -104,11 +107,6 @@ def keys_of_words(kind: str, words: Words, roles: Iterable[str | None]) -> Keys:
         first, second, third = np.split(mixed[:, : 3 * _BANDS], 3, axis=1)
         rows["buckets"] = mix(mix(first + mix(second)) + third)
     return rows.view("<u8").reshape(len(rows), rows.itemsize // 8)
-
-
-def _leaf_of(chain: Dialogue) -> str:
-    """What tells a chain from the others of its thread: its last message's id, or else its text."""
-    return (chain.details[-1].message_id if chain.details else None) or chain.texts[-1]
 
 
 class Originals:

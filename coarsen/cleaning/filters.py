@@ -1,14 +1,13 @@
 """Leave out dialogues that are too short or too long, or that a user's function refuses."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
-from itertools import zip_longest
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from coarsen.core.dialogue import Details, Dialogue
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import KEPT, STORED, Messages
 from coarsen.core.plugins import Plugin, describe_error
 from coarsen.core.ragged import Ints, offsets_of
 from coarsen.core.report import Report
@@ -18,40 +17,29 @@ FEW_TURNS = "dialogues with too few turns"
 MANY_TURNS = "dialogues with too many turns"
 MANY_TOKENS = "dialogues with too many tokens"
 
-CountTokens: TypeAlias = Callable[[Sequence[str]], Ints]
-"""The number of word tokens in each text."""
+CountTokens: TypeAlias = Callable[[Messages], Ints]
+"""Gives the number of word tokens in each row."""
+_OF_THE_DIALOGUE = ("dialogue_id", "utterance", "source", "record", "addressee")
+_SHOWN = [column.name for column in STORED if column.name not in _OF_THE_DIALOGUE]
 
 
-def drop_few_turns(least: int, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
-    return [
-        report.drop_dialogue(FEW_TURNS, dialogue) if _turns(dialogue) < least else dialogue
-        for dialogue in dialogues
-    ]
+def drop_few_turns(least: int, messages: Messages, report: Report) -> Messages:
+    return report.drop_dialogues(FEW_TURNS, messages, _count_turns(messages) < least)
 
 
-def drop_many_turns(most: int, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
-    return [
-        report.drop_dialogue(MANY_TURNS, dialogue) if _turns(dialogue) > most else dialogue
-        for dialogue in dialogues
-    ]
+def drop_many_turns(most: int, messages: Messages, report: Report) -> Messages:
+    return report.drop_dialogues(MANY_TURNS, messages, _count_turns(messages) > most)
 
 
 def drop_many_tokens(
-    most: int, count_tokens: CountTokens, dialogues: list[Dialogue], report: Report
-) -> list[Dialogue]:
-    counts = count_tokens([body for dialogue in dialogues for body in dialogue.bodies])
-    sizes = np.diff(offsets_of(counts)[offsets_of([len(each.texts) for each in dialogues])])
-    return [
-        report.drop_dialogue(MANY_TOKENS, dialogue) if size > most else dialogue
-        for dialogue, size in zip(dialogues, sizes.tolist(), strict=True)
-    ]
+    most: int, count_tokens: CountTokens, messages: Messages, report: Report
+) -> Messages:
+    sizes = np.diff(offsets_of(count_tokens(messages))[messages.offsets])
+    return report.drop_dialogues(MANY_TOKENS, messages, sizes > most)
 
 
-def _turns(dialogue: Dialogue) -> int:
-    return dialogue.turns[-1] + 1
-
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+def _count_turns(messages: Messages) -> Ints:
+    return messages.numbers("turn")[messages.offsets[1:] - 1] + 1
 
 
 class Message(dict[str, Any]):
@@ -63,51 +51,40 @@ class Message(dict[str, Any]):
         return self[name]
 
 
-class Messages(list[Message]):
-    """A copy of a dialogue, so that a filter cannot put its parts out of step."""
+class Dialogue(list[Message]):
+    """What a user's filter gets: a copy, so that it cannot put a dialogue's parts out of step."""
 
-    def __init__(self, dialogue: Dialogue, kept: Sequence[str]) -> None:
-        details = dialogue.details or [Details()] * len(dialogue.texts)
-        rows = zip(dialogue.texts, dialogue.speakers, dialogue.turns, details, strict=True)
-        super().__init__(_message(*row, kept) for row in rows)
-        self.texts = list(dialogue.texts)
-        self.speakers, self.turns = list(dialogue.speakers), list(dialogue.turns)
-        self.source, self.record = dialogue.source, dialogue.record
+    def __init__(self, messages: list[Message], source: str, record: int) -> None:
+        super().__init__(messages)
+        self.texts, self.speakers, self.turns = (
+            [message[name] for message in messages] for name in ("text", "speaker", "turn")
+        )
+        self.source, self.record = source, record
 
 
 def drop_refused(
-    function: Plugin, kept: Sequence[str], dialogues: list[Dialogue], report: Report
-) -> list[Dialogue]:
-    """`kept` has the names of the `--keep` columns."""
-    reason = f"dialogues refused by the filter {function.name}"
-    return [
-        dialogue
-        if _is_accepted(function, Messages(dialogue, kept))
-        else report.drop_dialogue(reason, dialogue)
-        for dialogue in dialogues
+    function: Plugin, kept: Sequence[str], messages: Messages, report: Report
+) -> Messages:
+    """Keep the dialogues for which a function is true. `kept` names the `--keep` columns."""
+    columns = {name: messages.values(name) for name in _SHOWN}
+    columns |= {name: messages.values(KEPT + name) for name in kept}
+    rows = [Message(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    firsts, bounds = messages.firsts(), pairwise(messages.offsets.tolist())
+    places = zip(firsts.values("source"), firsts.values("record"), strict=True)
+    is_refused = [
+        not _is_accepted(function, Dialogue(rows[start:stop], *place))
+        for (start, stop), place in zip(bounds, places, strict=True)
     ]
+    reason = f"dialogues refused by the filter {function.name}"
+    return report.drop_dialogues(reason, messages, np.array(is_refused))
 
 
-def _is_accepted(function: Plugin, messages: Messages) -> bool:
+def _is_accepted(function: Plugin, dialogue: Dialogue) -> bool:
     try:
-        return bool(function(messages))
+        return bool(function(dialogue))
     except (Exception, SystemExit) as error:
         raise CoarsenError(
-            f"{shown(messages.source)}, record {messages.record}: the filter {function.name} "
+            f"{shown(dialogue.source)}, record {dialogue.record}: the filter {function.name} "
             f"failed ({describe_error(error)}). Mend it. It is given a list of messages, "
             "each a dictionary with text, speaker, author and role."
         ) from error
-
-
-def _message(text: str, speaker: int, turn: int, details: Details, kept: Sequence[str]) -> Message:
-    return Message(
-        zip_longest(kept, details.kept),
-        text=text,
-        speaker=speaker,
-        turn=turn,
-        author=details.author,
-        role=details.role,
-        time=None if details.time is None else _EPOCH + timedelta(microseconds=details.time),
-        message_id=details.message_id,
-        reply_to=details.reply_to,
-    )

@@ -9,8 +9,12 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from coarsen.core.dialogue import Dialogue
+import numpy as np
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Messages
+from coarsen.core.ragged import split
 from coarsen.core.report import Report
 
 OTHER_LANGUAGE = "dialogues in another language"
@@ -34,14 +38,12 @@ class LanguageFilter:
                 f"--language has no code {code!r}. Choose from: {', '.join(sorted(known))}."
             )
 
-    def __call__(self, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
-        return [
-            report.drop_dialogue(OTHER_LANGUAGE, dialogue) if self._is_other(dialogue) else dialogue
-            for dialogue in dialogues
-        ]
+    def __call__(self, messages: Messages, report: Report) -> Messages:
+        is_other = list(map(self._is_other, split(messages.bodies, messages.offsets)))
+        return report.drop_dialogues(OTHER_LANGUAGE, messages, np.array(is_other))
 
-    def _is_other(self, dialogue: Dialogue) -> bool:
-        words = islice(_WORD.finditer(" ".join(dialogue.bodies)), _MOST_WORDS)
+    def _is_other(self, texts: list[str]) -> bool:
+        words = islice(_WORD.finditer(" ".join(texts)), _MOST_WORDS)
         text = " ".join(word[0] for word in words)[: 10 * _MOST_WORDS].lower()
         if sum(map(len, set(text.encode(errors="replace").split()))) < _FEWEST_BYTES:
             return False
@@ -54,6 +56,4 @@ class LanguageFilter:
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

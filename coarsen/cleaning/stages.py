@@ -15,17 +15,17 @@ from coarsen.cleaning.filters import (
 from coarsen.cleaning.language import LanguageFilter
 from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.corpora import UBUNTU, corpus_named
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Messages
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 
-Stage: TypeAlias = Callable[[list[Dialogue], Report], list[Dialogue]]
-"""Gives one dialogue for each that it is given: as it was, changed, or `report.drop_dialogue`'s."""
+Stage: TypeAlias = Callable[[Messages, Report], Messages]
+"""Returns the rows that stay, as they were or changed, and counts the others in the report."""
 
 
 def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
-    """The stages that the settings ask for. Copies are found later, among what these keep."""
+    """Return the stages that the settings ask for. Copies are found later, among what these keep."""
     _check(settings)
     corpus = corpus_named(settings.corpus or UBUNTU.name)
     stages: list[Stage] = []
@@ -46,15 +46,10 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     return stages + [partial(drop_refused, function, kept) for function in settings.filter]
 
 
-def clean(dialogues: list[Dialogue], stages: Sequence[Stage], report: Report) -> list[Dialogue]:
-    """Run the stages. A dialogue keeps its place in the list, also when it is left out."""
-    dialogues = list(dialogues)
+def clean(messages: Messages, stages: Sequence[Stage], report: Report) -> Messages:
     for stage in stages:
-        places = [place for place, dialogue in enumerate(dialogues) if dialogue.texts]
-        cleaned = stage([dialogues[place] for place in places], report)
-        for place, dialogue in zip(places, cleaned, strict=True):
-            dialogues[place] = dialogue
-    return dialogues
+        messages = stage(messages, report) if len(messages) else messages
+    return messages
 
 
 def _check(settings: Settings) -> None:

@@ -21,6 +21,6 @@ def command(**options: Any) -> None:
     Example:
       coarsen extract --scheme activity-entity examples/ubuntu.txt
     """
-    from coarsen.pipeline.filters import extract
+    from coarsen.pipeline.lines import extract
 
     run_filter(extract, options)

@@ -67,7 +67,7 @@ def _attributes(name: str) -> dict[str, Any]:
         return {"is_flag": True, "help": about.help}
     text, choices, metavar = about.help, about.choices, about.metavar
     if name == "format":
-        from coarsen.readers import FORMATS
+        from coarsen.readers.formats.registry import FORMATS
 
         text, choices, metavar = f"{text} One of: {', '.join(FORMATS)}.", tuple(FORMATS), "FORMAT"
     is_multiple = is_repeatable(name) or about.adds_up

@@ -14,6 +14,6 @@ def command(**options: Any) -> None:
     Example:
       echo "mount the drive" | coarsen tag -
     """
-    from coarsen.pipeline.filters import tag
+    from coarsen.pipeline.lines import tag
 
     run_filter(tag, options)

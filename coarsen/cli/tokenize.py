@@ -13,6 +13,6 @@ def command(**options: Any) -> None:
     Example:
       coarsen tokenize --tokenizer moses examples/ubuntu.txt
     """
-    from coarsen.pipeline.filters import tokenize
+    from coarsen.pipeline.lines import tokenize
 
     run_filter(tokenize, options)

@@ -163,6 +163,11 @@ class Messages:
     def is_null(self, name: str) -> Bools:
         return as_mask(self[name].is_null())
 
+    def is_empty(self) -> Bools:
+        """Return for each row whether it says nothing: no text, no reasoning and no call."""
+        is_blank = as_mask(pc.equal(self["text"], ""))
+        return is_blank & self.is_null("reasoning") & self.is_null("tool_calls")
+
     def text_sizes(self) -> Ints:
         """Return the bytes of each row's text."""
         sizes: Ints = pc.binary_length(self["text"]).fill_null(0).to_numpy().astype(np.int64)
@@ -268,9 +273,21 @@ def run_offsets(keys: Ints) -> Ints:
     return np.concatenate(([0], changes, [len(keys)])) if len(keys) else np.zeros(1, np.int64)
 
 
-def cut_by_size(sizes: Iterable[int] | Ints, size: int) -> Ints:
+def cut_by_size(sizes: Ints, size: int) -> Ints:
     """Return the offsets that cut items of these sizes into runs of about `size`."""
-    return run_offsets(offsets_of(np.asarray(sizes))[:-1] // size)
+    return run_offsets(offsets_of(sizes)[:-1] // size)
+
+
+def gather(batches: Iterable[Messages], size: int) -> Iterator[list[Messages]]:
+    """Group small batches into runs of about this many bytes of text."""
+    run, total = [], 0
+    for batch in filter(len, batches):
+        run.append(batch)
+        if (total := total + int(batch.text_sizes().sum()) + ROW_BYTES * len(batch)) >= size:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
 
 
 def _typed(name: str, values: Any) -> pa.Array:

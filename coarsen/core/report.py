@@ -1,14 +1,24 @@
 """The account of what was read, and of everything that did not become a dialogue."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import NamedTuple
 
-from coarsen.core.dialogue import Dialogue
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coarsen.core.messages import Messages
+from coarsen.core.ragged import Bools
 
 BAD_RECORDS = "bad records"
 EMPTY_MESSAGES = "empty messages"
 STRAY_FILES = "files that are not data"
+DROPPED_SCHEMA = pa.schema(
+    {"source": pa.string(), "record": pa.int64(), "reason": pa.string(), "duplicate_of": pa.int64()}
+)
+"""`duplicate_of` is the `dialogue_id` of the copy that stayed."""
 _EXAMPLES = 10
 
 
@@ -47,15 +57,39 @@ class Report:
         self.leave_out(reason, example)
         self.drops.append(Drop(source, record, reason))
 
-    def drop_dialogue(self, reason: str, dialogue: Dialogue) -> Dialogue:
-        """Count a dialogue that a stage leaves out, and give the empty one that holds its place."""
-        self.drop(reason, dialogue.source, dialogue.record)
-        self.dialogues_dropped[reason] += 1
-        return Dialogue.placeholder(dialogue.source, dialogue.record)
+    def drop_messages(self, reason: str, messages: Messages) -> None:
+        """Count messages that are left out, and keep the place of each."""
+        if len(messages):
+            own = "own_" if messages.has("own_record") else ""
+            sources, records = (
+                pc.coalesce(messages[own + name], messages[name]).to_pylist()
+                for name in ("source", "record")
+            )
+            self.leave_out(reason, count=len(messages))
+            self.drops += map(Drop, sources, records, repeat(reason))
+
+    def drop_dialogues(self, reason: str, messages: Messages, goes: Bools) -> Messages:
+        """Count the dialogues that go, and return the others. `goes` has an entry for each."""
+        if not goes.any():
+            return messages
+        self.drop_messages(reason, messages.firsts().without("own_record").where(goes))
+        self.dialogues_dropped[reason] += int(goes.sum())
+        return messages.dialogues_where(~goes)
+
+    def count_dialogues(self, reason: str, count: int) -> None:
+        """Count dialogues whose places are listed elsewhere."""
+        self.leave_out(reason, count=count)
+        self.dialogues_dropped += Counter({reason: count})
 
     def take_drops(self) -> list[Drop]:
         drops, self.drops = self.drops, []
         return drops
+
+    def take(self) -> "Report":
+        """Return all that was counted so far, and start again from nothing."""
+        taken = replace(self)
+        vars(self).update(vars(Report()))
+        return taken
 
     def add(self, other: "Report") -> None:
         """Take in the counts of a later part of the input, but not its `drops`."""
@@ -78,3 +112,9 @@ class Report:
                 lines.append(f"  and {count - len(examples):,} more")
         lines += (f"Masked {kind}: {count:,}" for kind, count in sorted(self.masked.items()))
         return lines
+
+
+def as_table(drops: Sequence[Drop]) -> pa.Table:
+    """Return drops as the rows of a data set's `dropped` view."""
+    sources, records, reasons = zip(*drops, strict=True) if drops else ((), (), ())
+    return pa.table([sources, records, reasons, pa.nulls(len(drops))], schema=DROPPED_SCHEMA)

@@ -6,21 +6,22 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from coarsen.annotation.annotator import Annotator, bodies_of
+from coarsen.annotation.annotator import annotator_for
 from coarsen.annotation.schemes.coarse import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
+from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.evaluation.estimates import Sample
 from coarsen.files.own_folders import kind_at
 from coarsen.files.urls import public
-from coarsen.pipeline.loop import open_inputs, stream
+from coarsen.pipeline.driver import Batch, Driver, open_inputs
 from coarsen.store import layout
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot, open_data_set
@@ -92,10 +93,10 @@ def count_training(
             counts = _count_dataset(snapshot, settings)
     else:
         inputs, settings = open_inputs(path, replace(settings, encoding=encoding))
-        counts = Counter()
-        for of_batch in stream(inputs, settings, _count_words):
-            counts.update(of_batch)
-        notes += inputs.report.lines()
+        counts, report = Counter(), Report()
+        for done in Driver(1).read(inputs, settings, partial(_count_words, settings), report):
+            counts.update(done.result)
+        notes += inputs.whole_report(report).lines()
     if not counts:
         raise CoarsenError(
             f"{public(path)} holds no training words. Give --train a corpus or a data set."
@@ -103,8 +104,8 @@ def count_training(
     return counts
 
 
-def _count_words(annotator: Annotator, dialogues: list[Dialogue]) -> dict[str, int]:
-    tokens = annotator.tokenize(bodies_of(dialogues))
+def _count_words(settings: Settings, batch: Batch) -> dict[str, int]:
+    tokens = annotator_for(settings).tokens_of(batch.messages)
     ids, totals = np.unique(tokens.ids, return_counts=True)
     return dict(zip(tokens.table.words[ids], totals.tolist(), strict=True))
 

@@ -1,19 +1,22 @@
 """Files of one response a line."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from coarsen.annotation.annotator import Annotator
 from coarsen.core.corpora import END_OF_TURN, Corpus
-from coarsen.core.dialogue import Dialogue, batched
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import ROW_BYTES, cut_by_size
 from coarsen.core.paths import StrPath
 from coarsen.core.ragged import offsets_of, split
+from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.evaluation.metrics import is_sequence
 from coarsen.files.inputs import find_files
 from coarsen.files.streams import decompressed
-from coarsen.readers import Report
 from coarsen.readers.formats import lines as text_form
 from coarsen.readers.source import BadRecord, Source
 
@@ -68,7 +71,7 @@ class ResponseFile:
             raise CoarsenError(
                 "On Twitter, activities and entities need a lexicon. Pass --lexicon."
             )
-        sequences = [" ".join(dialogue.texts).split() for dialogue in dialogues]
+        sequences = [" ".join(texts).split() for texts in dialogues]
         for number, tokens in enumerate(sequences, start=1):
             if tokens and not is_sequence(tokens):
                 raise CoarsenError(
@@ -91,7 +94,7 @@ class ResponseFile:
             notes.append(f"{self.label}: empty responses, which score zero: {empty:,}.")
         return responses
 
-    def _last_turns(self, lines: list[str], corpus: Corpus, notes: list[str]) -> list[Dialogue]:
+    def _last_turns(self, lines: list[str], corpus: Corpus, notes: list[str]) -> list[list[str]]:
         for number, line in enumerate(lines, start=1):
             if text_form.corpus_of(line) not in (None, corpus):
                 raise CoarsenError(
@@ -101,21 +104,23 @@ class ResponseFile:
         dialogues = [text_form.parse(line, corpus) for line in lines]
         if longer := sum(any(dialogue.turns) for dialogue in dialogues):
             notes.append(f"{self.label}: lines of several turns, scored by the last: {longer:,}.")
-        return [dialogue._replace(texts=_last_turn(dialogue)) for dialogue in dialogues]
+        return list(map(_last_turn, dialogues))
 
-    def _annotated(self, dialogues: list[Dialogue], annotator: Annotator) -> Responses:
+    def _annotated(self, dialogues: list[list[str]], annotator: Annotator) -> Responses:
         # Coarse tokens read as words would score about zero, and nobody would see why.
-        if is_sequence(next((each.texts[0].split() for each in dialogues if each.texts), [])):
+        if is_sequence(next((texts[0].split() for texts in dialogues if texts), [])):
             raise CoarsenError(
                 f"{self.label} holds activity-entity sequences, not words. "
                 "Only the references may, given first and with --coarse-references."
             )
         scheme = scheme_of(annotator)
         responses = Responses(self.label, [], [])
-        for batch in batched(dialogues, BATCH_CHARACTERS):
-            texts = [text for dialogue in batch for text in dialogue.texts]
+        sizes = np.array([sum(map(len, texts)) + ROW_BYTES for texts in dialogues], int)
+        for start, stop in pairwise(cut_by_size(sizes, BATCH_CHARACTERS)):
+            batch = dialogues[start:stop]
+            texts = [text for texts in batch for text in texts]
             annotation = annotator.annotate(texts, schemes=(scheme,))
-            offsets = offsets_of([len(dialogue.texts) for dialogue in batch])
+            offsets = offsets_of(list(map(len, batch)))
             utterances = zip(
                 annotation.tokens.lists(), annotation.coarse[scheme].lists(), strict=True
             )
@@ -125,6 +130,6 @@ class ResponseFile:
         return responses
 
 
-def _last_turn(dialogue: Dialogue) -> list[str]:
+def _last_turn(dialogue: text_form.Line) -> list[str]:
     utterances = zip(dialogue.texts, dialogue.turns, strict=True)
     return [text for text, turn in utterances if text and turn == dialogue.turns[-1]]

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from coarsen.core.corpora import escape
-from coarsen.core.dialogue import ASSISTANT, USER
+from coarsen.core.messages import ASSISTANT, USER
 from coarsen.exporters.destination import Create
 from coarsen.store.chat import ChatMessage, plan_stream, read_chats
 from coarsen.store.manifest import Manifest

@@ -1,4 +1,4 @@
-"""Read tasks for channels: their logs, and tables of their messages.
+"""Make the read tasks for channels: for their logs, and for tables of their messages.
 
 A worker reads a short log itself. A long log, or a long run of days, is read by the driver and
 handed out in stretches, and the workers do the linking, which is most of the work.
@@ -6,18 +6,16 @@ handed out in stretches, and the workers do the linking, which is most of the wo
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 
-import msgspec
+import pyarrow.compute as pc
 
-from coarsen.core.dialogue import Dialogue, Message
-from coarsen.core.report import Report
+from coarsen.core.messages import Messages
+from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.joining.disentangling.stretches import Stretch, cut_stretches, find_dialogues
-from coarsen.readers.formats.irc.days import Log, group_by_channel
-from coarsen.readers.formats.irc.reading import Timed, read_channel
-from coarsen.readers.tasks import ReadTask, is_shared
+from coarsen.readers.formats.irc import Log, group_by_channel, read_channel
+from coarsen.readers.tasks import ReadTask, as_batches, is_shared
 
 SHORT_LOG = 400_000
 """Bytes, as stored."""
@@ -34,62 +32,62 @@ class ReadLogs:
 
     @property
     def name(self) -> str:
-        days = [(log.file.name, str(log.day)) for log in self.logs]
-        return sha256(msgspec.msgpack.encode(days)).hexdigest()
+        return repr([(log.file.name, str(log.day)) for log in self.logs])
 
-    def read(self, report: Report) -> Iterator[Dialogue]:
-        for stretch in cut_stretches(read_channel(self.logs, self.settings, report), report):
-            yield from find_dialogues(stretch, report, with_mentions=bool(self.settings.mask))
+    def read(self, report: Report) -> Iterator[Messages]:
+        for stretch in _cut_logs(self.logs, self.settings, report):
+            yield find_dialogues(stretch, report, with_mentions=bool(self.settings.mask))
 
 
 @dataclass(frozen=True)
 class ReadStretch:
-    packed: bytes
+    stretch: Stretch
     with_mentions: bool
-    size: int
+    size: int = 0
 
     @property
     def name(self) -> str:
-        return sha256(self.packed).hexdigest()
+        first = self.stretch.blocks[0]
+        return f"stretch {first.messages['source'][0]} {first.messages['record'][0]} {first.start}"
 
-    def read(self, report: Report) -> Iterator[Dialogue]:
-        stretch = msgspec.msgpack.decode(self.packed, type=Stretch)
-        return find_dialogues(stretch, report, with_mentions=self.with_mentions)
+    def read(self, report: Report) -> list[Messages]:
+        return [find_dialogues(self.stretch, report, with_mentions=self.with_mentions)]
 
 
 def log_tasks(
     files: list[InputFile], settings: Settings, report: Report, *, by_driver: bool = False
 ) -> Iterator[ReadTask]:
-    """Tasks for all the logs of a run. `by_driver` is for workers that cannot open the files."""
+    """Yield tasks for all of a run's logs. `by_driver` is for workers that cannot open them."""
     for logs in group_by_channel(files):
-        size = sum(log.file.size or 0 for log in logs)
-        if size <= SHORT_LOG and not by_driver and all(is_shared(log.file) for log in logs):
-            yield ReadLogs(logs, settings, size)
-        else:
-            yield from _cut_logs(logs, settings, report)
+        sizes = {log.file.name: log.file.size or 0 for log in logs}
+        are_shared = not by_driver and all(is_shared(log.file) for log in logs)
+        if are_shared and sum(sizes.values()) <= SHORT_LOG:
+            yield ReadLogs(logs, settings, sum(sizes.values()))
+            continue
+        for stretch in _cut_logs(logs, settings, report):
+            # For the progress bar, a file counts in the first stretch that has some of it.
+            sources = (block.messages["source"].unique().to_pylist() for block in stretch.blocks)
+            size = sum(sizes.pop(source, 0) for names in sources for source in names)
+            yield ReadStretch(stretch, bool(settings.mask), size)
 
 
 def channel_tasks(
-    messages: Iterable[Message], report: Report, *, with_mentions: bool = True
-) -> Iterator[ReadTask]:
-    """Tasks for one channel's messages, which come in order of time."""
-    for stretch in cut_stretches(map(_to_timed, messages), report):
-        yield ReadStretch(msgspec.msgpack.encode(stretch), with_mentions, 0)
+    channel: Iterable[Messages], report: Report, *, with_mentions: bool = True
+) -> Iterator[ReadStretch]:
+    """Yield tasks for one channel's messages, which come in order of time."""
+    for stretch in cut_stretches((_for_linking(batch, report) for batch in channel), report):
+        yield ReadStretch(stretch, with_mentions)
 
 
-def _cut_logs(logs: list[Log], settings: Settings, report: Report) -> Iterator[ReadTask]:
-    sizes = {log.file.name: log.file.size or 0 for log in logs}
-    for stretch in cut_stretches(read_channel(logs, settings, report), report):
-        # For the progress bar, a file counts in the first stretch that has some of it.
-        sources = {
-            each.message.details.source for block in stretch.blocks for each in block.messages
-        }
-        size = sum(sizes.pop(source or "", 0) for source in sources)
-        yield ReadStretch(msgspec.msgpack.encode(stretch), bool(settings.mask), size)
+def _cut_logs(logs: list[Log], settings: Settings, report: Report) -> Iterator[Stretch]:
+    return cut_stretches(as_batches([row] for row in read_channel(logs, settings, report)), report)
 
 
-def _to_timed(message: Message) -> Timed:
-    details = message.details
-    if details.message_id is None:
-        details = details._replace(message_id=f"{details.source}:{details.record}")
-    return Timed(message._replace(details=details), (details.time or 0) // _MINUTE)
+def _for_linking(messages: Messages, report: Report) -> Messages:
+    """Drop the empty messages, and give each of the others an id and a minute."""
+    is_empty = messages.is_empty()
+    report.drop_messages(EMPTY_MESSAGES, messages.where(is_empty))
+    messages = messages.where(~is_empty)
+    places = pc.binary_join_element_wise(messages["source"], messages["record"].cast("string"), ":")
+    ids = pc.coalesce(messages["message_id"], places)
+    return messages.with_columns({"message_id": ids, "minute": messages.numbers("time") // _MINUTE})

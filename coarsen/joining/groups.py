@@ -1,42 +1,65 @@
-"""Join messages by the id of their dialogue or channel, wherever they lie in the input."""
+"""Join messages by the id of their dialogue or channel, wherever they lie in the input.
 
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, groupby
+The driver brings each id's messages together, and a worker puts them in order of time.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 from operator import itemgetter
 
-from coarsen.core.dialogue import Dialogue, Message
-from coarsen.core.report import BAD_RECORDS, EMPTY_MESSAGES, Report
+import numpy as np
+import pyarrow.compute as pc
+
+from coarsen.core.messages import Messages, as_mask, cut_by_size, run_offsets
+from coarsen.core.ragged import Ints, rows_of
+from coarsen.core.report import Report
 from coarsen.core.settings import Settings
-from coarsen.joining.shelf import temporary_shelf
-from coarsen.readers.conversations import NO_MESSAGE, dialogue, drop_empty
-from coarsen.readers.format import Entry
-from coarsen.readers.source import BadRecord, excuse
+from coarsen.joining.spool import Spool
+from coarsen.readers.dialogues import as_dialogues, with_places
 
 _EARLIEST = -(2**63)
+_FIRSTS = """
+    SELECT number, first FROM keys
+    JOIN (SELECT key, min(number) AS first FROM keys GROUP BY key) USING (key)
+"""
 
 
-def join_groups(
-    entries: Iterable[Entry], options: Settings, report: Report, *, by_time: bool
-) -> Iterator[Dialogue]:
-    """One dialogue for each id, in the order in which the ids first come."""
+@dataclass(frozen=True)
+class ReadGroups:
+    """Whole groups of messages, each in the input's order."""
+
+    messages: Messages
+    options: Settings
+    by_time: bool
+    name: str
+    size: int = 0
+
+    def read(self, report: Report) -> Iterator[Messages]:
+        messages = with_places(self.messages)
+        if self.by_time and messages.has("time"):
+            messages = messages.take(_order_by_time(messages))
+        yield as_dialogues(messages, self.options, report)
+
+
+def group_tasks(
+    spool: Spool, options: Settings, report: Report, size: int, *, by_time: bool
+) -> Iterator[ReadGroups]:
+    """Yield tasks with a dialogue for each id, in the order in which the ids first come."""
+    firsts = _find_firsts(spool)
+    order = np.argsort(firsts, kind="stable")
+    groups = run_offsets(firsts[order])
+    cuts = groups[
+        cut_by_size(np.add.reduceat(spool.sizes[order], groups[:-1], dtype=np.int64), size)
+    ]
     spread = 0
-    with temporary_shelf() as shelf:
-        shelf.fill((key or "", None, 0, message) for key, message in entries)
-        for _, rows in groupby(shelf.grouped(), itemgetter(0)):
-            first = next(rows)[1]
-            name, record = first.details.source or "", first.details.record or 0
-            try:
-                given = chain([first], map(itemgetter(1), rows))  # noqa: B031
-                messages = drop_empty(given, report, name, record)
-            except BadRecord as fault:
-                example = excuse(f"{name}, the dialogue from record {record}", fault, options)
-                report.drop(BAD_RECORDS, name, record, example)
-                continue
-            spread += any(message.details.source != name for message in messages)
-            if messages:
-                yield dialogue(_sort_by_time(messages) if by_time else messages, name, record)
-            else:
-                report.drop(NO_MESSAGE, name, record)
+    for (start, stop), messages in zip(pairwise(cuts), spool.reordered(order, cuts), strict=True):
+        owners = rows_of(run_offsets(firsts[order[start:stop]]))
+        messages = messages.with_columns({"dialogue_id": owners}).without("group")
+        sources = messages["source"]
+        is_elsewhere = as_mask(pc.not_equal(sources, sources.take(messages.offsets[owners])))
+        spread += len(np.unique(owners[is_elsewhere]))
+        yield ReadGroups(messages, options, by_time, f"groups {sources[0]} {start} {stop}")
     if spread:
         report.notes.append(
             f"Dialogues whose messages were joined from several files: {spread:,}. "
@@ -44,26 +67,26 @@ def join_groups(
         )
 
 
-def _sort_by_time(messages: list[Message]) -> list[Message]:
+def sort_channels(spool: Spool, size: int) -> Iterator[Iterator[Messages]]:
+    """Yield each channel's messages in order of time, in batches."""
+    firsts = _find_firsts(spool)
+    order = np.lexsort((np.concatenate([batch.numbers("time") for batch in spool]), firsts))
+    cuts = np.union1d(run_offsets(firsts[order]), cut_by_size(spool.sizes[order], size))
+    batches = zip(firsts[order[cuts[:-1]]].tolist(), spool.reordered(order, cuts), strict=True)
+    for _, of_channel in groupby(batches, itemgetter(0)):
+        yield map(itemgetter(1), of_channel)
+
+
+def _find_firsts(spool: Spool) -> Ints:
+    """Return for each message the number of the first one in its group."""
+    with spool.keys(lambda messages: {"key": messages["group"].fill_null("")}) as keys:
+        return keys.links(_FIRSTS)
+
+
+def _order_by_time(messages: Messages) -> Ints:
     """A message with no time stays after the one before it, and so does one with the same time."""
-    own = (message.details.time for message in messages)
-    times = accumulate(own, lambda last, time: last if time is None else time, initial=_EARLIEST)
-    next(times)
-    return [message for _, message in sorted(zip(times, messages, strict=True), key=itemgetter(0))]
-
-
-def sort_channels(entries: Iterable[Entry], report: Report) -> Iterator[Iterator[Message]]:
-    """Each channel's messages that have text, in order of time."""
-
-    def rows() -> Iterator[tuple[str, None, int, Message]]:
-        for channel, message in entries:
-            details = message.details
-            if message.text:
-                yield channel or "", None, details.time or 0, message
-            else:
-                report.drop(EMPTY_MESSAGES, details.source or "", details.record or 0)
-
-    with temporary_shelf() as shelf:
-        shelf.fill(rows())
-        for _, of_channel in groupby(shelf.grouped(), itemgetter(0)):
-            yield map(itemgetter(1), of_channel)
+    has_time = ~messages.is_null("time") & ~messages.is_empty()
+    times = np.where(has_time, messages.numbers("time"), _EARLIEST)
+    has_time[messages.offsets[:-1]] = True
+    latest = np.maximum.accumulate(np.where(has_time, np.arange(len(messages)), 0))
+    return np.lexsort((times[latest], messages.owners))

@@ -1,25 +1,42 @@
-"""Cut the inputs into read tasks.
+"""Cut the inputs into the read tasks that give their dialogues, in order.
 
-A worker opens its own files: several small ones, or a range of a large one. What cannot be cut is
-read here, in the driver, and so are messages that must be joined across the whole input.
+Where each record is a dialogue, a task is some of the input itself. Single messages take two rounds:
+workers first parse them, the driver keeps them in a spool and sorts them by their ids, and the tasks
+then hold whole groups, threads or stretches of a channel.
 """
 
-from collections.abc import Iterable, Iterator
-from copy import copy
-from enum import Enum, auto
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeAlias
 
 from coarsen.core.corpora import TWITTER
-from coarsen.core.dialogue import Dialogue, batched
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Messages, gather
 from coarsen.core.report import Report
 from coarsen.files.urls import is_url
-from coarsen.readers import InputFile, Inputs
-from coarsen.readers.cutting import can_be_cut, cut
+from coarsen.joining.channels import channel_tasks, log_tasks
+from coarsen.joining.groups import group_tasks, sort_channels
+from coarsen.joining.spool import Spool, temporary_spool
+from coarsen.joining.threads import thread_tasks
 from coarsen.readers.format import Joining
-from coarsen.readers.reading import Content, Span
-from coarsen.readers.tasks import ReadAlready, ReadFailed, ReadFiles, ReadTask, is_shared
+from coarsen.readers.inputs import Inputs
+from coarsen.readers.source import Span
+from coarsen.readers.tasks import (
+    Content,
+    ReadAlready,
+    ReadFailed,
+    ReadFiles,
+    ReadTask,
+    can_be_cut,
+    cut,
+    is_shared,
+)
+
+RunTasks: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Runs a function on each item, perhaps in other processes, and gives the results in order."""
 
 _EXPANSION = 4
 """About how much larger text is than its compressed file."""
@@ -28,162 +45,154 @@ _COST_OF_OPENING = 200
 _MANY_FILES, _TASKS_IN_A_FILE = 16, 8
 """With many files to share out, a worker may take one that is as large as several tasks."""
 _DROPS_IN_A_TASK = 10_000
+_PARSING_SHARE = 4
+"""For the progress bar, the first round of a join counts as one part in so many."""
 
 
-class _Way(Enum):
-    WHOLE = auto()
-    CUT = auto()
-    BY_DRIVER = auto()
-
-
-def read_tasks(inputs: Inputs, characters: int, *, by_driver: bool = False) -> Iterator[ReadTask]:
-    """Tasks of about this much text each, which give the dialogues in the input's order.
+def read_tasks(
+    inputs: Inputs, characters: int, run: RunTasks = map, *, by_driver: bool = False
+) -> Iterator[ReadTask]:
+    """Yield tasks of about this much text each, which give the dialogues in the input's order.
 
     `by_driver` is for workers that cannot open the driver's local files.
     """
     try:
-        yield from _Planner(inputs, characters, by_driver).tasks()
+        yield from _Planner(inputs, characters, run, by_driver).tasks()
     except CoarsenError as error:
         yield ReadFailed(error)
 
 
-def read_dialogues(inputs: Inputs) -> Iterator[Dialogue]:
-    """All the dialogues, read in this process. After the last one, `inputs.report` is whole."""
+def read_dialogues(inputs: Inputs) -> Iterator[Messages]:
+    """Yield all the dialogues, read in this process. At the end, `inputs.report` is whole."""
     for task in read_tasks(inputs, 500_000):
-        yield from task.read(inputs.report)
+        yield from filter(len, task.read(inputs.report))
 
 
 class _Planner:
-    def __init__(self, inputs: Inputs, characters: int, by_driver: bool) -> None:
-        self._inputs, self._options = inputs, inputs.options
-        self._characters, self._by_driver = characters, by_driver
-        self._reader = inputs.reader(Report())
-        self._report = self._reader.report
+    def __init__(self, inputs: Inputs, characters: int, run: RunTasks, by_driver: bool) -> None:
+        self._inputs, self._options, self._report = inputs, inputs.options, Report()
+        self._characters, self._run, self._by_driver = characters, run, by_driver
         has_many = len(inputs.contents) >= _MANY_FILES
         self._largest = characters * (_TASKS_IN_A_FILE if has_many else 1)
         self._joinings = {name: inputs.joining(name) for name in inputs.formats}
 
     def tasks(self) -> Iterator[ReadTask]:
-        for way, run in groupby(self._contents(Joining.NONE, Joining.IN_FILE), self._way_of):
-            if way is _Way.WHOLE:
-                yield from self._whole_files(run)
-            elif way is _Way.CUT:
-                yield from self._ranges(run)
+        for joining, run in groupby(
+            self._contents(Joining.NONE, Joining.IN_FILE), self._joining_of
+        ):
+            if joining is Joining.NONE:
+                yield from self._file_tasks(run)
             else:
-                dialogues = (each for content in run for each in self._read_file(content))
-                yield from self._read_already(batched(dialogues, self._characters))
-        yield from self._join_groups(self._contents(Joining.DIALOGUES))
-        yield from self._join_threads(self._contents(Joining.REPLIES))
-        yield from self._disentangle(self._contents(Joining.STREAM))
-        yield from self._read_logs(self._contents(Joining.LOGS))
+                for content in run:
+                    yield from self._join([content])
+        for joining in (Joining.DIALOGUES, Joining.REPLIES, Joining.STREAM):
+            if contents := self._contents(joining):
+                yield from self._join(contents)
+        files = [content.file for content in self._contents(Joining.LOGS)]
+        by_driver = self._by_driver and not all(is_url(file.location) for file in files)
+        yield from self._with_counts(
+            log_tasks(files, self._options, self._report, by_driver=by_driver)
+        )
+
+    def _joining_of(self, content: Content) -> Joining:
+        return self._joinings[content.file.format]
 
     def _contents(self, *joinings: Joining) -> list[Content]:
-        formats = {name for name, joining in self._joinings.items() if joining in joinings}
-        return [content for content in self._inputs.contents if content.file.format in formats]
+        return [each for each in self._inputs.contents if self._joining_of(each) in joinings]
 
-    def _way_of(self, content: Content) -> _Way:
-        is_joined = self._joinings[content.file.format] is not Joining.NONE
-        if is_joined or not self._is_open_to_workers(content.file):
-            return _Way.BY_DRIVER
-        weight = _weight_of(content)
-        if weight > self._characters and can_be_cut(content, self._options):
-            return _Way.CUT
-        return _Way.WHOLE if weight <= self._largest else _Way.BY_DRIVER
-
-    def _is_open_to_workers(self, file: InputFile) -> bool:
-        return is_shared(file) and (not self._by_driver or is_url(file.location))
-
-    def _whole_files(self, contents: Iterable[Content]) -> Iterator[ReadTask]:
+    def _file_tasks(self, contents: Iterable[Content]) -> Iterator[ReadTask]:
+        """Put small files together and cut large ones. The driver reads what allows neither."""
         chosen: list[Content] = []
-        weight = 0
+        total = 0
         for content in contents:
-            if chosen and weight + _weight_of(content) > self._characters:
-                yield self._task(chosen, None, sum(each.share for each in chosen))
-                chosen, weight = [], 0
-            chosen.append(content)
-            weight += _weight_of(content)
-        yield self._task(chosen, None, sum(each.share for each in chosen))
+            file, weight = content.file, _weight_of(content)
+            is_open = is_shared(file) and (not self._by_driver or is_url(file.location))
+            if not is_open and file.size is not None and weight <= self._characters:
+                with file.opened() as stream:
+                    content, is_open = _holding(content, stream.read()), True
+            is_cut = weight > self._characters or not is_open
+            is_cut = is_cut and can_be_cut(content, self._options, is_open_to_workers=is_open)
+            is_whole = is_open and not is_cut and weight <= self._largest
+            if chosen and (not is_whole or total + weight > self._characters):
+                yield self._task(chosen)
+                chosen, total = [], 0
+            if is_whole:
+                chosen.append(content)
+                total += weight
+            elif is_cut:
+                spans = cut(content, self._options, self._characters, is_open_to_workers=is_open)
+                yield from (self._task([content], span, size) for span, size in spans)
+            else:
+                yield from self._read_here(content)
+        if chosen:
+            yield self._task(chosen)
 
-    def _ranges(self, contents: Iterable[Content]) -> Iterator[ReadTask]:
-        for content in contents:
-            for span, size in cut(content, self._options, self._characters):
-                yield self._task([content], span, size)
+    def _task(self, contents: list[Content], span: Span | None = None, size: int = 0) -> ReadFiles:
+        if span and span.content is not None:
+            contents = [_holding(content, b"") for content in contents]
+        size = size if span else sum(each.share for each in contents)
+        return ReadFiles(contents, span, size, self._options, len(self._inputs.contents) > 1)
 
-    def _task(self, contents: list[Content], span: Span | None, size: int) -> ReadTask:
-        return ReadFiles(contents, span, size, self._options, self._reader.names_empty_files)
+    def _read_here(self, content: Content) -> Iterator[ReadTask]:
+        report = Report()
+        for messages in filter(len, self._task([content]).read(report)):
+            is_whole = "dialogue_id" not in messages.names
+            for batch in [messages] if is_whole else messages.in_batches(self._characters):
+                yield ReadAlready(batch, 0, report.take())
+        yield ReadAlready(None, content.share, report)
 
-    def _read_file(self, content: Content) -> Iterator[Dialogue]:
-        if self._joinings[content.file.format] is Joining.NONE:
-            return self._reader.read(content)
-        from coarsen.joining.groups import join_groups
+    def _join(self, contents: list[Content]) -> Iterator[ReadTask]:
+        rest = 0
+        with temporary_spool() as spool:
+            for batches, report, size in self._run(_parse, self._file_tasks(contents)):
+                for messages in batches:
+                    spool.add(messages)
+                rest += size - size // _PARSING_SHARE
+                yield ReadAlready(None, size // _PARSING_SHARE, report)
+            if spool.count:
+                yield from self._with_counts(self._joined_tasks(spool, contents[0], rest))
 
-        return join_groups(self._entries([content]), self._options, self._report, by_time=False)
-
-    def _join_groups(self, contents: list[Content]) -> Iterator[ReadTask]:
-        if contents:
-            from coarsen.joining.groups import join_groups
-
-            joined = join_groups(self._entries(contents), self._options, self._report, by_time=True)
-            yield from self._read_already(batched(joined, self._characters))
-
-    def _join_threads(self, contents: list[Content]) -> Iterator[ReadTask]:
-        if contents:
-            from coarsen.joining.threads import join_threads
-
-            unit = "tweet" if contents[0].file.corpus == TWITTER else "message"
-            entries = self._entries(contents)
-            batches = join_threads(entries, self._options, self._report, self._characters, unit)
-            yield from self._read_already(batches)
-
-    def _disentangle(self, contents: list[Content]) -> Iterator[ReadTask]:
-        if contents:
-            from coarsen.joining.channels import channel_tasks
-            from coarsen.joining.groups import sort_channels
-
-            is_masked = bool(self._options.mask)
-            for messages in sort_channels(self._entries(contents), self._report):
-                tasks = channel_tasks(messages, self._report, with_mentions=is_masked)
-                yield from self._with_counts(tasks)
-            yield from self._counts()
-
-    def _read_logs(self, contents: list[Content]) -> Iterator[ReadTask]:
-        if contents:
-            from coarsen.joining.channels import log_tasks
-
-            files = [content.file for content in contents]
-            by_driver = self._by_driver and not all(is_url(file.location) for file in files)
-            tasks = log_tasks(files, self._options, self._report, by_driver=by_driver)
-            yield from self._with_counts(tasks)
-
-    def _entries(self, contents: list[Content]) -> Iterator[Any]:
-        return (entry for content in contents for entry in self._reader.read(content))
-
-    def _read_already(self, batches: Iterable[list[Dialogue]]) -> Iterator[ReadTask]:
-        for batch in batches:
-            yield ReadAlready(batch, self._reader.take_progress(), self._take_report())
-        yield from self._counts()
+    def _joined_tasks(self, spool: Spool, content: Content, share: int) -> Iterator[ReadTask]:
+        options, report, size = self._options, self._report, self._characters
+        tasks: Iterable[Any]
+        if (joining := self._joining_of(content)) is Joining.STREAM:
+            tasks = (
+                task
+                for channel in sort_channels(spool, size)
+                for task in channel_tasks(channel, report, with_mentions=bool(options.mask))
+            )
+        elif joining is Joining.REPLIES:
+            unit = "tweet" if content.file.corpus == TWITTER else "message"
+            tasks = thread_tasks(spool, options, report, size, unit)
+        else:
+            tasks = group_tasks(spool, options, report, size, by_time=joining is Joining.DIALOGUES)
+        for task in tasks:
+            parts = task.stretch.blocks if joining is Joining.STREAM else [task]
+            count = sum(len(part.messages) for part in parts)
+            yield replace(task, size=share * count // spool.count)
 
     def _with_counts(self, tasks: Iterable[ReadTask]) -> Iterator[ReadTask]:
-        """Another stage's tasks, with what the driver has left out while it made them."""
+        """Pass on tasks, and what the driver has left out while it made them."""
         for task in tasks:
             if len(self._report.drops) >= _DROPS_IN_A_TASK:
-                yield from self._counts()
+                yield ReadAlready(None, 0, self._report.take())
             yield task
-        yield from self._counts()
+        if self._report != Report():
+            yield ReadAlready(None, 0, self._report.take())
 
-    def _counts(self) -> Iterator[ReadTask]:
-        """A task with no dialogue, if the driver has counts or progress to pass on."""
-        if (size := self._reader.take_progress()) or self._report != Report():
-            yield ReadAlready([], size, self._take_report())
 
-    def _take_report(self) -> Report:
-        """The driver's counts since the last task. The readers go on with the same object."""
-        taken = copy(self._report)
-        vars(self._report).update(vars(Report()))
-        return taken
+def _holding(content: Content, stored: bytes) -> Content:
+    """Return a file that opens as these bytes, since a pipe or an archive cannot travel."""
+    return content._replace(file=replace(content.file, open=partial(io.BytesIO, stored)))
+
+
+def _parse(task: ReadTask) -> tuple[list[Messages], Report, int]:
+    """Read single messages, in a worker."""
+    report = Report()
+    return list(map(Messages.concat, gather(task.read(report), 4_000_000))), report, task.size
 
 
 def _weight_of(content: Content) -> int:
-    """About how much text a file holds."""
+    """Return about how much text a file holds."""
     is_packed = content.is_compressed or content.container.is_binary
     return content.share * (_EXPANSION if is_packed else 1) + _COST_OF_OPENING

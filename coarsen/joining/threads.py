@@ -1,88 +1,206 @@
-"""From replies in any order to dialogues. The messages wait on disk while their ids are joined."""
+"""Join replies, which may come in any order, into the chains from a thread's root to its leaves.
 
-from collections.abc import Iterable, Iterator
+DuckDB finds the fullest copy of each message, and its parent. The driver follows those links in
+arrays with one entry a message, and brings each thread together. A worker then spells out its chains.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from itertools import pairwise
 from math import ulp
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from coarsen.core.dialogue import Dialogue, Message, batched
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import Ints
+from coarsen.core.messages import Messages, cut_by_size, run_offsets
+from coarsen.core.ragged import Bools, Ints, offsets_of
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
-from coarsen.joining.shelf import Shelf, temporary_shelf
-from coarsen.readers.conversations import dialogue
-from coarsen.readers.format import Entry
+from coarsen.joining.spool import Keys, Spool
+from coarsen.readers.dialogues import number_speakers, with_places
 
 MAX_REPETITION = 1_000
 """A deep thread with a branch at every step has chains that grow with the square of its size."""
 MAX_DEPTH = 1_000_000
 """Messages in one chain, which must fit in memory."""
 
-Numbers: TypeAlias = NDArray[np.int32]
-Mask: TypeAlias = NDArray[np.bool_]
+_IN_CHAIN, _REPEAT, _EMPTY, _IN_CYCLE, _ALONE = range(5)
+"""What becomes of a message."""
+
+_LAST = 2**31 - 1
+# Among equally full copies the first wins, so the number goes into the lowest bits, counted down.
+_FULLEST = f"""
+    CREATE TABLE fullest AS
+    SELECT key, ({_LAST} - (max(fullness | ({_LAST} - number)) & {_LAST}))::INTEGER AS number
+    FROM keys GROUP BY key
+"""
+_PARENTS = "SELECT keys.number, fullest.number FROM keys JOIN fullest ON fullest.key = keys.parent"
+_EXACT_DIGITS = 15
+_LONG_ORPHANS = f"""
+    SELECT keys.key, parent FROM keys ANTI JOIN fullest ON fullest.key = keys.parent
+    WHERE strlen(parent) > {_EXACT_DIGITS} AND regexp_full_match(parent, '[0-9]+')
+    ORDER BY keys.number LIMIT 10000
+"""
+_NEIGHBOUR = """
+    SELECT min(parent) FROM orphans JOIN fullest ON fullest.key BETWEEN lowest AND highest
+    WHERE strlen(fullest.key) = strlen(parent) AND fullest.key != orphans.key
+"""
+
+
+@dataclass(frozen=True)
+class ReadThreads:
+    """Whole threads. The arrays have an entry for each message, and hold rows of `messages`."""
+
+    messages: Messages
+    parents: Ints
+    roots: Ints
+    depths: Ints
+    """How many messages with text there are from the root down to this one."""
+    fates: Ints
+    leaves: Ints
+    """The last row of each chain to write."""
+    unit: str
+    """What the report calls a message."""
+    batch_size: int
+    name: str
+    size: int = 0
+
+    def read(self, report: Report) -> Iterator[Messages]:
+        is_written = np.zeros(len(self.messages), bool)
+        weights = self.depths[self.leaves] * (self.messages.text_sizes().mean() + 1)
+        for start, stop in pairwise(cut_by_size(weights.astype(np.int64), self.batch_size)):
+            leaves = self.leaves[start:stop]
+            is_written[rows := self._walk_up(leaves)] = True
+            owners = np.arange(len(leaves)).repeat(self.depths[leaves])
+            roots = self.messages.take(self.roots[leaves])
+            chains = self.messages.take(rows).with_columns(
+                {"dialogue_id": owners, "root": roots["message_id"].take(owners)}
+            )
+            yield number_speakers(with_places(chains, roots))
+        reasons = {
+            f"repeats of a {self.unit}": self.fates == _REPEAT,
+            EMPTY_MESSAGES: self.fates == _EMPTY,
+            f"{self.unit}s in or below a reply cycle": self.fates == _IN_CYCLE,
+            f"{self.unit}s in no chain of two or more": self.fates == _ALONE,
+            f"{self.unit}s off the longest chain": (self.fates == _IN_CHAIN) & ~is_written,
+        }
+        for reason, is_left_out in reasons.items():
+            report.drop_messages(reason, self.messages.where(is_left_out))
+
+    def _walk_up(self, leaves: Ints) -> Ints:
+        """Return the rows of these leaves' chains, end to end, each from its top down."""
+        offsets = offsets_of(self.depths[leaves])
+        rows, places = np.empty(offsets[-1], np.int64), offsets[1:] - 1
+        while len(leaves):
+            rows[places] = leaves
+            goes_on = self.depths[leaves] > 1
+            leaves, places = self.parents[leaves[goes_on]], places[goes_on] - 1
+        return rows
+
+
+def thread_tasks(
+    spool: Spool, options: Settings, report: Report, size: int, unit: str
+) -> Iterator[ReadThreads]:
+    """Yield tasks with the chains of each thread, in the order of the threads' roots."""
+    with spool.keys(_select_keys) as keys:
+        keys.database.execute(_FULLEST)
+        is_fullest = np.zeros(spool.count, bool)
+        for [numbers] in keys.rows("SELECT number FROM fullest"):
+            is_fullest[numbers] = True
+        parents, rounded = keys.links(_PARENTS), _note_rounded_parents(keys)
+    parents[~is_fullest] = np.flatnonzero(~is_fullest)
+    has_text = is_fullest & ~np.concatenate([messages.is_empty() for messages in spool])
+    forest = Forest(parents, has_text)
+    forest.fates[~is_fullest] = _REPEAT
+    is_leaf = forest.find_leaves(longest=options.chains == "longest")
+    report.notes += forest.note_repetition(is_leaf, unit) + rounded
+
+    order = np.argsort(forest.roots, kind="stable").astype(np.int32)
+    threads = run_offsets(forest.roots[order])
+    stored = np.add.reduceat(spool.sizes[order], threads[:-1], dtype=np.int64)
+    written = np.add.reduceat((forest.depths * is_leaf)[order], threads[:-1], dtype=np.int64)
+    cuts = threads[cut_by_size(np.maximum(stored, stored * written // np.diff(threads)), size)]
+    del parents, threads, stored, written
+    for (start, stop), messages in zip(pairwise(cuts), spool.reordered(order, cuts), strict=True):
+        numbers = order[start:stop]
+        rising = np.argsort(numbers)
+
+        def rows_of(linked: Ints, numbers: Ints = numbers, rising: Ints = rising) -> Ints:
+            # Only in a cycle may a link lead out of the task, and no chain follows it there.
+            return rising.take(numbers.searchsorted(linked[numbers], sorter=rising), mode="clip")
+
+        yield ReadThreads(
+            messages.without("group"),
+            rows_of(forest.parents),
+            rows_of(forest.roots),
+            forest.depths[numbers],
+            forest.fates[numbers],
+            np.flatnonzero(is_leaf[numbers]),
+            unit,
+            2 * size,
+            f"threads {messages['source'][0]} {start} {stop}",
+        )
+
+
+def _select_keys(messages: Messages) -> dict[str, pa.Array]:
+    """An embedded or truncated copy may lack a part, so the fullest copy must win."""
+    key, parent, scope = messages["message_id"], messages["reply_to"], messages["group"]
+    if messages.has("group"):  # Ids may start anew in each dialogue.
+        key, parent = (
+            pc.coalesce(pc.binary_join_element_wise(scope, ids, "\n"), ids) for ids in (key, parent)
+        )
+    parts = (
+        4 * ~messages.is_empty() + 2 * ~messages.is_null("reply_to") + ~messages.is_null("sender")
+    )
+    lengths = pc.utf8_length(messages["text"]).to_numpy().astype(np.int64)
+    return {"key": key, "parent": parent, "fullness": pa.array(parts << 60 | lengths << 31)}
 
 
 class Forest:
-    """Messages are numbered in input order, and a root is its own parent."""
+    """The threads of all messages, which are numbered in input order. A root is its own parent."""
 
-    def __init__(self, parents: Numbers, has_text: Mask, unit: str = "tweet") -> None:
-        """`unit` is what the report calls a message."""
-        self._unit = unit
+    def __init__(self, parents: Ints, has_text: Bools) -> None:
         numbers = np.arange(len(parents), dtype=parents.dtype)
         is_root = parents == numbers
-        self._has_text = has_text
-        self._roots, below_root = _climb(parents, has_text & ~is_root)
-        self._depths = below_root + has_text[self._roots]
+        self.roots, self.depths = _climb(parents, has_text & ~is_root)
+        self.depths += has_text[self.roots]
         # A reply to an empty message goes to the nearest one above that says something.
         nearest, _ = _climb(np.where(has_text, numbers, parents), np.zeros_like(has_text))
-        self._parents = nearest[parents]
-        self._usable = has_text & is_root[self._roots]
-        self._answered, self._written = np.zeros_like(has_text), np.zeros_like(has_text)
-        self._answered[self._parents[self._usable & ~is_root]] = True
+        self.parents = nearest[parents]
+        is_usable = has_text & is_root[self.roots]
+        self._is_answered = np.zeros_like(has_text)
+        self._is_answered[self.parents[is_usable & ~is_root]] = True
+        self.fates = np.full(len(parents), _ALONE, np.int8)
+        self.fates[self._is_answered | (self.depths > 1)] = _IN_CHAIN
+        self.fates[~is_usable] = _IN_CYCLE
+        self.fates[~has_text] = _EMPTY
 
-    def leaves(self, *, longest: bool) -> Ints:
-        """The last message of each chain, thread by thread. Among the longest, the first wins."""
-        leaves = np.flatnonzero(self._usable & ~self._answered & (self._depths > 1))
-        if not longest:
-            return leaves[np.argsort(self._roots[leaves], kind="stable")]
-        leaves = leaves[np.lexsort((-self._depths[leaves], self._roots[leaves]))]
-        return leaves[np.unique(self._roots[leaves], return_index=True)[1]]
+    def find_leaves(self, *, longest: bool) -> Bools:
+        """Mark the last message of each chain. Among a thread's longest, the first wins."""
+        is_leaf: Bools = (self.fates == _IN_CHAIN) & ~self._is_answered
+        if longest:
+            leaves = np.flatnonzero(is_leaf)
+            leaves = leaves[np.lexsort((-self.depths[leaves], self.roots[leaves]))]
+            is_leaf[:] = False
+            is_leaf[leaves[run_offsets(self.roots[leaves])[:-1]]] = True
+        return is_leaf
 
-    def chains(self, leaves: Ints) -> Iterator[list[int]]:
-        """Each leaf's messages from the root down. Only the root can be empty."""
-        if (depth := self._depths[leaves].max(initial=0)) > MAX_DEPTH:
+    def note_repetition(self, is_leaf: Bools, unit: str) -> list[str]:
+        """Say how often these chains repeat their messages, and refuse what is over the limits."""
+        depths = self.depths[is_leaf]
+        if (depth := depths.max(initial=0)) > MAX_DEPTH:
             raise CoarsenError(
-                f"A reply chain has {depth:,} {self._unit}s, over the limit of {MAX_DEPTH:,}. "
+                f"A reply chain has {depth:,} {unit}s, over the limit of {MAX_DEPTH:,}. "
                 "Check that the parent ids are right."
             )
-        for leaf in map(int, leaves):
-            chain = [leaf]
-            while (parent := self._parents.item(chain[-1])) != chain[-1]:
-                chain.append(parent)
-            self._written[chain] = True
-            yield chain[::-1]
-
-    def left_out(self) -> dict[str, Mask]:
-        """The messages with text that `chains` has not given, by reason."""
-        chained = self._chained()
-        return {
-            f"{self._unit}s in or below a reply cycle": self._has_text & ~self._usable,
-            f"{self._unit}s in no chain of two or more": self._usable & ~chained,
-            f"{self._unit}s off the longest chain": chained & ~self._written,
-        }
-
-    def note_repetition(self, leaves: Ints) -> list[str]:
-        """A note on how often these chains repeat their messages, if they do."""
-        chained, written = int(self._chained().sum()), int(self._depths[leaves].sum())
+        chained, written = int((self.fates == _IN_CHAIN).sum()), int(depths.sum(dtype=np.int64))
         if written <= chained:
             return []
         repetition = (
-            f"The {len(leaves):,} reply chains hold {written:,} {self._unit}s, of which "
+            f"The {len(depths):,} reply chains hold {written:,} {unit}s, of which "
             f"{chained:,} are distinct: each comes {written / chained:,.2f} times on average"
         )
         remedy = "Pass --chains longest for one chain a thread."
@@ -90,13 +208,9 @@ class Forest:
             raise CoarsenError(f"{repetition}, over the limit of {MAX_REPETITION:,}. {remedy}")
         return [f"{repetition}. {remedy}"]
 
-    def _chained(self) -> Mask:
-        chained: Mask = self._usable & (self._answered | (self._depths > 1))
-        return chained
 
-
-def _climb(steps: Numbers, counted: Mask) -> tuple[Numbers, Numbers]:
-    """Where each walk along `steps` ends, and how many counted messages it leaves on the way.
+def _climb(steps: Ints, counted: Bools) -> tuple[Ints, Ints]:
+    """Return where each walk along `steps` ends, and how many counted messages it leaves.
 
     The stride doubles each round, so a chain of any depth takes few, and a cycle takes no more.
     """
@@ -110,29 +224,31 @@ def _climb(steps: Numbers, counted: Mask) -> tuple[Numbers, Numbers]:
     return steps, counts
 
 
-_EXACT_DIGITS = 15
-_SAMPLE = 10_000
-_LONG_ORPHANS = f"""
-    SELECT key, parent FROM fullest
-    WHERE length(parent) > {_EXACT_DIGITS} AND parent NOT GLOB '*[^0-9]*'
-        AND parent NOT IN (SELECT key FROM fullest)
-    LIMIT {_SAMPLE}
-"""
-_NEIGHBOUR = "SELECT 1 FROM fullest WHERE key BETWEEN ? AND ? AND length(key) = ? AND key != ?"
+def _note_rounded_parents(keys: Keys) -> list[str]:
+    """Notice parent ids that have lost their last digits, as long numbers do in a spreadsheet.
 
-
-def note_rounded_parents(shelf: Shelf) -> list[str]:
-    """A note if most absent parents end in zeros, or some are a present id as a float holds it."""
-    orphans = shelf.query(_LONG_ORPHANS).fetchall()
-    rounded = [parent for _, parent in orphans if parent.endswith("000")]
-    if 2 * len(rounded) <= len(orphans):
-        rounded = []
-        if all(_is_float(parent) for _, parent in orphans):
-            rounded = [parent for key, parent in orphans if _has_neighbour(shelf, key, parent)]
-    if not rounded:
+    Then most absent parents end in zeros, or some are a present id as a float holds it.
+    """
+    orphans = keys.database.execute(_LONG_ORPHANS).fetchall()
+    in_zeros = [parent for _, parent in orphans if parent.endswith("000")]
+    example = in_zeros[0] if 2 * len(in_zeros) > len(orphans) else None
+    if orphans and not example and all(_is_float(parent) for _, parent in orphans):
+        ranges = [
+            {
+                "key": key,
+                "parent": parent,
+                "lowest": str(int(parent) - reach),
+                "highest": str(int(parent) + reach),
+            }
+            for key, parent in orphans
+            for reach in [int(ulp(float(parent)))]
+        ]
+        keys.database.register("orphans", pa.Table.from_pylist(ranges))
+        [(example,)] = keys.database.execute(_NEIGHBOUR).fetchall()
+    if not example:
         return []
     return [
-        f"Parent ids such as {rounded[0]} look rounded, as a spreadsheet or pandas does to long "
+        f"Parent ids such as {example} look rounded, as a spreadsheet or pandas does to long "
         "numbers, so their replies have lost their threads. Export the original again with its "
         "ids as text."
     ]
@@ -141,73 +257,3 @@ def note_rounded_parents(shelf: Shelf) -> list[str]:
 def _is_float(digits: str) -> bool:
     """Whether it is how Python or JavaScript writes some float as a whole number."""
     return int(digits) in (int(float(digits)), int(Decimal(repr(float(digits)))))
-
-
-def _has_neighbour(shelf: Shelf, key: str, parent: str) -> bool:
-    reach = int(ulp(float(parent)))
-    bounds = (str(int(parent) - reach), str(int(parent) + reach))
-    return shelf.query(_NEIGHBOUR, *bounds, len(parent), key).fetchone() is not None
-
-
-_BATCH = 10_000
-_LAST = 2**31 - 1
-_FULLEST = """
-    CREATE TABLE fullest (key PRIMARY KEY, number, parent, rank) WITHOUT ROWID;
-    INSERT INTO fullest SELECT key, rowid - 1, parent, max(rank) FROM messages GROUP BY key
-"""
-_LINKS = """
-    SELECT own.number, coalesce(above.number, own.number), own.rank >> 62
-    FROM fullest own LEFT JOIN fullest above ON above.key = own.parent
-"""
-
-
-def join_threads(
-    entries: Iterable[Entry], options: Settings, report: Report, characters: int, unit: str
-) -> Iterator[list[Dialogue]]:
-    """Batches of reply chains, and then an empty batch for each run of messages left out."""
-    with temporary_shelf() as shelf:
-        count = shelf.fill(_row(number, *entry) for number, entry in enumerate(entries))
-        parents, has_text, is_fullest = _link(shelf, count)
-        forest = Forest(parents, has_text, unit)
-        leaves = forest.leaves(longest=options.chains == "longest")
-        report.notes += forest.note_repetition(leaves) + note_rounded_parents(shelf)
-        fetch = lru_cache(maxsize=64)(shelf.get)  # The chains of a thread share their start.
-        chains = (_dialogue(list(map(fetch, chain))) for chain in forest.chains(leaves))
-        yield from batched(chains, characters)
-        left_out = {f"repeats of a {unit}": ~is_fullest, EMPTY_MESSAGES: is_fullest & ~has_text}
-        for reason, chosen in (left_out | forest.left_out()).items():
-            numbers = np.flatnonzero(chosen)
-            for start in range(0, len(numbers), _BATCH):
-                for message in map(shelf.get, numbers[start : start + _BATCH].tolist()):
-                    report.drop(reason, message.details.source or "", message.details.record or 0)
-                yield []
-
-
-def _row(number: int, scope: str | None, message: Message) -> tuple[str, str | None, int, Message]:
-    """An embedded or truncated copy may lack a part, so the fullest copy gets the highest rank."""
-    text, speaker, details = message
-    key, parent = details.message_id or "", details.reply_to
-    parts = bool(text) << 2 | (parent is not None) << 1 | (speaker is not None)
-    rank = parts << 60 | len(text) << 31 | _LAST - number
-    if scope is not None:  # Ids may start anew in each dialogue.
-        key, parent = f"{scope}\n{key}", parent and f"{scope}\n{parent}"
-    return key, parent, rank, message
-
-
-def _link(shelf: Shelf, count: int) -> tuple[Numbers, Mask, Mask]:
-    """For each message its parent's number or its own, if it has text, and if it is the fullest."""
-    parents = np.arange(count, dtype=np.int32)
-    has_text, is_fullest = np.zeros(count, bool), np.zeros(count, bool)
-    for statement in _FULLEST.split(";"):
-        shelf.query(statement)
-    links = shelf.query(_LINKS)
-    while rows := links.fetchmany(_BATCH):
-        numbers, above, is_filled = np.array(rows).T
-        parents[numbers], has_text[numbers], is_fullest[numbers] = above, is_filled, True
-    return parents, has_text, is_fullest
-
-
-def _dialogue(chain: list[Message]) -> Dialogue:
-    root = chain[0].details
-    messages = [message for message in chain if message.text]
-    return dialogue(messages, root.source or "", root.record or 0, root.message_id)

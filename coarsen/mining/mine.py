@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
 from typing import Any
 
 from coarsen.annotation.lexicon.folder import FolderSettings, require_unused, write_folder
@@ -15,7 +14,7 @@ from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.mining.misspellings import find_misspellings
 from coarsen.mining.proposals import Entities, Evidence, Proposal, propose_activities
 from coarsen.mining.usage import Usage, read_messages
-from coarsen.pipeline.loop import open_inputs, print_report, stream
+from coarsen.pipeline.driver import open_inputs, stream
 
 
 def choose(
@@ -104,9 +103,7 @@ def mine_lexicon(
         raise CoarsenError(f"min_count is {min_count} and top is {top}. Give each 1 or more.")
     require_unused(output)
     source, settings = open_inputs(inputs, settings_from(options, STREAMING))
-    batches = stream(source, settings, read_messages, progress=progress, blank=list)
-    usage = Usage(chain.from_iterable(batches))
-    print_report(source.report)
+    usage = Usage(stream(source, settings, read_messages, progress=progress, blank=list))
     proposals = _propose(usage, load_lexicon() if extend else EMPTY, min_count, top)
     if not any(proposals.values()):
         raise CoarsenError(

@@ -8,14 +8,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import filterfalse, groupby, islice, pairwise
+from itertools import filterfalse, groupby, pairwise
 from typing import NamedTuple
 
-from coarsen.annotation.annotator import Annotator, bodies_of
+from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.tagging import TAGS
-from coarsen.core.dialogue import Details, Dialogue
 from coarsen.core.english import general_english
 from coarsen.core.ragged import Strings, split, strings
+from coarsen.pipeline.driver import Batch, in_places
 
 NO_PLACE = -1
 
@@ -45,24 +45,18 @@ class Message(NamedTuple):
     """With a place in `words` to take an example from, or NO_PLACE."""
 
 
-def read_messages(annotator: Annotator, dialogues: list[Dialogue]) -> list[list[Message]]:
-    """The messages of each dialogue, with no nicknames among their words."""
+def read_messages(annotator: Annotator, batch: Batch) -> list[list[Message]]:
+    """Return the messages of each dialogue, with no nicknames among their words."""
+    dialogues = batch.messages
     annotation = annotator.annotate_dialogues(dialogues)
     tokens = annotator.nicknames.hide(annotation.tokens, annotation.tags, dialogues)
     all_words = split(tokens.table.column(_lowered)[tokens.ids].tolist(), tokens.offsets)
     all_tags = split(strings(TAGS)[annotation.tags].tolist(), tokens.offsets)
-    found = zip(all_words, map(_terms, bodies_of(dialogues), all_words, all_tags), strict=True)
-    return [
-        [
-            Message(dialogue.root, details.author, words, terms)
-            for details, (words, terms) in zip(
-                dialogue.details or [Details()] * len(dialogue.texts),
-                islice(found, len(dialogue.texts)),
-                strict=True,
-            )
-        ]
-        for dialogue in dialogues
-    ]
+    terms = map(_terms, dialogues.bodies, all_words, all_tags)
+    found = list(
+        map(Message, dialogues.values("root"), dialogues.values("author"), all_words, terms)
+    )
+    return in_places(batch, split(found, dialogues.offsets), list)
 
 
 def _terms(text: str, words: list[str], tags: list[str]) -> dict[str, int]:

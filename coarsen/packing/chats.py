@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coarsen.core.dialogue import ASSISTANT
 from coarsen.core.errors import CoarsenError, import_extra
+from coarsen.core.messages import ASSISTANT
 from coarsen.packing.aliases import Aliases
 from coarsen.packing.encoder import ID_BYTES, Encoded, Encoder, any_of
 from coarsen.packing.model import PROBE, ChatModel

@@ -16,7 +16,7 @@ from coarsen.packing.model import load_model
 from coarsen.packing.options import Options, gather_options
 from coarsen.packing.sequences import Job
 from coarsen.packing.tasks import TASK_UTTERANCES, load_job
-from coarsen.pipeline.progress import progress_bar
+from coarsen.pipeline import driver as pipeline
 from coarsen.store import packed
 from coarsen.store.chat import plan_stream
 from coarsen.store.manifest import Manifest
@@ -159,7 +159,9 @@ def _write(
         with (
             source.reading(),
             executor(workers) as pool,
-            progress_bar(total.dialogues, show=progress, unit=" dialogues") as advance,
+            pipeline.Driver(1, progress=progress).progress(
+                total.dialogues, " dialogues"
+            ) as advance,
         ):
             # Enough tasks wait for the workers to stay busy while a part is written.
             splits = driver.write_rows(pool, 4 * workers + 4, advance)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from coarsen.core.dialogue import ASSISTANT
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import ASSISTANT
 from coarsen.packing.chats import ChatEncoder
 from coarsen.packing.model import describe_tokenizer, load_tokenizer
 from coarsen.packing.plans import with_plan

@@ -4,8 +4,8 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple, TypeAlias
 
-from coarsen.core.dialogue import ASSISTANT
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import ASSISTANT
 from coarsen.packing.chats import ChatEncoder
 from coarsen.packing.model import ChatModel
 from coarsen.packing.plans import spell_plan, with_plan

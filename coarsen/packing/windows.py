@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from coarsen.core.dialogue import ASSISTANT, SYSTEM, USER
+from coarsen.core.messages import ASSISTANT, SYSTEM, USER
 from coarsen.packing.chats import ChatEncoder, Written
 from coarsen.packing.template import Turn
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from coarsen.annotation.annotator import Annotation, Annotator, annotator_for
 from coarsen.annotation.tagging import TAGS
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.paths import Paths
 from coarsen.core.ragged import split, strings
 from coarsen.core.settings import STREAMING, Group
 from coarsen.core.signatures import settings_from, takes_settings
-from coarsen.pipeline.loop import open_inputs, print_report, stream
-from coarsen.pipeline.preparing import prepared
+from coarsen.pipeline.driver import Batch, in_places, open_inputs, prepare, stream
 
 Schemes: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 
@@ -52,7 +49,7 @@ def annotate(
     if isinstance(texts, str):
         raise TypeError("annotate takes a list of utterances: write annotate([text])")
     settings = replace(settings_from(options, _OF_TEXTS), corpus=corpus, scheme=scheme)  # type: ignore[arg-type]
-    annotator = annotator_for(prepared(settings))
+    annotator = annotator_for(prepare(settings))
     return _utterances(annotator.annotate(list(texts), annotator.schemes), list(texts))
 
 
@@ -70,15 +67,13 @@ def annotate_dialogues(
     # Python objects take longer to send between processes than to make.
     settings = replace(settings_from(options, STREAMING), scheme=scheme, workers=1)  # type: ignore[arg-type]
     opened, settings = open_inputs(inputs, settings)
-    for dialogues in stream(opened, settings, _annotate_batch, progress=progress, blank=list):
-        yield from dialogues
-    print_report(opened.report)
+    yield from stream(opened, settings, _annotate_batch, progress=progress, blank=list)
 
 
-def _annotate_batch(annotator: Annotator, dialogues: list[Dialogue]) -> list[list[Utterance]]:
-    annotation = annotator.annotate_dialogues(dialogues, annotator.schemes)
-    utterances = iter(_utterances(annotation, [text for each in dialogues for text in each.texts]))
-    return [list(islice(utterances, len(dialogue.texts))) for dialogue in dialogues]
+def _annotate_batch(annotator: Annotator, batch: Batch) -> list[list[Utterance]]:
+    annotation = annotator.annotate_dialogues(batch.messages, annotator.schemes)
+    utterances = _utterances(annotation, batch.messages.values("text"))
+    return in_places(batch, split(utterances, batch.messages.offsets), list)
 
 
 def _utterances(annotation: Annotation, texts: list[str]) -> list[Utterance]:

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from coarsen.core.corpora import Corpus
-from coarsen.core.dialogue import Message
-from coarsen.readers.containers.csv_headers import Wanted
+from coarsen.core.messages import Messages, Row
+from coarsen.readers.containers.csv_files import Wanted
 from coarsen.readers.source import Container, Source
 
 if TYPE_CHECKING:
     from coarsen.readers.head import Head
     from coarsen.readers.layout import Layout
 
-Entry: TypeAlias = tuple[str | None, Message]
-"""A message that is still to be joined with others, after the id of its dialogue or channel."""
+Found: TypeAlias = Iterator[Messages | list[Row]]
+"""What a format reads: batches, or lists of rows.
+
+Where each record is a dialogue, a batch is finished, and a list is one dialogue. Elsewhere both
+hold single messages, with the `group` or the ids by which they are joined.
+"""
 
 TEXT = frozenset({Container.TEXT, Container.JSON_LINES, Container.JSON, Container.BLANK})
 JSON = frozenset({Container.JSON_LINES, Container.JSON, Container.BLANK})
@@ -35,19 +39,18 @@ class Joining(Enum):
     STREAM = auto()
     """By the disentangler."""
     LOGS = auto()
-    """By the disentangler, whose stage reads the files itself."""
+    """By the disentangler, from the files of each channel's consecutive days."""
 
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Source], Iterator[Any]]
-    """Gives a `Dialogue` for each record or, if records are joined, an `Entry`."""
+    read: Callable[[Source], Found]
     recognizes: Callable[["Head"], bool] = lambda head: False
     corpus: Corpus | None = None
     """Its corpus, unless --corpus names another. None follows the other inputs."""
     joining: Joining = Joining.NONE
     can_be_cut: bool = False
-    """Whether each line or row can be read without those before it."""
+    """Whether each record can be read without those before it."""
     containers: frozenset[Container] = TEXT
     is_text: bool = False
     """Whether it is recognized in a `.txt` file and on standard input too."""

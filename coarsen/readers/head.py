@@ -12,9 +12,9 @@ from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import decompressed, is_compressed, peeked
-from coarsen.readers.containers import arrow_rows, json_arrays, json_lines, parquet_rows
-from coarsen.readers.containers.csv_headers import HEAD_LINES, Wanted, key_of, readings
-from coarsen.readers.containers.json_lines import Object
+from coarsen.readers.containers import arrow_files, json_files
+from coarsen.readers.containers.csv_files import HEAD_LINES, Wanted, key_of, readings
+from coarsen.readers.containers.json_files import Object
 from coarsen.readers.source import BadRecord, Container, Source
 
 _START_BYTES = 512
@@ -43,14 +43,14 @@ class Head:
             self.container = self._look(start, Source(stream, "", file.label, options, Report()))
 
     def _look(self, start: bytes, source: Source) -> Container:
-        if start.startswith(parquet_rows.SIGNATURE):
+        if start.startswith(arrow_files.PARQUET_SIGNATURE):
             return Container.PARQUET
-        if start.startswith(arrow_rows.SIGNATURES):
+        if start.startswith(arrow_files.ARROW_SIGNATURES):
             return Container.ARROW
         if self.archive:
             return Container.TEXT
         text = start.decode(self.options.encoding, "replace").removeprefix("\ufeff")
-        self.assignment = json_arrays.ASSIGNMENT.match(text)
+        self.assignment = json_files.ASSIGNMENT.match(text)
         is_array = self.file.suffix == ".json" and _OTHER_ARRAY.match(text)
         if self.assignment or is_array or _DOCUMENT.match(text):
             self.lines = text.splitlines()  # The whole of it may be one line.
@@ -81,11 +81,11 @@ class Head:
         if self.container is Container.JSON_LINES:
             for line in self.lines:
                 with suppress(BadRecord):
-                    records.append(json_lines.parse(line))
+                    records.append(json_files.parse(line))
         elif self.container is Container.JSON:
             try:
                 with self.source() as source:
-                    for _, record in islice(json_arrays.objects(source), HEAD_LINES):
+                    for _, record in islice(json_files.read_objects(source), HEAD_LINES):
                         records.append(record)
             except CoarsenError as error:
                 self.fault = error
@@ -100,9 +100,8 @@ class Head:
             return [cells for line in self.lines for _, cells in readings(line)]
         if not self.container.is_binary:
             return [list(record) for record in self.records]
-        container = parquet_rows if self.container is Container.PARQUET else arrow_rows
         with self.source() as source:
-            return [container.column_names(source)]
+            return [arrow_files.column_names(source)]
 
     @cached_property
     def _keys(self) -> list[set[str]]:

@@ -6,8 +6,12 @@ from decimal import Decimal
 from typing import TypeAlias
 from unicodedata import normalize
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from coarsen.core.terminal import quoted
-from coarsen.readers.containers.json_lines import whole_characters
+from coarsen.readers.containers.json_files import whole_characters
+from coarsen.readers.fields import spelled, where_matching
 from coarsen.readers.source import BadRecord
 
 ABSENT = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-"})
@@ -15,6 +19,8 @@ _FLOAT = re.compile(r"[0-9]+[.,]00?|[0-9](?:[.,][0-9]+e\+?|e\+)[0-9]{1,3}", re.I
 # Digits in groups, or a formula's error such as #REF!
 _SPOILED = re.compile(r"[0-9]+(?:[.,'’ ][0-9]+)+|#.*|-?inf")
 _FORMULA_ERROR = re.compile(r"#+|#[A-Z/0]+[!?]")
+# No word for "absent" has five letters or a digit.
+_PLAIN = r"^(?:[\w-]{5,}|[a-zA-Z]*[0-9]+)$"
 _EXACT_FLOATS = 2**53
 _LONGEST = 200
 
@@ -41,6 +47,13 @@ def optional_id(value: object, name: str) -> str | None:
     if _SPOILED.fullmatch(text):
         raise BadRecord(f"{name} {quoted(text)} is not an id", "Write its digits alone")
     return text
+
+
+def plain_ids(values: pa.Array, *, digits_only: bool = False) -> pa.Array:
+    """Return the ids and names that every reader here leaves as they are. The others are null."""
+    texts = where_matching(spelled(values), "^[0-9]+$" if digits_only else _PLAIN)
+    is_short = pc.less_equal(pc.binary_length(texts), _LONGEST)
+    return pc.if_else(is_short, texts, pa.scalar(None, pa.string()))
 
 
 def any_id(value: object, name: str) -> str | None:

@@ -1,24 +1,91 @@
 """All the inputs of one run: their files, each one's format, and their common corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from coarsen.core.corpora import CHAT, UBUNTU, Corpus, corpus_named
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.core.settings import Group, Settings, names_in
+from coarsen.core.terminal import nearest, quoted
 from coarsen.files.inputs import InputFile, expand, label_of, make_names_distinct
-from coarsen.readers.checking import check_options, check_paths
-from coarsen.readers.format import Joining
-from coarsen.readers.formats.table import FORMATS, format_for
+from coarsen.readers.containers.json_files import Object
+from coarsen.readers.fields import MISSING, columns_of, find, getter, list_of_messages
+from coarsen.readers.format import Format, Joining
+from coarsen.readers.formats.registry import FORMATS, format_for
+from coarsen.readers.head import Head
 from coarsen.readers.iterables import paths_or_file
-from coarsen.readers.reading import Content, Reader
-from coarsen.readers.source import Container
-from coarsen.readers.split_names import splits_named_in
+from coarsen.readers.layout import named_fields
+from coarsen.readers.records import read_objects
+from coarsen.readers.selection import splits_named_in
+from coarsen.readers.source import BadRecord, Container
 from coarsen.readers.survey import Survey
+from coarsen.readers.tasks import Content
+
+_ITEMS_OF_A_FILE, _ITEMS_IN_ALL = 10_000, 100_000
+
+
+def check_options(names: set[str], options: Settings) -> None:
+    """`names` are the formats of the inputs."""
+    formats = [format_for(name, options) for name in sorted(names)]
+    followed = {
+        "field": any(format.layout for format in formats),
+        "keep": any(format.has_fields for format in formats),
+        "disentangle": any(each.joining in (Joining.STREAM, Joining.LOGS) for each in formats),
+    }
+    for name, is_followed in followed.items():
+        if formats and getattr(options, name) and not is_followed and not options.append:
+            raise CoarsenError(
+                f"--{name} has no effect on the format {', '.join(sorted(names))}. Leave it out, "
+                "or give a table or a JSON file with --field text=PATH."
+            )
+
+
+def check_paths(files: Iterable[InputFile], options: Settings, report: Report) -> None:
+    """Look for each path of --field and --keep, until all have been seen."""
+    unseen = {*named_fields(options).values(), *(path for _, path in options.kept)}
+    known: set[str] = set()
+    searched, is_certain = 0, not options.append
+    for file in files if unseen else ():
+        if not (format := format_for(file.format, options)).has_fields:
+            continue
+        head = Head(file, options)
+        for count, item in enumerate(_items(head, format, columns_of(unseen)), 1):
+            if not (unseen := {path for path in unseen if find(item, path) is MISSING}):
+                return
+            known.update(item, *head.rows[:1])
+            searched += 1
+            if count == _ITEMS_OF_A_FILE:  # A table's later rows have no other columns.
+                is_certain = is_certain and not head.records
+                break
+        if searched >= _ITEMS_IN_ALL:
+            is_certain = False
+            break
+    if unseen and known:
+        path = min(unseen)
+        fault = f"the field {quoted(path)}. The nearest is {quoted(nearest(path, sorted(known)))}"
+        if is_certain:
+            raise CoarsenError(f"No record has {fault}. Correct --field or --keep.")
+        report.notes.append(f"None of the first records has {fault}.")
+
+
+def _items(head: Head, format: Format, columns: tuple[str, ...]) -> Iterator[Object]:
+    """Each record, and each message or tweet in it."""
+    wanted = format.layout.wanted(head.options) if format.layout else format.columns
+    lists = format.layout.messages if format.layout else ("data", "statuses", "tweet")
+    get_list = getter(lists)
+    with head.source() as source:
+        for _, record in read_objects(source, wanted._replace(optional=columns)):
+            yield record
+            inner = get_list(record)
+            if isinstance(inner, dict):
+                yield inner
+            with suppress(BadRecord):
+                yield from list_of_messages(inner, "")
+
 
 _FOR_READING = (*names_in([Group.READING]), "mask")
 
@@ -26,7 +93,7 @@ _FOR_READING = (*names_in([Group.READING]), "mask")
 class Inputs:
     """Files, folders, archives, globs and "-", or an iterable of dialogues.
 
-    `files`, `corpus` and `size` are known at once. `stages.planning` reads the dialogues.
+    `files`, `corpus` and `size` are known at once. `joining.planning` reads the dialogues.
     """
 
     def __init__(self, paths: Any, options: Settings | None = None) -> None:
@@ -96,16 +163,6 @@ class Inputs:
     def joining(self, format: str) -> Joining:
         return format_for(format, self.options).joining
 
-    def reader(self, report: Report) -> Reader:
-        return Reader(self.options, report, names_empty_files=len(self.contents) > 1)
-
-    def __iter__(self) -> Iterator[Dialogue]:
-        """The dialogues of inputs in which each record is one, read in this process."""
-        if set(map(self.joining, self.formats)) - {Joining.NONE}:
-            raise TypeError("these messages must be joined: use stages.planning.read_dialogues")
-        reader = self.reader(self.report)
-        return (dialogue for content in self.contents for dialogue in reader.read(content))
-
     def of_split(self, split: str) -> "Inputs":
         """The files that are named for this split. The report stays common to all."""
         part, pairs = copy(self), zip(self.contents, self.named_splits, strict=True)
@@ -126,6 +183,13 @@ class Inputs:
             for each in self.contents
             if each.file.location not in locations and not each.file.location.startswith(archives)
         ]
+
+    def whole_report(self, of_tasks: Report) -> Report:
+        """Add the tasks' counts to its own, once all is read. No dialogue at all is an error."""
+        self.report.add(of_tasks)
+        if not self.report.dialogues_read:
+            raise CoarsenError(self.why_none())
+        return self.report
 
     def why_none(self) -> str:
         left_out = sorted(self.report.left_out.items())

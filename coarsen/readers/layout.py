@@ -5,14 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from coarsen.core.dialogue import ASSISTANT, ROLES, SYSTEM, TOOL, USER
+import pyarrow as pa
+
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import ASSISTANT, ROLES, SYSTEM, TOOL, USER
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
-from coarsen.readers.containers.csv_headers import Names, Wanted
+from coarsen.readers.containers.csv_files import Names, Wanted
+from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
 from coarsen.readers.ids import IdReader, any_id
-from coarsen.readers.paths import as_text, columns_of
 
 FIELDS = ("text", "speaker", "role", "time", "id", "parent", "dialogue", "messages")
 ROLE_NAMES = {
@@ -61,8 +63,8 @@ class Layout:
     identify: IdReader = name_of
     """From the speaker's value and path to what is compared."""
     read_id: IdReader = any_id
-    mend: Callable[[str], str] | None = None
-    """Undoes what the exporter did to a text."""
+    mend: Callable[[pa.Array], pa.Array] | None = None
+    """Undoes what the exporter did to the texts."""
     needs_speaker: bool = False
     needs_true_times: bool = True
     """If not, a time that cannot be read is counted and stored as null."""

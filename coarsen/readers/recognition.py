@@ -1,16 +1,27 @@
-"""Which format a file has, from the first look at it."""
+"""Recognize a file's format from the first look at it, or tell the user what it seems to be."""
 
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from coarsen.core.corpora import Corpus
+from coarsen.core.corpora import END_OF_TURN, END_OF_UTTERANCE, TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
+from coarsen.core.terminal import quoted, shown
+from coarsen.readers.containers import json_files
+from coarsen.readers.containers.csv_files import Wanted, key_of, needing
+from coarsen.readers.containers.json_files import Object
+from coarsen.readers.fields import columns_of, list_of_messages
 from coarsen.readers.formats import lines
-from coarsen.readers.formats.table import FORMATS, format_named
+from coarsen.readers.formats.lines import corpus_of_file
+from coarsen.readers.formats.registry import FORMATS, format_named
 from coarsen.readers.head import Head
 from coarsen.readers.iterables import is_iterable
-from coarsen.readers.selection import DATA_SUFFIXES
-from coarsen.readers.source import Container
-from coarsen.readers.unknown import describe_marked_text, describe_text, why_unknown
+from coarsen.readers.layout import named_fields
+from coarsen.readers.records import read_objects
+from coarsen.readers.selection import DATA_SUFFIXES, JSON_SUFFIXES
+from coarsen.readers.source import BadRecord, Container
 
 
 class Finding(NamedTuple):
@@ -71,3 +82,154 @@ def _check_container(head: Head, name: str) -> None:
             f"{head.file.label} is {head.container.label}, which the format {name} never is. "
             "Leave --format out."
         )
+
+
+_MOST_NAMES = 40
+_FEWEST_DIALOGUES = 3  # Fewer show no pattern.
+_USUAL_LISTS = r"messages|conversations?|turns|utterances|dialog(?:ue)?|chat|log"
+_USUAL_NAMES = {
+    "parent": r".*(?:parent|replyto|inresponseto|reference).*",
+    "dialogue": r"(?:conv\w*|dialog(?:ue)?|thread|ticket|chat|session|case|call|room)(?:id|no)?",
+    "id": r"(?:message|msg|utterance|tweet|comment|post)?id",
+    "text": r"(?:message|msg|raw|full)?(?:text|body|content)|message|msg|utterance|value|comment",
+    "speaker": r"(?:speaker|author|sender|user|who|from|nick)(?:name|id)?|name",
+    "role": r"role",
+    "time": r".*(?:time|timestamp|date)|(?:created|sent|posted)\w*|ts|when|at",
+}
+"""Only for a suggestion: nothing is read by a guess."""
+_LOG_LINE = re.compile(r"\W{0,2}(?:[\d/.-]{6,10},?[ T])?\d?\d:\d\d\b|<[@+ ]?[^\s<>/]+> \S")
+_TWEET_OPENINGS = TWITTER.markers + TWITTER.placeholders
+_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+
+
+def describe_text(head: Head) -> str | None:
+    """What a text file plainly is, if not one dialogue a line, and what to do about it."""
+
+    def most(matches: Iterable[object]) -> bool:
+        return 2 * sum(map(bool, matches)) > len(head.lines)
+
+    if head.container is Container.JSON or most(head.records) or most(map(_is_list, head.lines)):
+        return "JSON. If it is, name its fields with --field"
+    if _PAGE.match(head.lines[0]):
+        return "a web page or XML. Check that it is the right file"
+    not_tweets = (line for line in head.lines if not line.startswith(_TWEET_OPENINGS))
+    if most(map(_LOG_LINE.match, not_tweets)):
+        return "a channel's log. If it is, pass --format irc, or make it a table for --disentangle"
+    if {"text", "speaker"} <= _guess_fields(_header_of(head)).keys():
+        return "a table. If it is, name its columns with --field"
+    if most("\t" in line.strip() for line in head.lines):
+        return "turns with tabs between them. If it is, pass --format tabs"
+    if _is_in_blocks(head):
+        return "dialogues with blank lines between them. If it is, pass --format blocks"
+    return None
+
+
+def describe_marked_text(head: Head) -> str | None:
+    """DailyDialog has Ubuntu's `__eou__` alone, so as lines each dialogue would be one turn."""
+    long_lines = sum(line.count(END_OF_UTTERANCE) > 2 for line in head.lines)
+    has_turns = any(END_OF_TURN in line for line in head.lines)
+    if long_lines >= max(_FEWEST_DIALOGUES, len(head.lines) / 2) and not has_turns:
+        return f"DailyDialog, having no {END_OF_TURN}. If it is, pass --format dailydialog"
+    return None
+
+
+def _is_in_blocks(head: Head) -> bool:
+    blocks = 1 + sum(after - before > 1 for before, after in pairwise(head.numbers))
+    # The last block of the head may be cut short.
+    are_dialogues = blocks >= _FEWEST_DIALOGUES and len(head.lines) >= 2 * blocks - 1
+    return are_dialogues and not corpus_of_file(head.lines)
+
+
+def _is_list(line: str) -> bool:
+    return line.startswith(('["', "[[")) and line.rstrip().endswith("]")
+
+
+def why_unknown(head: Head) -> BadRecord:
+    """The reason that a table or a JSON file has no format, with the flags to try."""
+    if not head.container.is_binary:
+        with head.source() as source:
+            source.checked(head.lines[0])
+    if head.container is Container.TEXT and head.lines[0].startswith(("0\t", "1\t")):
+        return BadRecord(
+            "it has no header", "If its cells are a label and turns, pass --format tabs"
+        )
+    if head.container is Container.TEXT and head.file.suffix not in JSON_SUFFIXES:
+        return _unknown_table(head, _header_of(head), "columns")
+    if head.container.is_binary:
+        return _unknown_table(head, head.rows[0], "columns")
+    if head.records:
+        return _unknown_table(head, list(dict.fromkeys(_paths_in(head.records[0]))), "fields")
+    if head.fault:
+        raise head.fault
+    if head.container is Container.JSON:
+        return BadRecord("the array holds no object", 'Give records such as {"messages": [...]}')
+    try:
+        json_files.parse(head.lines[0])
+    except BadRecord as fault:
+        return fault
+    return BadRecord("it is of no known format", "Name its --format")
+
+
+def _unknown_table(head: Head, names: list[str], kind: str) -> BadRecord:
+    listed = shown(", ".join(name[:60] for name in names[:_MOST_NAMES]))
+    listed += f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    named = named_fields(head.options)
+    outer = [named["messages"]] if "messages" in named else named.values()
+    if absent := [path for path in outer if not head.has(needing(columns_of([path])))]:
+        return BadRecord(f"{quoted(absent[0])} is none of its {kind}: {listed}", "Correct --field")
+    needed = ("text", "speaker", "time") if head.options.disentangle else ("text", "dialogue")
+    fields = dict.fromkeys(needed, "NAME") | _guess_fields(names) | named
+    if list_name := _list_of(head, names):
+        fields = {"messages": list_name[0], "text": "NAME"} | _guess_fields(list_name[1])
+    if "parent" in fields and "id" in fields:
+        fields.pop("dialogue", None)
+    elif "messages" not in fields:
+        fields.pop("parent", None)
+    flags = " ".join(f"--field {shlex.quote(f'{part}={path}')}" for part, path in fields.items())
+    return BadRecord(
+        f"its {kind} are of no known layout: {listed}", f"Say what they hold, as in {shown(flags)}"
+    )
+
+
+def _guess_fields(names: list[str]) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for part, usual in _USUAL_NAMES.items():
+        free = (name for name in names if name not in fields.values())
+        if name := next((name for name in free if re.fullmatch(usual, key_of(name))), None):
+            fields[part] = name
+    return fields
+
+
+def _list_of(head: Head, names: list[str]) -> tuple[str, list[str]] | None:
+    """The field of the first record that looks like a list of messages, and their fields."""
+    with head.source() as source:
+        wanted = Wanted((tuple(names),))
+        _, record = next(read_objects(source, wanted), (0, {})) if any(names) else (0, {})
+    for name, value in record.items():
+        try:
+            first, *_ = list_of_messages(value, name)
+        except (BadRecord, ValueError):
+            continue
+        inner = list(_paths_in(first))
+        is_usual = re.fullmatch(_USUAL_LISTS, key_of(name))
+        if is_usual or {"text", "speaker"} <= _guess_fields(inner).keys():
+            return name, inner
+    return None
+
+
+def _paths_in(record: Object) -> Iterator[str]:
+    for key, value in record.items():
+        if isinstance(value, dict) and value:
+            yield from (f"{key}.{inner}" for inner in value)
+        else:
+            yield key
+
+
+def _header_of(head: Head) -> list[str]:
+    """The row with the most cells that look like names. A title above it has fewer."""
+
+    def count_names(cells: list[str]) -> int:
+        return sum(1 for cell in cells if re.fullmatch(r"[^\W\d][\w. -]{0,30}", cell.strip()))
+
+    rows = head.rows if head.container is Container.TEXT else []
+    return [cell.strip() for cell in max(rows, key=count_names, default=[]) if cell.strip()]

@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
@@ -13,6 +14,10 @@ from coarsen.files.streams import READ_ERRORS, unreadable
 
 MAX_RECORD = 16_000_000
 """Characters. The largest real record is a page of 500 tweets, at about 5,000 each."""
+
+MAX_RECORD_BYTES = 4 * MAX_RECORD
+"""A character takes four bytes at most, so a longer record is over the limit."""
+BATCH_RECORDS, _BATCH_CHARACTERS = 20_000, 4_000_000
 
 _UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
@@ -37,6 +42,26 @@ class Container(Enum):
     def is_binary(self) -> bool:
         return self.unit == "row"
 
+    @property
+    def is_json(self) -> bool:
+        """Whether it is read as JSON. A blank file is, and holds no record."""
+        return self in (Container.JSON, Container.JSON_LINES, Container.BLANK)
+
+
+class Span(NamedTuple):
+    """A range of a file that holds whole records."""
+
+    first: int
+    """The number of its first line, record or row."""
+    length: int
+    """Bytes of text, or rows of Parquet."""
+    offset: int = 0
+    """The byte at which a range of text starts."""
+    header: Any = None
+    """That of a CSV file, where it stands before the range."""
+    content: bytes | None = None
+    """The range itself, if a worker cannot get it from the file."""
+
 
 class BadRecord(Exception):
     """What is wrong with one record. `Source.reject` adds the place."""
@@ -44,6 +69,9 @@ class BadRecord(Exception):
     def __init__(self, cause: str, remedy: str = "Mend it") -> None:
         super().__init__(f"{cause}. {remedy}")
         self.cause, self.remedy = cause, remedy
+
+
+TOO_LARGE = BadRecord(f"the record is over the limit of {MAX_RECORD:,} characters", "Split it")
 
 
 def _without_mark(line: str, number: int) -> str:
@@ -67,7 +95,7 @@ def _is_text(text: str) -> bool:
 
 def check_size(characters: int) -> None:
     if characters > MAX_RECORD:
-        raise BadRecord(f"the record is over the limit of {MAX_RECORD:,} characters", "Split it")
+        raise BadRecord(TOO_LARGE.cause, TOO_LARGE.remedy)
 
 
 @dataclass
@@ -80,10 +108,15 @@ class Source:
     options: Settings
     report: Report
     container: Container = Container.TEXT
-    first: int = 1
-    """The number of its first line or row."""
-    count: int | None = None
-    """How many rows of a Parquet file to read. None is all."""
+    span: Span | None = None
+    characters: int = 0
+    """How much of it has been parsed."""
+    _held: list[tuple[int, str]] | None = None
+
+    @property
+    def first(self) -> int:
+        """The number of its first line, record or row."""
+        return self.span.first if self.span else 1
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its newline. An overlong one is cut past the limit."""
@@ -123,6 +156,7 @@ class Source:
 
     def checked(self, text: str) -> str:
         """The text of a record, unless it is too long or was not decoded."""
+        self.characters += len(text)
         check_size(len(text))
         if not _is_text(text):
             raise BadRecord(
@@ -149,7 +183,67 @@ class Source:
         unit = self.container.unit
         place = f"{unit} {number}" if last in (None, number) else f"{unit}s {number} to {last}"
         message = excuse(f"{self.label}, {place}", fault, self.options)
-        self.report.drop(BAD_RECORDS, self.name, number, message)
+        if self._held is None:
+            self.report.drop(BAD_RECORDS, self.name, number, message)
+        else:
+            self._held.append((number, message))
+
+    @contextmanager
+    def rejecting_in_order(self) -> Iterator[None]:
+        """Report the block's bad records by their numbers, whichever step found them first."""
+        self._held = held = []
+        yield
+        self._held = None
+        for number, message in sorted(held):
+            self.report.drop(BAD_RECORDS, self.name, number, message)
+
+    def batched(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        """Group records as they are parsed. Those before a fault come first, and may hold one."""
+        run: list[Record] = []
+        end = self.characters + _BATCH_CHARACTERS
+        try:
+            for record in records:
+                run.append(record)
+                if len(run) == BATCH_RECORDS or self.characters >= end:
+                    yield run
+                    run, end = [], self.characters + _BATCH_CHARACTERS
+        except CoarsenError:
+            yield from filter(None, [run])
+            raise
+        yield from filter(None, [run])
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """Yield the bytes in blocks of about this size. A fault comes after what was read."""
+        block = bytearray()
+        try:
+            while chunk := self.stream.read1(size):  # type: ignore[attr-defined]
+                block += chunk
+                if len(block) >= size:
+                    yield bytes(block)
+                    block.clear()
+        except READ_ERRORS:
+            yield bytes(block)
+            raise
+        yield bytes(block)
+
+    def cut(
+        self, size: int, find_end: Callable[[bytes], int] = lambda text: text.rfind(b"\n") + 1
+    ) -> Iterator[Span]:
+        """Cut into ranges of whole lines, undecoded. `find_end` says where whole records end."""
+        first, offset, rest, skipped = 1, 0, b"", 0
+        try:
+            for block in self.blocks(size):
+                if len(rest) > MAX_RECORD_BYTES:  # Its start is enough for it to be refused.
+                    kept = block[block.find(b"\n") :] if b"\n" in block else b""
+                    block, skipped = kept, skipped + len(block) - len(kept)
+                if block and (end := find_end(rest := rest + block)):
+                    yield Span(first, end + skipped, offset, content=rest[:end])
+                    first += rest.count(b"\n", 0, end)
+                    offset, rest, skipped = offset + end + skipped, rest[end:], 0
+        except READ_ERRORS as error:
+            raise unreadable(f"{self.label}, line {first}", error) from error
+        if rest:
+            yield Span(first, len(rest) + skipped, offset, content=rest)
 
     def drop(self, reason: str, number: int) -> None:
         self.report.drop(reason, self.name, number)

@@ -1,23 +1,46 @@
 """The first look at the inputs: which files there are to read, and in what format."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.processes import executor, ordered_map
 from coarsen.core.report import BAD_RECORDS, STRAY_FILES, Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile, files_in, is_folder, label_of, named_file
 from coarsen.files.streams import Pipe, decompressed
 from coarsen.files.urls import is_url
-from coarsen.readers.formats.table import format_named
+from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
-from coarsen.readers.reading import Content
 from coarsen.readers.recognition import Finding, recognize
 from coarsen.readers.selection import DATA_SUFFIXES, LOG_SUFFIXES, data_files, has_data_name
 from coarsen.readers.source import BadRecord, Container, excuse
-from coarsen.readers.spreading import map_files
+from coarsen.readers.tasks import Content, is_shared
+
+FILES_WORTH_WORKERS = 2_000
+"""Fewer are done before a worker has started."""
+_FILES_IN_A_TASK = 250
+
+Result = TypeVar("Result")
+
+
+def map_files(
+    function: Callable[[InputFile], Result], files: Sequence[InputFile], workers: int
+) -> list[Result]:
+    """What the function gives for each file, in order."""
+    if workers == 1 or len(files) < FILES_WORTH_WORKERS or not all(map(is_shared, files)):
+        return _map(function, files)
+    runs = [files[at : at + _FILES_IN_A_TASK] for at in range(0, len(files), _FILES_IN_A_TASK)]
+    with executor(min(workers, len(runs))) as pool:
+        done = ordered_map(pool, partial(_map, function), runs, ahead=2 * workers)
+        return [result for results in done for result in results]
+
+
+def _map(function: Callable[[InputFile], Result], files: Sequence[InputFile]) -> list[Result]:
+    return list(map(function, files))
 
 
 class _Unknown(NamedTuple):

@@ -4,10 +4,16 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from coarsen.core.report import Report
 from coarsen.core.terminal import quoted
+from coarsen.readers.fields import spelled, where_matching
 from coarsen.readers.ids import ABSENT
 from coarsen.readers.source import BadRecord
+
+UNCLEAR_TIMES = "times that are ambiguous or unreadable"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -16,6 +22,8 @@ _MONTHS = {
     for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
 }
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
+_PLAIN_TWITTER = r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d \+0000 [12]\d{3}$"
+_PLAIN_ISO = r"^[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|\+00:00)?$"
 _NUMBER = re.compile(r"-?[0-9]{1,19}(?:\.[0-9]+)?|[0-9]\.[0-9]{9,}[eE]\+?[0-9]{1,2}")
 _DATE_IN_DIGITS = re.compile(
     r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?"
@@ -50,12 +58,35 @@ def parse_time(value: object) -> int | None:
         raise BadRecord(f"{quoted(text)} is not a time that can be read", _USE_ISO) from None
 
 
+def plain_times(values: pa.Array) -> pa.Array:
+    """Do what `parse_time` does for the commonest spellings, all at once. The rest is null."""
+    if pa.types.is_timestamp(values.type):
+        return values.cast(pa.timestamp("us", values.type.tz), safe=False).cast(pa.int64())
+    texts = spelled(values)
+    seconds = where_matching(texts, r"^1[0-8][0-9]{8}$").cast(pa.int64())
+    milliseconds = where_matching(texts, r"^1[0-8][0-9]{11}$").cast(pa.int64())
+    iso = where_matching(texts, _PLAIN_ISO)
+    if (tweets := where_matching(texts, _PLAIN_TWITTER)).null_count < len(tweets):
+        month, day, clock, year = (
+            pc.utf8_slice_codeunits(tweets, *at) for at in ((4, 7), (8, 10), (11, 19), (26, 30))
+        )
+        months = pa.array(_MONTHS.values()).take(pc.index_in(month, pa.array(_MONTHS.keys())))
+        days = pc.binary_join_element_wise(year, months, day, "-")
+        iso = pc.coalesce(iso, pc.binary_join_element_wise(days, clock, "T"))
+    try:
+        without_zone = pc.utf8_rtrim(pc.replace_substring(iso, "+00:00", ""), "Z")
+        dates = without_zone.cast(pa.timestamp("us")).cast(pa.int64())
+    except pa.ArrowInvalid:  # Some day or hour does not exist.
+        dates = pa.nulls(len(iso), pa.int64())
+    return pc.coalesce(dates, pc.multiply(seconds, 10**6), pc.multiply(milliseconds, 1000))
+
+
 def time_if_clear(value: object, report: Report) -> int | None:
     """For a format whose dialogues do not depend on their times."""
     try:
         return parse_time(value)
     except BadRecord as fault:
-        report.leave_out("times that are ambiguous or unreadable", f"{fault}.")
+        report.leave_out(UNCLEAR_TIMES, f"{fault}.")
         return None
 
 

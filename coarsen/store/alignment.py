@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.ragged import Ints
+from coarsen.store.arrays import markers_around, pack
 from coarsen.store.columns import as_numpy, dialogue_offsets, joined, lengths_of
-from coarsen.store.encoding import markers_around, pack
 from coarsen.store.layout import WORDS, PartPaths, column_of, id_dtype, vocabulary_path
 from coarsen.store.manifest import Part
 from coarsen.store.vocabulary import read_vocabulary

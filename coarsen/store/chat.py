@@ -16,8 +16,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from coarsen.core.corpora import TWITTER
-from coarsen.core.dialogue import ASSISTANT, USER, without_addressee
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import ASSISTANT, USER, without_addressee
 from coarsen.store.layout import PartPaths, stream_of
 from coarsen.store.manifest import Manifest, Part
 from coarsen.store.rows import read_rows

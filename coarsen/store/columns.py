@@ -1,50 +1,21 @@
-"""Between NumPy and Arrow. `pyarrow.array` and `to_numpy` would make every worker import pandas."""
+"""Build and take apart the Arrow columns that hold a list of tokens for each utterance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from coarsen.core.ragged import Bools, Ints, Strings, offsets_of
-
-# Arrow's own `to_pandas_dtype` needs pandas.
-_NUMPY_TYPES = {pa.from_numpy_dtype(np.dtype(code)): np.dtype(code) for code in "bhiqBHIQfd"}
+from coarsen.core.ragged import Ints, Strings, offsets_of
 
 
 def numbers(values: ArrayLike, dtype: DTypeLike) -> pa.Array:
-    array = np.ascontiguousarray(values, dtype)
-    buffers = [None, pa.py_buffer(array)]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), buffers)
-
-
-def flags(values: Bools) -> pa.Array:
-    return numbers(values, np.uint8).cast(pa.bool_())
+    return pa.array(np.asarray(values, dtype))
 
 
 def texts(items: Iterable[str]) -> pa.Array:
-    encoded = list(map(str.encode, items))
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string())
-
-
-def optional_texts(items: Sequence[str | None]) -> pa.Array:
-    if items.count(None) == len(items):
-        return pa.nulls(len(items), pa.string())
-    return _with_nulls(texts([item or "" for item in items]), items)
-
-
-def optional_numbers(items: Sequence[int | None], kind: pa.DataType) -> pa.Array:
-    """`kind` is a type of 64 bits, such as a timestamp."""
-    return _with_nulls(numbers([item or 0 for item in items], np.int64), items).cast(kind)
-
-
-def _with_nulls(array: pa.Array, items: Sequence[object]) -> pa.Array:
-    is_given = np.packbits(np.array([item is not None for item in items], bool), bitorder="little")
-    buffers = [pa.py_buffer(is_given), *array.buffers()[1:]]
-    return pa.Array.from_buffers(array.type, len(array), buffers)
+    return pa.array(list(items), pa.string())
 
 
 def spelled(ids: Ints, spellings: Strings) -> pa.Array:
@@ -59,13 +30,8 @@ def lists(offsets: Ints, values: pa.Array) -> pa.Array:
 
 
 def as_numpy(array: pa.Array) -> NDArray[Any]:
-    """A read-only view of an array of numbers that has no null."""
-    return np.frombuffer(
-        array.buffers()[1] or b"",
-        _NUMPY_TYPES[array.type],
-        len(array),
-        array.offset * array.type.byte_width,
-    )
+    values: NDArray[Any] = array.to_numpy()
+    return values
 
 
 def lengths_of(array: pa.Array) -> Ints:

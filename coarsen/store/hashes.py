@@ -1,8 +1,8 @@
 """The SHA-256 of files, and the fingerprint of a data set's content."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
 from contextlib import AbstractContextManager
+from functools import partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -47,12 +47,16 @@ class _Array(NamedTuple):
 
 
 def fingerprint(
-    start: str, locate: Locate, streams: tuple[str, ...], parts: Sequence[PartPaths], pool: Executor
+    start: str,
+    locate: Locate,
+    streams: tuple[str, ...],
+    parts: Sequence[PartPaths],
+    run: Callable[..., Iterable[str]],
 ) -> str:
     """Work out the fingerprint of these parts.
 
     `start` is the `vocabulary_digest` for a first build. For an append it is the fingerprint from
-    before, so that the old parts need not be read.
+    before, so that the old parts need not be read. `run` is a `map`, which may use several cores.
     """
     arrays = []
     for split in SPLITS:
@@ -61,8 +65,7 @@ def fingerprint(
         for stream in streams:
             arrays.append(_Array([part.tokens(stream) for part in own], holds_offsets=False))
             arrays.append(_Array([part.offsets(stream) for part in own], holds_offsets=True))
-    tasks = [pool.submit(_array_digest, locate, array) for array in arrays]
-    digests = [start, *(task.result() for task in tasks)]
+    digests = [start, *run(partial(_array_digest, locate), arrays)]
     return sha256(" ".join(digests).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 

@@ -1,4 +1,4 @@
-"""manifest.json: what a data set holds, and what it was made from."""
+"""manifest.json: what a data set holds, and what it was made from, in every released format."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from coarsen.core.corpora import CORPORA, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import ABOUT, Settings
-from coarsen.store import format_1, layout
+from coarsen.store import layout
 from coarsen.store.layout import PartPaths
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -226,7 +226,7 @@ def parse_manifest(content: bytes, label: str) -> Manifest:
             )
         fields = msgspec.json.decode(text)
         if header.format_version == 1:
-            fields = format_1.upgraded(fields)
+            fields = _upgrade_format_1(fields)
         return _converted(fields)
     except (ValueError, msgspec.DecodeError) as error:
         raise CoarsenError(
@@ -243,3 +243,52 @@ def _converted(fields: dict[str, Any]) -> Manifest:
         return msgspec.convert(fields | {"settings": Settings(**recorded)}, Manifest)
     except CoarsenError as error:
         raise ValueError(str(error).partition(". ")[0]) from error
+
+
+# Spelt out here, since the schemes may change and a released format may not.
+_TENSES = [
+    f"{name}_tenses"
+    for name in (
+        *("no", "past", "present", "past_present"),
+        *("future", "past_future", "present_future", "past_present_future"),
+    )
+]
+_FORMAT_1_STREAMS = [
+    {"name": "words"},
+    {
+        "name": "noun",
+        "scheme": "noun",
+        "own_tokens": [*_TENSES, "no_nouns"],
+        "empty_tokens": ["no_tenses", "no_nouns"],
+        "suffixes": ["_tenses"],
+    },
+    {
+        "name": "activity_entity",
+        "scheme": "activity-entity",
+        "own_tokens": [*_TENSES, "none_activity", "cmd", "no_cmd"],
+        "empty_tokens": ["no_tenses", "none_activity", "no_cmd"],
+        "suffixes": ["_tenses", "_activity", "_entity"],
+        "closing": 1,
+    },
+]
+
+
+class _Format1(msgspec.Struct):
+    vocabularies: dict[str, int]
+    inputs: list[Any]
+    versions: dict[str, str]
+
+
+def _upgrade_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Read format 1's manifest as one of today's. It had no `dropped/` and no key files."""
+    old = msgspec.convert(fields, _Format1)
+    return fields | {
+        "code": "",
+        "streams": _FORMAT_1_STREAMS
+        if "activity_entity" in old.vocabularies
+        else _FORMAT_1_STREAMS[:2],
+        "runs": [{"inputs": len(old.inputs), "versions": old.versions, "code": ""}],
+        "account": None,
+        "masked": {},
+        "sizes": {},
+    }

@@ -11,10 +11,6 @@ from coarsen.store.manifest import Manifest
 VOCABULARY_SCHEMA = pa.schema(
     {"id": pa.int32(), "token": pa.string(), "count": pa.int64(), "dialogues": pa.int64()}
 )
-DROPPED_SCHEMA = pa.schema(
-    {"source": pa.string(), "record": pa.int64(), "reason": pa.string(), "duplicate_of": pa.int64()}
-)
-"""`duplicate_of` is the `dialogue_id` of the copy that stayed."""
 _FORMAT_OF_KEEP = 2
 
 

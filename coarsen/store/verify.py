@@ -1,14 +1,17 @@
-"""`coarsen verify` as a function."""
+"""Check that a data set or a packed folder is intact, adds up, and is the one expected."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
@@ -22,7 +25,6 @@ from coarsen.files.own_folders import kind_at
 from coarsen.files.publishing import pending_files
 from coarsen.files.urls import is_url, without_secrets
 from coarsen.store import packed
-from coarsen.store.account import account_faults
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
 from coarsen.store.hashes import FINGERPRINT_DIGITS, fingerprint, vocabulary_digest
@@ -41,6 +43,47 @@ from coarsen.store.packed_verify import packed_faults
 from coarsen.store.schema import schema_of
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import read_vocabulary
+
+
+def imbalance(manifest: Manifest) -> str | None:
+    """How the manifest's own counts fail to add up, if they do."""
+    if (account := manifest.account) is None:
+        return None
+    written, dropped = manifest.total().dialogues, sum(account.dropped_dialogues.values())
+    if account.read != written + dropped:
+        return f"{account.read:,} dialogues read, but {written:,} written and {dropped:,} left out"
+    dialogues, records = Counter(account.dropped_dialogues), Counter(account.dropped_records)
+    if uneven := (dialogues - records) or (records - Counter(manifest.left_out)):
+        return f"the counts of {shown(min(uneven))} disagree"
+    return None
+
+
+def account_faults(snapshot: Snapshot[Manifest]) -> list[str]:
+    manifest = snapshot.manifest
+    if fault := imbalance(manifest):
+        return [f"{MANIFEST} does not add up: {fault}"]
+    listed: Counter[str] = Counter()
+    for name in manifest.dropped_files:
+        try:
+            listed += _reasons(snapshot.path(name))
+        except (pa.ArrowException, OSError, KeyError):
+            return [f"{name} cannot be read as a list of dropped records"]
+    expected = Counter(manifest.account.dropped_records if manifest.account else {})
+    return [
+        f"dropped/ lists {listed[reason]:,} {shown(reason)}, and {MANIFEST} {expected[reason]:,}"
+        for reason in sorted(listed | expected)
+        if listed[reason] != expected[reason]
+    ]
+
+
+def _reasons(path: Path) -> Counter[str]:
+    reasons: Counter[str] = Counter()
+    with path.open("rb") as file:
+        for batch in pq.ParquetFile(file).iter_batches(columns=["reason"], use_threads=False):
+            counts = batch["reason"].value_counts().to_pylist()
+            reasons.update({str(each["values"]): each["counts"] for each in counts})
+    return reasons
+
 
 _MOST_LISTED = 20
 _Parse = Callable[[bytes, str], Manifest | PackedManifest]
@@ -187,7 +230,7 @@ def _fingerprint_faults(snapshot: Snapshot[Manifest], pool: Executor) -> list[st
     found = vocabulary_digest(snapshot.path(vocabulary_path(stream)) for stream in streams)
     for parts in manifest.parts_by_run():
         found = fingerprint(
-            found, lambda name: nullcontext(snapshot.path(name)), streams, parts, pool
+            found, lambda name: nullcontext(snapshot.path(name)), streams, parts, pool.map
         )
     fault = f"{MANIFEST} gives the fingerprint {shown(manifest.fingerprint)}, and the files {found}"
     return [] if found == manifest.fingerprint else [fault]

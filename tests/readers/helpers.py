@@ -10,13 +10,14 @@ import pytest
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_dialogues
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
+from tests.dialogues import unpack
 
 
 def read(paths, **options):
     """The dialogues, and the report."""
     inputs = Inputs(paths, Settings(**options))
-    dialogues = list(read_dialogues(inputs))
+    dialogues = unpack(read_dialogues(inputs))
     if not any(dialogue.texts for dialogue in dialogues):
         raise CoarsenError(inputs.why_none())
     return dialogues, inputs.report
@@ -34,7 +35,7 @@ def as_line(dialogue, corpus):
 
 def text_form(paths, **options):
     inputs = Inputs(paths, Settings(**options))
-    return [as_line(dialogue, inputs.corpus) for dialogue in read_dialogues(inputs)]
+    return [as_line(dialogue, inputs.corpus) for dialogue in unpack(read_dialogues(inputs))]
 
 
 def refusal(paths, **options):

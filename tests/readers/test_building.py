@@ -8,7 +8,7 @@ import pytest
 
 import coarsen
 from coarsen.core.errors import CoarsenError
-from coarsen.readers.split_names import split_named_in
+from coarsen.readers.selection import split_named_in
 from tests.readers.helpers import as_arrow, as_jsonl, chat, texts
 
 

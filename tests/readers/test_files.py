@@ -11,8 +11,9 @@ from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_dialogues, read_tasks
-from coarsen.readers import FORMATS, Inputs
-from coarsen.readers.formats.table import format_named
+from coarsen.readers.formats.registry import FORMATS
+from coarsen.readers.inputs import Inputs
+from coarsen.readers.formats.registry import format_named
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 COMPRESSORS = {

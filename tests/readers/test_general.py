@@ -10,7 +10,7 @@ import pytest
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.settings import Settings
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from coarsen.readers.source import MAX_RECORD
 from tests.readers.helpers import (
     as_arrow,

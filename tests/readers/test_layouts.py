@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import coarsen
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from tests.readers.helpers import as_csv, as_jsonl, as_parquet, chat, column, read, refusal, texts
 
 WHEN, MICROSECONDS = "Tue Oct 31 22:10:47 +0000 2017", 1_509_487_847_000_000

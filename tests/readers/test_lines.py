@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.core.corpora import TWITTER, UBUNTU
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from coarsen.readers.formats import lines
 from coarsen.readers.source import MAX_RECORD
 from tests.readers.helpers import as_line, read, refusal, text_form, texts

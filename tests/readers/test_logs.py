@@ -7,7 +7,7 @@ import pytest
 
 from coarsen.core.errors import CoarsenError
 from coarsen.readers.formats.irc import recognizes
-from coarsen.readers.formats.irc.syntax import Event, Said, parse
+from coarsen.readers.formats.irc import Event, Said, parse
 
 DIALECTS = {
     "ubuntu": """\

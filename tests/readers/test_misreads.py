@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from coarsen.core.corpora import TWITTER
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from tests.readers.helpers import (
     as_jsonl,
     as_parquet,
@@ -147,7 +147,7 @@ def test_parquet_that_expands_is_refused_in_little_memory(faults, tmp_path):
 import sys, pyarrow
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 for path, fields in (sys.argv[1], ()), (sys.argv[2], "text=a"):
     try:
         list(Inputs(path, Settings(field=fields)))

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from tests.readers.helpers import as_csv, read, refusal, text_form, texts
 
 CONTEXT = "hi __eou__ anyone? __eou__ __eot__ "

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import named_file
-from coarsen.readers.formats.irc.days import Log
-from coarsen.readers.formats.irc.reading import Timed, read_channel
+from coarsen.readers.formats.irc import Log
+from coarsen.readers.formats.irc import Timed, read_channel
 
 
 class AnnotatedLog(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coarsen.core.settings import Settings
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 
 # Dots and hyphens stay inside a word, and a URL or a path stays whole so that its parts count
 # for nothing.

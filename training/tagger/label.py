@@ -7,7 +7,7 @@ from coarsen.annotation.tagging.contractions import in_treebank_spelling
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.core.corpora import UBUNTU
 from coarsen.files.folders import replacing
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from training.tagger.sentences import as_slashed, read_columns, words_of
 from training.tagger.teacher import Teacher
 

@@ -5,20 +5,21 @@ was found anywhere in a dialogue is then looked for everywhere in it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import TypeAlias
+from itertools import chain, pairwise
+from typing import Any, TypeAlias
 
 from coarsen.cleaning.masking.literals import Literals
 from coarsen.cleaning.masking.names import Names
 from coarsen.cleaning.masking.spans import Found, Span, merge_overlaps, put_placeholders
 from coarsen.core.corpora import MASKS
-from coarsen.core.dialogue import Details, Dialogue, without_addressee
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Holds, Messages, column_named, without_addressee
 from coarsen.core.report import Report
 
 Finder: TypeAlias = Callable[[str], Iterable[Span]]
-Cleaner: TypeAlias = Callable[[list[Dialogue], Report], list[Dialogue]]
+Cleaner: TypeAlias = Callable[[Messages, Report], Messages]
 
 NAMES = "names"
 _SHORTEST_REPEATED = 7
@@ -45,23 +46,37 @@ class Masker:
             if kind != NAMES
         }
 
-    def __call__(self, dialogues: list[Dialogue], report: Report) -> list[Dialogue]:
-        rest = self._remove_bots(dialogues, report) if self._remove_bots else dialogues
-        return [
-            self.search(as_read).mask(dialogue, report.masked) if dialogue.texts else dialogue
-            for as_read, dialogue in zip(dialogues, rest, strict=True)
-        ]
+    def __call__(self, messages: Messages, report: Report) -> Messages:
+        rest = self._remove_bots(messages, report) if self._remove_bots else messages
+        names = [name for name in messages.names if messages.has(name) and _is_private(name)]
+        as_read = {name: messages.by_dialogue(name) for name in (*names, "mentions")}
+        numbers = messages.numbers("dialogue_id")[messages.offsets[:-1]]
+        places = numbers.searchsorted(rest.firsts().numbers("dialogue_id")).tolist()
+        columns = {name: rest.values(name) for name in names}
+        for place, (start, stop) in zip(places, pairwise(rest.offsets.tolist()), strict=True):
+            findings = self.search({name: lists[place] for name, lists in as_read.items()})
+            masked = findings.mask(
+                {n: values[start:stop] for n, values in columns.items()}, report.masked
+            )
+            for name, values in masked.items():
+                columns[name][start:stop] = values
+        return rest.with_columns(columns).without("mentions")
 
-    def search(self, dialogue: Dialogue) -> "Findings":
+    def search(self, dialogue: dict[str, list[Any]]) -> "Findings":
         return Findings(dialogue, self._finders, has_names=NAMES in self._kinds)
 
 
 class Findings:
-    """What is to be masked in one dialogue."""
+    """What is to be masked in one dialogue, which is given as lists by their columns' names."""
 
-    def __init__(self, dialogue: Dialogue, finders: dict[str, Finder], has_names: bool) -> None:
+    def __init__(
+        self, dialogue: dict[str, list[Any]], finders: dict[str, Finder], has_names: bool
+    ) -> None:
+        strings = {text for name in filter(_is_private, dialogue) for text in dialogue[name]} - {
+            None
+        }
         self._has_names = has_names
-        self._by_form = {text: _find(finders, text) for text in _strings_of(dialogue)}
+        self._by_form = {text: _find(finders, text) for text in strings}
         values = defaultdict(set)
         for text, found in self._by_form.items():
             for start, end, kind in found:
@@ -69,7 +84,9 @@ class Findings:
                     values[kind].add(text[start:end])
         self._known: dict[str, Finder] = {k: Literals(values[k]).find for k in finders if values[k]}
         if has_names:
-            self._known[NAMES] = Names(dialogue).find
+            given = filter(None, [*dialogue.get("author", ()), *dialogue.get("addressee", ())])
+            mentions = chain.from_iterable(filter(None, dialogue.get("mentions", ())))
+            self._known[NAMES] = Names(given, mentions).find
 
     def places(self, text: str, addressee: str | None = None) -> list[Found]:
         """For one of the dialogue's strings."""
@@ -78,31 +95,25 @@ class Findings:
             found.append(Found(0, text.index(addressee) + len(addressee), NAMES))
         return merge_overlaps(found)
 
-    def mask(self, dialogue: Dialogue, counts: Counter[str]) -> Dialogue:
-        details = dialogue.details or [Details()] * len(dialogue.texts)
-        texts = [
-            put_placeholders(text, self.places(text, each.addressee), counts)
-            for text, each in zip(dialogue.texts, details, strict=True)
-        ]
-        if not dialogue.details:
-            return dialogue._replace(texts=texts)
-        details = [self._mask_details(each, counts) for each in details]
-        return dialogue._replace(texts=texts, details=details)
-
-    def _mask_details(self, details: Details, counts: Counter[str]) -> Details:
-        if self._has_names:
-            author, addressee = None, details.addressee and MASKS[NAMES]
-        else:
-            author = self._mask_field(details.author, counts)
-            addressee = self._mask_field(details.addressee, Counter())  # Counted in the text.
-        return details._replace(
-            author=author,
-            addressee=addressee,
-            mentions=() if self._has_names else details.mentions,
-            message_id=self._harmless_id(details.message_id),
-            reply_to=self._harmless_id(details.reply_to),
-            kept=tuple(self._mask_field(value, counts) for value in details.kept),
-        )
+    def mask(self, dialogue: dict[str, list[Any]], counts: Counter[str]) -> dict[str, list[Any]]:
+        addressees = dialogue.get("addressee") or [None] * len(dialogue["text"])
+        masked: dict[str, list[Any]] = {}
+        for name, values in dialogue.items():
+            if name == "text":
+                pairs = zip(values, addressees, strict=True)
+                masked[name] = [
+                    put_placeholders(text, self.places(text, to), counts) for text, to in pairs
+                ]
+            elif (holds := column_named(name).holds) is Holds.ID:
+                masked[name] = list(map(self._harmless_id, values))
+            elif holds is Holds.PERSON and self._has_names:
+                masked[name] = [
+                    value and MASKS[NAMES] if name == "addressee" else None for value in values
+                ]
+            else:  # An addressee is counted in the text.
+                own = Counter[str]() if name == "addressee" else counts
+                masked[name] = [self._mask_field(value, own) for value in values]
+        return masked
 
     def _mask_field(self, value: str | None, counts: Counter[str]) -> str | None:
         return value and put_placeholders(value, self.places(value), counts)
@@ -116,11 +127,6 @@ def _find(finders: dict[str, Finder], text: str) -> list[Found]:
     return [Found(*span, kind) for kind, find in finders.items() for span in find(text)]
 
 
-def _strings_of(dialogue: Dialogue) -> set[str]:
-    return {*dialogue.texts, *_fields_of(dialogue.details or ())}
-
-
-def _fields_of(details: Iterable[Details]) -> Iterator[str]:
-    for each in details:
-        yield from filter(None, (each.author, each.addressee, *each.kept))
-        yield from filter(None, (each.message_id, each.reply_to))
+def _is_private(name: str) -> bool:
+    column = column_named(name)
+    return bool(column.since) and column.holds is not Holds.NOTHING_PRIVATE

@@ -6,13 +6,12 @@ names someone.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from string import digits
 
 from coarsen.cleaning.masking.literals import Literals, fold
 from coarsen.cleaning.masking.spans import Span, after, before
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.english import general_english
 
 _HANDLE = re.compile(
@@ -43,14 +42,10 @@ _TECHNICAL_WORDS = """
 
 
 class Names:
-    def __init__(self, dialogue: Dialogue) -> None:
-        details = dialogue.details or ()
-        given = {name for each in details for name in (each.author, each.addressee) if name}
+    def __init__(self, given: Iterable[str], mentions: Iterable[str]) -> None:
         self._spellings = {spelling for name in given for spelling in _spellings_of(name)}
         # Among a channel's thousands of nicknames, any word is likely to be one.
-        nearby = {
-            name for each in details for name in each.mentions if not _is_any_word(fold(name))
-        }
+        nearby = {name for name in mentions if not _is_any_word(fold(name))}
         self._literals = Literals(self._spellings | nearby)
 
     def find(self, text: str) -> Iterator[Span]:

@@ -3,6 +3,6 @@
 A window of messages becomes arrays (`window`). Each message gets about twenty candidates for its
 parent, itself among them (`candidates`), and a small network scores them (`features`, `network`).
 Its choices make draft conversations (`choosing`). A second network scores the likeliest
-candidates again, now knowing the draft (`draft`). A long channel is cut up (`blocks`), and
-the links of each stretch become dialogues (`stretches`).
+candidates again, now knowing the draft (`draft`). A long channel is cut up, and the links
+of each stretch become dialogues (`stretches`).
 """

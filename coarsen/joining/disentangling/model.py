@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from coarsen.core.messages import Row
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints
 from coarsen.joining.disentangling.candidates import Pairs, find_candidates
@@ -16,7 +17,6 @@ from coarsen.joining.disentangling.draft import Draft
 from coarsen.joining.disentangling.features import Table, describe_messages, describe_pairs
 from coarsen.joining.disentangling.network import Network, list_words
 from coarsen.joining.disentangling.window import ABSENT, Window
-from coarsen.readers.formats.irc.reading import Timed
 
 WEIGHTS = RESOURCES / "disentangler.npz"
 
@@ -70,7 +70,7 @@ class Disentangler:
         }
         np.savez_compressed(path, vocabulary=np.array(list(self.vocabulary)), **arrays)
 
-    def link(self, messages: Sequence[Timed], known: Mapping[int, int]) -> Ints:
+    def link(self, messages: Sequence[Row], known: Mapping[int, int]) -> Ints:
         """The row that each message answers, or its own. `known` gives some of them already."""
         window = Window(messages, self.vocabulary)
         first = view_first(window, self.vocabulary)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable, Iterator
 
-from coarsen.core.dialogue import Message
+from coarsen.core.messages import Row
 
 _NO_SMILEY = r"(?![)(/]|-[)(]|[DPp]\b)"
 _BEFORE_MARK = re.compile(rf"@?([^:,;>\n]{{1,40}}?) ?[:,;>]{_NO_SMILEY}")
@@ -18,10 +18,10 @@ _HANDLE = re.compile(r"@([^:]+):.+|(.+)#\d{4}")
 class Participants:
     """The authors of some messages. `common` holds words that are seldom meant as a name."""
 
-    def __init__(self, messages: Iterable[Message], common: Container[str]) -> None:
+    def __init__(self, messages: Iterable[Row], common: Container[str]) -> None:
         self._names, self._common = _collect_names(messages), common
 
-    def find_addressee(self, text: str, conversation: Iterable[Message]) -> str | None:
+    def find_addressee(self, text: str, conversation: Iterable[Row]) -> str | None:
         """The name with which a text opens, as in `ann: hi` or `@ann hi`, if more follows."""
         for name, found in _find_openings(text):
             # Somebody in the channel may be called "well", but "well, no" is seldom for them.
@@ -44,8 +44,8 @@ def _find_openings(text: str) -> Iterator[tuple[str, re.Match[str]]]:
             yield found[1].casefold(), found
 
 
-def _collect_names(messages: Iterable[Message]) -> set[str]:
-    authors = {message.details.author or "" for message in messages}
+def _collect_names(messages: Iterable[Row]) -> set[str]:
+    authors = {message["author"] or "" for message in messages}
     return {name for author in authors for name in _names_of(author)} - {""}
 
 

@@ -1,10 +1,10 @@
-"""Turn a stretch of a channel into dialogues, without a word from the tasks on either side.
+"""Cut a channel into stretches, and turn each into dialogues without a word from the other tasks.
 
-The cuts depend on the messages alone, so nothing else can change a link.
-
-The first block of a stretch is linked twice, by its own task and by the one before, with the same
-result. The earlier task takes the messages there that continue its conversations, and the later
-task takes the rest. A conversation that runs on past that block becomes two dialogues.
+A stretch is a few blocks, which are linked one at a time. The cuts depend on the messages alone, so
+nothing else can change a link. The first block of a stretch is linked twice, by its own task and by
+the one before, with the same result. The earlier task takes the messages there that continue its
+conversations, and the later task takes the rest. A conversation that runs on past that block
+becomes two dialogues.
 """
 
 from collections import defaultdict
@@ -12,24 +12,30 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from coarsen.core.dialogue import Dialogue, Message, speakers_and_turns
+import numpy as np
+import pyarrow.compute as pc
+
+from coarsen.core.messages import Messages, Row
 from coarsen.core.report import Report
 from coarsen.joining.disentangling.events import AHEAD, REACH
 from coarsen.joining.disentangling.model import load_built_in
 from coarsen.joining.disentangling.participants import Participants
-from coarsen.readers.formats.irc.reading import Timed
+from coarsen.readers.dialogues import number_speakers, with_places
 
 BLOCK_MESSAGES = 2000
 BLOCK_CHARACTERS = 500_000
 STRETCH_BLOCKS = 8
+ALONE = "messages alone in their conversation"
+_CUT_NOTE = "A conversation that ran on over thousands of a channel's messages was cut in two."
+_SHOWN = ("text", "sender", "author", "minute", "is_action", "message_id", "reply_to")
 
 
 class Block(NamedTuple):
     start: int
     """How many of the channel's messages come before it."""
-    messages: list[Timed]
-    before: list[Timed]
-    after: list[Timed]
+    messages: Messages
+    before: Messages
+    after: Messages
     """With `before`, the context that the model is shown."""
     known: dict[int, int]
     """The links that the input gives, as places in the channel."""
@@ -47,9 +53,18 @@ class Stretch(NamedTuple):
     """The next stretch's first block, into which this one's conversations may run on."""
 
 
-def cut_stretches(messages: Iterable[Timed], report: Report) -> Iterator[Stretch]:
+class _Linked(NamedTuple):
+    place: int
+    message: Row
+    parent: int
+    """A place in the channel: its own, if it starts a conversation."""
+    reply_to: str | None
+    participants: Participants
+
+
+def cut_stretches(channel: Iterable[Messages], report: Report) -> Iterator[Stretch]:
     blocks: list[Block] = []
-    for block in _find_known_links(_cut_blocks(messages), report):
+    for block in _find_known_links(_cut_blocks(channel), report):
         if len(blocks) == STRETCH_BLOCKS:
             yield Stretch(blocks, block)
             blocks = []
@@ -58,23 +73,26 @@ def cut_stretches(messages: Iterable[Timed], report: Report) -> Iterator[Stretch
         yield Stretch(blocks, None)
 
 
-def _cut_blocks(messages: Iterable[Timed]) -> Iterator[Block]:
-    start, before = 0, list[Timed]()
-    for run, next_run in pairwise(chain(_cut_runs(messages), [[]])):
-        yield Block(start, run, before, next_run[:AHEAD], {})
-        start, before = start + len(run), run[-REACH:]
+def _cut_blocks(channel: Iterable[Messages]) -> Iterator[Block]:
+    start, before = 0, Messages.from_rows([])
+    for run, next_run in pairwise(chain(_cut_runs(channel), [before])):
+        yield Block(start, run, before, next_run.slice(0, AHEAD), {})
+        start, before = start + len(run), run.slice(max(len(run) - REACH, 0), len(run))
 
 
-def _cut_runs(messages: Iterable[Timed]) -> Iterator[list[Timed]]:
-    run, size = [], 0
-    for timed in messages:
-        run.append(timed)
-        size += len(timed.message.text)
-        if len(run) == BLOCK_MESSAGES or size >= BLOCK_CHARACTERS:
-            yield run
-            run, size = [], 0
-    if run:
-        yield run
+def _cut_runs(channel: Iterable[Messages]) -> Iterator[Messages]:
+    rest: list[Messages] = []
+    for batch in channel:
+        messages = Messages.concat([*rest, batch])
+        while True:
+            lengths = pc.utf8_length(messages["text"][:BLOCK_MESSAGES]).to_numpy()
+            end = min(int(np.cumsum(lengths).searchsorted(BLOCK_CHARACTERS)) + 1, BLOCK_MESSAGES)
+            if end > len(messages):
+                break
+            yield messages.slice(0, end)
+            messages = messages.slice(end, len(messages))
+        rest = [messages]
+    yield from filter(len, rest)
 
 
 def _find_known_links(blocks: Iterable[Block], report: Report) -> Iterator[Block]:
@@ -84,60 +102,53 @@ def _find_known_links(blocks: Iterable[Block], report: Report) -> Iterator[Block
     for number, block in enumerate(blocks):
         if number % STRETCH_BLOCKS == 0:
             earlier, places = places, {}
-        details = list(enumerate((timed.message.details for timed in block.messages), block.start))
-        places.update((each.message_id, place) for place, each in details)
-        for place, each in details:
-            if each.reply_to is not None:
-                block.known[place] = places.get(each.reply_to, earlier.get(each.reply_to, place))
-                if block.known[place] == place and each.reply_to != each.message_id:
+        ids, own_places = block.messages.values("message_id"), range(block.start, block.stop)
+        places.update(zip(ids, own_places, strict=True))
+        for place, own, parent in zip(
+            own_places, ids, block.messages.values("reply_to"), strict=True
+        ):
+            if parent is not None:
+                block.known[place] = places.get(parent, earlier.get(parent, place))
+                if block.known[place] == place and parent != own:
                     report.leave_out("links to a parent that is absent or too far back")
         yield block
 
 
-ALONE = "messages alone in their conversation"
-_CUT_NOTE = "A conversation that ran on over thousands of a channel's messages was cut in two."
-
-
-class Linked(NamedTuple):
-    message: Message
-    parent: int
-    """A place in the channel: its own, if it starts a conversation."""
-    reply_to: str | None
-    participants: Participants
-
-
-def find_dialogues(stretch: Stretch, report: Report, *, with_mentions: bool) -> Iterator[Dialogue]:
-    """The stretch's conversations, in order of their first messages."""
-    for conversation in _gather(stretch, report):
-        first = conversation[0].message.details
-        source, record = first.source or "", first.record or 0
+def find_dialogues(stretch: Stretch, report: Report, *, with_mentions: bool) -> Messages:
+    """Return the stretch's conversations, in order of their first messages."""
+    blocks = [*stretch.blocks, *filter(None, [stretch.following])]
+    messages, first = Messages.concat([block.messages for block in blocks]), blocks[0].start
+    rows, alone = [], []
+    found: dict[str, list[object]] = defaultdict(list)
+    for number, conversation in enumerate(_gather(stretch, report)):
         if len(conversation) == 1:
-            report.drop(ALONE, source, record)
+            alone.append(conversation[0].place - first)
             continue
-        messages = [linked.message for linked in conversation]
-        details = [
-            message.details._replace(
-                reply_to=reply_to,
-                addressee=participants.find_addressee(message.text, messages),
-                mentions=participants.find_mentions(message.text) if with_mentions else (),
-            )
-            for message, _, reply_to, participants in conversation
-        ]
-        texts = [message.text for message in messages]
-        speakers, turns = speakers_and_turns(message.speaker for message in messages)
-        yield Dialogue(texts, speakers, turns, source, record, details=details)
+        said = [linked.message for linked in conversation]
+        for place, message, _, reply_to, participants in conversation:
+            rows.append(place - first)
+            found["dialogue_id"].append(number)
+            found["reply_to"].append(reply_to)
+            found["addressee"].append(participants.find_addressee(message["text"], said))
+            if with_mentions:
+                found["mentions"].append(participants.find_mentions(message["text"]))
+    report.drop_messages(ALONE, messages.take(np.array(alone, int)))
+    dialogues = (
+        messages.take(np.array(rows, int)).with_columns(found).without("minute", "is_action")
+    )
+    return number_speakers(with_places(dialogues))
 
 
-def _gather(stretch: Stretch, report: Report) -> list[list[Linked]]:
+def _gather(stretch: Stretch, report: Report) -> list[list[_Linked]]:
     opening, following = stretch.blocks[0], stretch.following
-    linked = {place: each for block in stretch.blocks for place, each in _link(block)}
+    linked = {each.place: each for block in stretch.blocks for each in _link(block)}
     origins = _find_origins(linked)
     conversations = defaultdict(list)
     for place, origin in origins.items():
         if origin >= opening.start or place >= opening.stop:
             conversations[origin].append(linked[place])
     if following:
-        linked = dict(_link(following))
+        linked = {each.place: each for each in _link(following)}
         for place, origin in _find_origins(linked).items():
             if origin < following.start:
                 conversations[origins[origin]].append(linked[place])
@@ -146,24 +157,27 @@ def _gather(stretch: Stretch, report: Report) -> list[list[Linked]]:
     return list(conversations.values())
 
 
-def _link(block: Block) -> Iterator[tuple[int, Linked]]:
-    model, window = load_built_in(), [*block.before, *block.messages, *block.after]
-    messages, offset = [timed.message for timed in window], block.start - len(block.before)
+def _link(block: Block) -> Iterator[_Linked]:
+    model, offset = load_built_in(), block.start - len(block.before)
+    shown = Messages.concat([block.before, block.messages, block.after])
+    window = [
+        dict(zip(_SHOWN, row, strict=True)) for row in zip(*map(shown.values, _SHOWN), strict=True)
+    ]
     known = {
         place - offset: (parent if offset <= parent < place else place) - offset
         for place, parent in block.known.items()
     }
     parents = model.link(window, known).tolist()
-    participants = Participants(messages, model.vocabulary)
+    participants = Participants(window, model.vocabulary)
     for place in range(block.start, block.stop):
-        message, row = messages[place - offset], parents[place - offset]
+        message, row = window[place - offset], parents[place - offset]
         parent = block.known.get(place, row + offset)
-        guessed = None if row + offset == place else messages[row].details.message_id
-        yield place, Linked(message, parent, message.details.reply_to or guessed, participants)
+        guessed = None if row + offset == place else window[row]["message_id"]
+        yield _Linked(place, message, parent, message["reply_to"] or guessed, participants)
 
 
-def _find_origins(linked: dict[int, Linked]) -> dict[int, int]:
-    """Where the links from each place end: at a conversation's start, or at a place not here."""
+def _find_origins(linked: dict[int, _Linked]) -> dict[int, int]:
+    """Follow reply links to each message's root, or to a parent outside this stretch."""
     origins: dict[int, int] = {}
     for start, each in linked.items():
         if each.parent in origins:

@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
+from coarsen.core.messages import Row
 from coarsen.core.ragged import Ints, offsets_of, rows_of
 from coarsen.joining.disentangling.events import AHEAD, REACH, Events, join_keys
 from coarsen.joining.disentangling.overlap import Overlap
 from coarsen.joining.disentangling.words import LINK, NAME, NOBODY, mark_names, split_words
-from coarsen.readers.formats.irc.reading import Timed
 
 RARE, ABSENT = 0, 1
 """The ids of a word outside the vocabulary, and of no word. The vocabulary's ids follow."""
@@ -20,16 +20,16 @@ _STEM = 5
 class Window:
     """Each array has an entry for each message. `vocabulary` gives the common words' ids."""
 
-    def __init__(self, messages: Sequence[Timed], vocabulary: Mapping[str, int]) -> None:
+    def __init__(self, messages: Sequence[Row], vocabulary: Mapping[str, int]) -> None:
         self.rows: Ints = np.arange(len(messages))
-        self.minutes: Ints = np.array([timed.minute for timed in messages])
-        authors = [timed.message.details.author or "" for timed in messages]
-        speakers = _number_speakers([timed.message.speaker for timed in messages], authors)
-        words = [split_words(timed.message.text) for timed in messages]
+        self.minutes: Ints = np.array([message["minute"] for message in messages])
+        authors = [message["author"] or "" for message in messages]
+        speakers = _number_speakers([message["sender"] for message in messages], authors)
+        words = [split_words(message["text"]) for message in messages]
         namings = np.array(mark_names(words, authors, speakers, vocabulary))
         self.speakers: Ints = np.array(speakers)
         self.named, self.also_named, self.is_name_guessed = namings.T.copy()
-        self.is_action = np.array([timed.is_action for timed in messages])
+        self.is_action = np.array([bool(message.get("is_action")) for message in messages])
         self.is_command = np.array([_is_command(each) for each in words])
         self._read_words(words, vocabulary)
         self._follow_speakers()

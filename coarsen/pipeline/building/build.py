@@ -1,9 +1,12 @@
 """`coarsen build` as a function."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +14,64 @@ from msgspec.structs import asdict
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
-from coarsen.core.processes import executor, usable_cores
+from coarsen.core.processes import usable_cores
 from coarsen.core.recipe import read_recipe
 from coarsen.core.report import Report
 from coarsen.core.settings import OF_A_BUILD, Settings
 from coarsen.core.signatures import settings_from, takes_settings
-from coarsen.files.output import Output, claimed
+from coarsen.files.folders import Folder, folder_at
+from coarsen.files.output import Output, OutputKind, claimed
+from coarsen.files.own_folders import kind_in
 from coarsen.pipeline.building.appending import appended_recipe, are_in, with_stored_settings
 from coarsen.pipeline.building.cluster import cluster_workers
 from coarsen.pipeline.building.corpus_files import CorpusFiles
-from coarsen.pipeline.building.destination import DATA_SET, beside_output, up_to_date
-from coarsen.pipeline.building.driver import Driver, Workers
-from coarsen.pipeline.building.finishing import write_manifest
-from coarsen.pipeline.building.job import Job
-from coarsen.pipeline.building.lending import borrowed_digest, lender_notes
+from coarsen.pipeline.building.job import Job, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
+from coarsen.pipeline.building.steps import Steps, write_manifest
 from coarsen.pipeline.building.summary import summary
-from coarsen.pipeline.building.tools import tools_of
-from coarsen.pipeline.preparing import prepared
-from coarsen.store.manifest import Manifest, Recipe, Run
+from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
+from coarsen.pipeline.driver import Driver, prepare
+from coarsen.pipeline.up_to_date import find_up_to_date
+from coarsen.store.changes import changed_recipe
+from coarsen.store.layout import (
+    CARD,
+    DATA_FILE,
+    FOLDERS,
+    FORMAT_VERSION,
+    MANIFEST,
+    WORDS,
+    WORK,
+    vocabulary_path,
+)
+from coarsen.store.manifest import Manifest, Recipe, Run, parse_manifest
 from coarsen.store.snapshot import Snapshot, open_data_set
 
-TASK_CHARACTERS = 1_500_000
+
+def _holds_data_set(folder: Folder) -> bool:
+    """Even one whose manifest is damaged. Other programs write a manifest.json too."""
+    if kind := kind_in(folder):
+        return kind == "data set"
+    has_parts = {"parquet", "arrays"} <= set(folder.entries())
+    return has_parts and folder.size(vocabulary_path(WORDS)) is not None
+
+
+_FILES = re.compile("|".join([DATA_FILE.pattern, re.escape(CARD), re.escape(MANIFEST)]))
+DATA_SET = OutputKind("a data set", WORK, _FILES, FOLDERS, _holds_data_set, "build")
+
+
+def beside_output(inputs: Any, output: StrPath) -> Any:
+    """The inputs without the output, which a shell's `data/*` names once it has been built."""
+    if not isinstance(inputs, list | tuple) or len(inputs) < 2:
+        return inputs
+    location = folder_at(output).location
+
+    def is_output(path: Any) -> bool:
+        is_folder = isinstance(path, str | os.PathLike) and os.path.isdir(path)  # noqa: PTH112
+        return is_folder and folder_at(path).location == location
+
+    return [path for path in inputs if not is_output(path)]
+
+
 _ALREADY_IN = "inputs that the data set holds already"
 
 
@@ -105,7 +144,7 @@ def build(
         files = CorpusFiles(paths, settings, has_client=client is not None)
         files.check_outside(Path(destination.folder.location))
         return _build(
-            files, prepared(replace(settings, corpus=files.corpus.name)), destination, old, client
+            files, prepare(replace(settings, corpus=files.corpus.name)), destination, old, client
         )
 
 
@@ -120,7 +159,7 @@ def _build(
     settings = normalized(settings, tools.streams, ready_made=files.are_split)
     lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
     borrowed = borrowed_digest(lender, files.corpus, tools.streams) if lender else None
-    inputs, notes = files.describe(destination.work.scratch()), []
+    inputs, notes = files.describe(), []
     if old:
         borrowed_digest(old, files.corpus, old.manifest.streams)
         held = are_in(old, inputs)
@@ -133,18 +172,20 @@ def _build(
         recipe, run = appended_recipe(old, recipe)
         if not inputs:
             return Built(old.manifest, Report(notes=notes), True, destination.label)
-    elif manifest := up_to_date(destination, recipe, force=settings.force):
+    elif manifest := find_up_to_date(
+        destination, parse_manifest, partial(_list_changes, recipe), force=settings.force
+    ):
         report = Report(Counter(manifest.left_out), masked=Counter(manifest.masked))
         return Built(manifest, report, True, destination.label)
     notes += lender_notes(lender, recipe) if lender else []
     work = destination.work_on((recipe, run))
     is_on_cluster = client is not None or settings.scheduler is not None
     bucket = destination.work.in_bucket(work) if is_on_cluster else None
-    job = Job(work, settings, tools, TASK_CHARACTERS, bool(old or lender), bucket)
-    with _started(job, files, client) as workers:
-        written = Driver(job, workers, old).run(files, old or lender)
+    job = Job(work, settings, tools, old.manifest.format_version if old else FORMAT_VERSION, bucket)
+    with _started(job, files, client) as driver:
+        written = Steps(job, driver, old).run(files, old or lender)
         before = old.manifest if old else None
-        manifest = write_manifest(job, recipe, run, written, before, workers.pool)
+        manifest = write_manifest(job, recipe, run, written, before, driver)
     if old:
         destination.add(job.staged)
     else:
@@ -153,12 +194,20 @@ def _build(
     return Built(manifest, written.report, False, destination.label)
 
 
+def _list_changes(recipe: Recipe, manifest: Manifest) -> list[str]:
+    return changed_recipe(manifest, recipe) or ["it has been appended to"] * (
+        len(manifest.runs) > 1
+    )
+
+
 @contextmanager
-def _started(job: Job, files: CorpusFiles, client: Any) -> Iterator[Workers]:
-    if (scheduler := job.settings.scheduler if client is None else client) is not None:
-        with cluster_workers(job, scheduler, files.local_sample()) as workers:
-            yield workers
-    else:
-        count = job.settings.workers or usable_cores()
-        with executor(count) as pool:
-            yield Workers(pool, 2 * count + 2)
+def _started(job: Job, files: CorpusFiles, client: Any) -> Iterator[Driver]:
+    scheduler = job.settings.scheduler if client is None else client
+    on_cluster = (
+        nullcontext()
+        if scheduler is None
+        else cluster_workers(job, scheduler, files.local_sample())
+    )
+    workers = job.settings.workers or usable_cores()
+    with on_cluster as cluster, Driver(workers, progress=True, cluster=cluster) as driver:
+        yield driver

@@ -5,23 +5,20 @@ import logging
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from coarsen.core.errors import CoarsenError, import_extra
 from coarsen.files.inputs import stamp_of
-from coarsen.pipeline.building.driver import Workers
-from coarsen.pipeline.building.job import Job
-from coarsen.pipeline.building.tools import checked_annotator
+from coarsen.pipeline.building.job import Job, checked_annotator
+from coarsen.pipeline.driver import Cluster
 
 CONNECT_SECONDS = 5
-TASKS_AHEAD = 256
-"""Generous, since a queue such as Slurm's may start most workers after the build has begun."""
-
 _RESUME = "Run the same command again to resume."
 
 
 @contextmanager
-def cluster_workers(job: Job, scheduler: Any, sample: Mapping[str, object]) -> Iterator[Workers]:
+def cluster_workers(job: Job, scheduler: Any, sample: Mapping[str, object]) -> Iterator[Cluster]:
     """Check a cluster's workers, and give them to the block.
 
     `scheduler` is an address, or a `distributed.Client` that stays open afterwards. `sample` has
@@ -39,7 +36,7 @@ def cluster_workers(job: Job, scheduler: Any, sample: Mapping[str, object]) -> I
             answers = client.run(_sees, sample, on_error="return").values()
             # With the work in a bucket, a worker that joins later may be on any machine.
             see_inputs = not job.bucket and all(answer is True for answer in answers)
-            yield Workers(pool, TASKS_AHEAD, see_inputs)
+            yield Cluster(pool, partial(_check_worker, job), see_inputs)
         except distributed.KilledWorker as error:
             raise CoarsenError(
                 f"One task killed several workers, the last at {error.last_worker.address}. "

@@ -1,9 +1,8 @@
 """A build's input files: their hashes, their read tasks, and what was left out of them."""
 
 import os
-import shutil
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from operator import methodcaller
@@ -14,13 +13,13 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.processes import usable_cores
 from coarsen.core.report import Drop, Report
 from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
+from coarsen.files.streams import Pipe
 from coarsen.files.urls import is_url
-from coarsen.joining.planning import read_tasks
-from coarsen.pipeline.loop import whole_report
-from coarsen.readers import InputFile, Inputs
-from coarsen.readers.formats.irc.days import day_of
-from coarsen.readers.spreading import map_files
-from coarsen.readers.tasks import ReadTask, is_shared
+from coarsen.readers.formats.irc import day_of
+from coarsen.readers.inputs import Inputs
+from coarsen.readers.survey import map_files
+from coarsen.readers.tasks import is_shared
 from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Input
 
@@ -54,11 +53,6 @@ class CorpusFiles:
         if sum(file.name == "-" for _, file in self._files) > 1:
             raise CoarsenError("Standard input can be read only once. Give files for the rest.")
 
-    @property
-    def size(self) -> int | None:
-        sizes = [inputs.size for inputs in self._inputs.values()]
-        return None if None in sizes else sum(filter(None, sizes))
-
     def check_outside(self, folder: Path) -> None:
         inside, parents = folder.resolve(), set()
         for _, file in self._files:
@@ -78,12 +72,13 @@ class CorpusFiles:
         chosen = [*files[:: len(files) // _SAMPLE + 1], *files[-1:]]
         return {str(Path(file.location).absolute()): file.stamp() for file in chosen}
 
-    def describe(self, pipes: Path) -> list[Input]:
-        """A pipe is copied into `pipes`, since it must be hashed before it is read."""
+    def describe(self) -> list[Input]:
+        """Hash each file. A pipe is copied first, since it must be hashed before it is read."""
         files = (file for inputs in self._given.values() for file in inputs.files)
-        for number, file in enumerate(files):
+        for file in files:
             if file.size is None:
-                _spool(file, pipes / str(number))
+                # The copy has no name, so that a kill leaves no unmasked text behind.
+                file.open = Pipe(file.open(), keeps_all=True).open
         digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
         return [
             Input(file.name, file.format, split, digest, _day_in_path(file))
@@ -96,13 +91,9 @@ class CorpusFiles:
         for split, inputs in self._inputs.items():
             inputs.pass_over([file for its_split, file in passed if its_split == split])
 
-    def tasks(
-        self, characters: int, *, test_first: bool, by_driver: bool = False
-    ) -> Iterator[tuple[str | None, ReadTask]]:
-        """`by_driver` is for workers that cannot open the driver's local files."""
-        for split in reversed(self._inputs) if test_first else self._inputs:
-            for task in read_tasks(self._inputs[split], characters, by_driver=by_driver):
-                yield split, task
+    def by_split(self, *, test_first: bool) -> list[tuple[str | None, Inputs]]:
+        """Return the inputs of each ready-made split, or all of them under None."""
+        return list(self._inputs.items())[:: -1 if test_first else 1]
 
     def take_drops(self) -> list[Drop]:
         """The records that the driver has left out while it read."""
@@ -123,7 +114,7 @@ class CorpusFiles:
             if may_be_empty:  # A quiet day must not stop a nightly job.
                 inputs.report.add(of_split)
             else:
-                whole_report(inputs, of_split)
+                inputs.whole_report(of_split)
             report.add(inputs.report)
         return report
 
@@ -152,10 +143,3 @@ def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inpu
 def _day_in_path(file: InputFile) -> str | None:
     day = day_of(file) if file.format == "irc" else None
     return day.isoformat() if day else None
-
-
-def _spool(file: InputFile, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with file.open() as pipe, path.open("wb") as copy:
-        shutil.copyfileobj(pipe, copy)
-    file.open = lambda: path.open("rb")

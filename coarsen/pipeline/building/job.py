@@ -1,23 +1,33 @@
-"""What every task of a build is told, and where it keeps its finished work.
+"""What every task of a build is told, where it keeps its work, and the tools that it must have.
 
 Tasks pass files to each other through the job's folder. On a cluster with no shared disk, each
 task works in a temporary folder, fetches what it needs from a bucket, and uploads what it writes.
 """
 
+import platform
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, TypeVar
 
+from coarsen.annotation.annotator import Annotator, annotator_for
+from coarsen.annotation.schemes.registry import SchemeEntry
 from coarsen.core.corpora import CORPORA, Corpus
 from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import PACKAGE, RESOURCES
 from coarsen.core.settings import Settings
 from coarsen.files.folders import Folder, LocalFolder, replacing
 from coarsen.files.output import STARTED
-from coarsen.store.manifest import Tools
+from coarsen.store.changes import changed_tools
+from coarsen.store.layout import WORDS, stream_of
+from coarsen.store.manifest import Stream, Tools
+from coarsen.version import __version__
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,10 +39,8 @@ class Job:
     """Absolute, and named after the recipe, so that the work of two recipes never mixes."""
     settings: Settings
     tools: Tools
-    characters: int
-    """About how much text a read task holds."""
-    has_vocabularies: bool
-    """Whether they come from another data set, or from the one that is appended to."""
+    format_version: int
+    """That of the data set, which an append keeps."""
     bucket: Folder | None = None
     """Where the work is kept, if the workers cannot see `folder`."""
 
@@ -82,7 +90,6 @@ class Job:
 
     def run(self, task: Callable[["Job", Item], Result], item: Item) -> Result:
         """Run a task on a worker."""
-        self.check_reachable()  # A worker may join a cluster at any time.
         if self.bucket is None:
             return task(self, item)
         with TemporaryDirectory(prefix="coarsen-") as folder:
@@ -109,3 +116,66 @@ class Job:
 
     def _name_of(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
+
+
+_LIBRARIES = ("numpy", "pyarrow", "regex", "sacremoses")
+# An edit to any other package, such as the loaders, cannot change a data set.
+_PACKAGES = ("core", "files", "readers", "joining", "cleaning", "annotation", "store", "pipeline")
+
+
+def tools_of(settings: Settings) -> Tools:
+    annotator = annotator_for(settings)
+    is_used = {
+        "phonenumbers": settings.mask,
+        "python-stdnum": settings.mask,
+        "py3langid": settings.language,
+        "simplemma": any(entry.name == "keywords" for entry in annotator.entries),
+    }
+    libraries = (*_LIBRARIES, *filter(is_used.get, is_used))
+    return Tools(
+        lexicon=annotator.lexicon.digest,
+        tagger=annotator.tagger.identity,
+        versions={"coarsen": __version__, **_other_versions(libraries)},
+        code=code_digest(),
+        described=[Stream(WORDS), *map(_describe, annotator.entries)],
+    )
+
+
+@cache
+def code_digest() -> str:
+    """A version number can stay the same while the rules change, as in a clone."""
+    sources = [(PACKAGE, path) for name in _PACKAGES for path in (PACKAGE / name).rglob("*.py")]
+    resources = [(RESOURCES, path) for path in RESOURCES.rglob("[!.]*") if path.is_file()]
+    digest = sha256()
+    for name, path in sorted((p.relative_to(top).as_posix(), p) for top, p in sources + resources):
+        digest.update(name.encode() + sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def checked_annotator(job: Job) -> Annotator:
+    """Return the annotator, or raise if this worker's versions differ from the driver's."""
+    if changes := changed_tools(job.tools, tools_of(job.settings)):
+        raise CoarsenError(
+            f"A worker is refused, because it differs from the driver: {'; '.join(changes)}. "
+            "Give every worker the driver's versions, lexicon and tagger."
+        )
+    return annotator_for(job.settings)
+
+
+@cache
+def _other_versions(libraries: tuple[str, ...]) -> dict[str, str]:
+    # Python's Unicode tables, which can change a token, change only with its minor version.
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"python": python, **{library: version(library) for library in libraries}}
+
+
+def _describe(entry: SchemeEntry) -> Stream:
+    return Stream(
+        name=stream_of(entry.name),
+        scheme=entry.name,
+        code=entry.plugin.code if entry.plugin else None,
+        own_tokens=entry.own_tokens,
+        empty_tokens=entry.empty_tokens,
+        suffixes=entry.suffixes,
+        closing=entry.closing,
+    )

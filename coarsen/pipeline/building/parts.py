@@ -1,6 +1,6 @@
-"""A build's second step: one task a part writes its Parquet file and its arrays."""
+"""Deal the dialogues into parts, and write each part's Parquet file and arrays in one task."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from hashlib import sha256
 from itertools import groupby, pairwise
@@ -13,20 +13,121 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coarsen.core.ragged import offsets_of
+from coarsen.core.corpora import Corpus
+from coarsen.core.ragged import Ints, offsets_of
 from coarsen.files.folders import file_faults, replacing
-from coarsen.pipeline.building.arrays import PartArrays
 from coarsen.pipeline.building.job import Job
-from coarsen.pipeline.building.planning import Span
-from coarsen.pipeline.building.tools import checked_annotator
+from coarsen.pipeline.building.pieces import Piece, Selection
+from coarsen.pipeline.building.splitting import Hashes
+from coarsen.store.arrays import ArrayWriter, OffsetsWriter, Packed, markers_around, pack
 from coarsen.store.columns import as_numpy, compacted, dialogue_offsets, joined, numbers
 from coarsen.store.hashes import file_sha256
-from coarsen.store.layout import PartPaths, column_of
+from coarsen.store.layout import UNK_ID, PartPaths, column_of, id_dtype, reserved_tokens
 from coarsen.store.manifest import Part
 from coarsen.store.vocabulary import read_vocabulary
 
+
+class Span(NamedTuple):
+    """The dialogues that one piece gives to one part, with the id and the hash of each."""
+
+    selection: Selection
+    ids: Ints
+    hashes: Hashes
+
+
+class PartPlanner:
+    """Deals a split's dialogues, in order, into parts that close on reaching the shard size."""
+
+    def __init__(self, shard_size: int) -> None:
+        self.parts: list[list[Span]] = []
+        self._shard_size = shard_size
+        self._room = 0
+
+    def add(self, piece: Piece, ids: Ints) -> None:
+        """`ids` has an entry for each of the piece's dialogues. One that is negative is passed."""
+        kept = np.flatnonzero(ids >= 0).astype(np.int32)
+        offsets = offsets_of(piece.sizes[kept])
+        start = 0
+        while start < len(kept):
+            if self._room <= 0:
+                self.parts.append([])
+                self._room = self._shard_size
+            stop = min(int(np.searchsorted(offsets, int(offsets[start]) + self._room)), len(kept))
+            chosen = kept[start:stop]
+            span = Span(Selection(piece.name, chosen), ids[chosen], piece.hashes[chosen])
+            self.parts[-1].append(span)
+            self._room -= int(offsets[stop] - offsets[start])
+            start = stop
+
+
+class PartArrays:
+    def __init__(
+        self,
+        files: Mapping[str, BinaryIO],
+        paths: PartPaths,
+        vocabularies: dict[str, pa.Array],
+        corpus: Corpus,
+    ) -> None:
+        self._vocabularies = vocabularies
+        self._corpus = corpus
+        self._dialogues = OffsetsWriter(files[paths.dialogues])
+        self._speakers = ArrayWriter(files[paths.speakers], "<i4")
+        self._offsets = {s: OffsetsWriter(files[paths.offsets(s)]) for s in vocabularies}
+        self._ids = {
+            stream: ArrayWriter(files[paths.tokens(stream)], id_dtype(len(vocabulary)))
+            for stream, vocabulary in vocabularies.items()
+        }
+        self._reserved = {s: np.zeros((2, len(reserved_tokens(corpus))), int) for s in vocabularies}
+
+    def append(self, rows: pa.RecordBatch) -> None:
+        """`rows` holds whole dialogues."""
+        dialogues = dialogue_offsets(rows)
+        self._dialogues.append(np.diff(dialogues))
+        self._speakers.append(as_numpy(rows["speaker"]))
+        markers = markers_around(rows, self._corpus)
+        for stream, vocabulary in self._vocabularies.items():
+            packed = pack(rows[column_of(stream)], markers, vocabulary, self._corpus)
+            self._ids[stream].append(packed.ids)
+            self._offsets[stream].append(packed.lengths)
+            self._count_reserved(stream, packed, dialogues)
+
+    def part(self, run: int) -> Part:
+        ids = {stream: writer.length for stream, writer in self._ids.items()}
+        counts = {stream: reserved[0].tolist() for stream, reserved in self._reserved.items()}
+        return Part(
+            dialogues=self._dialogues.count,
+            utterances=self._speakers.length,
+            ids=ids,
+            tokens={stream: ids[stream] - sum(counts[stream][UNK_ID + 1 :]) for stream in ids},
+            unknown={stream: counts[stream][UNK_ID] for stream in ids},
+            run=run,
+        )
+
+    def reserved_counts(self) -> dict[str, list[list[int]]]:
+        return {stream: counts.tolist() for stream, counts in self._reserved.items()}
+
+    def _count_reserved(self, stream: str, packed: Packed, dialogues: Ints) -> None:
+        """<unk> can be counted only now that the vocabulary is known."""
+        starts = offsets_of(packed.lengths)[dialogues[:-1]]
+        occurrences, in_dialogues = self._reserved[stream]
+        for reserved_id in range(UNK_ID, len(occurrences)):
+            found = packed.ids == reserved_id
+            occurrences[reserved_id] += np.count_nonzero(found)
+            in_dialogues[reserved_id] += np.logical_or.reduceat(found, starts).sum()
+
+
 ROW_GROUP_BYTES = 4_000_000
-_FEW_VALUES = ("turn", "utterance", "speaker", "tense", "source", "author", "role", "addressee")
+_FEW_VALUES = (
+    "turn",
+    "utterance",
+    "speaker",
+    "tense",
+    "source",
+    "author",
+    "role",
+    "addressee",
+    "channel",
+)
 _ROW_BYTES = 32  # Even a row without text takes memory.
 
 
@@ -55,7 +156,6 @@ class Receipt(msgspec.Struct, frozen=True):
 
 
 def write_part(job: Job, plan: PartPlan) -> Receipt:
-    checked_annotator(job)
     with suppress(FileNotFoundError, msgspec.DecodeError):
         receipt = msgspec.json.decode(job.fetch(job.receipt(plan.name)).read_bytes(), type=Receipt)
         if not file_faults(job.kept(job.staged), receipt.files, receipt.sizes, thorough=True):

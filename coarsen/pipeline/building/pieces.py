@@ -1,10 +1,9 @@
-"""A build's first step. A worker reads a task, cleans and annotates it, and stores it in pieces.
+"""A build's first step: a worker annotates a batch of clean dialogues, and stores it as a piece.
 
-A piece is the rows of one batch that go to one split. It is named after what it holds, so a
-resumed build can trust a piece that it finds. The driver gets back only counts and keys.
+A piece holds the rows of the Parquet files, with their strings in dictionaries. It is named after
+what it holds, so a resumed build can trust a piece that it finds. The driver gets back only numbers.
 """
 
-from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -12,51 +11,30 @@ import numpy as np
 import pyarrow as pa
 
 from coarsen.annotation.annotator import Annotation
-from coarsen.cleaning.duplicates import Keys, Words, keys_of
-from coarsen.core.dialogue import Dialogue
+from coarsen.annotation.schemes import TENSE_TOKENS, tense_masks
+from coarsen.annotation.tagging import TAGS
+from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import STORED, Messages
 from coarsen.core.ragged import Ints, ranges, strings
-from coarsen.core.report import Report
-from coarsen.pipeline.building.dropped import as_table
-from coarsen.pipeline.building.job import Job
-from coarsen.pipeline.building.rows import as_rows
+from coarsen.pipeline.building.job import Job, checked_annotator
 from coarsen.pipeline.building.splitting import Hashes, draw_splits, text_hashes
-from coarsen.pipeline.building.tools import checked_annotator
-from coarsen.pipeline.loop import Batch, read_batches
-from coarsen.readers.tasks import ReadTask
-from coarsen.store.columns import as_numpy, dialogue_offsets, numbers
-from coarsen.store.layout import SPLITS
-
-EMPTY_DIALOGUES = "blank lines and empty dialogues"
+from coarsen.pipeline.driver import Batch
+from coarsen.store.columns import dialogue_offsets, lists, spelled
+from coarsen.store.layout import ACTIVITY_ENTITY, SPLITS, stream_of
+from coarsen.store.schema import stored_names, utterance_schema
 
 
 class Piece(NamedTuple):
     """Each array has one entry a dialogue."""
 
     name: str
-    split: str
-    places: Ints
-    """Among the dialogues that its task kept."""
+    splits: Ints
+    """Places in SPLITS."""
     sizes: Ints
     """In word tokens."""
     hashes: Hashes
-
-
-class Candidates(NamedTuple):
-    """What the driver needs to find a task's duplicates, and to list them."""
-
-    keys: Keys
-    sources: list[str]
-    records: list[int]
-
-
-class Annotated(NamedTuple):
-    """The outcome of one read task."""
-
-    pieces: list[Piece]
-    candidates: Candidates | None
-    report: Report
-    dropped: pa.Table
-    size: int
+    places: Messages | None
+    """With `--dedup`, the source and record, by which a copy is listed."""
 
 
 class Selection(NamedTuple):
@@ -72,33 +50,41 @@ class Selection(NamedTuple):
         starts, ends = offsets[self.dialogues], offsets[self.dialogues + 1]
         if np.array_equal(starts[1:], ends[:-1]):
             return rows[starts[0] : ends[-1]]
-        return rows.take(numbers(ranges(starts, ends - starts), np.int64))
+        return rows.take(ranges(starts, ends - starts))
 
 
-def annotate_task(job: Job, assigned: tuple[str | None, ReadTask]) -> Annotated:
-    """`assigned` is the ready-made split, if there is one, and the task."""
-    split, task = assigned
-    checked_annotator(job)
-    report, pieces, keys = Report(), [], []
-    sources: list[str] = []
-    records: list[int] = []
-    for batch in read_batches(task, job.settings, report, job.characters):
-        batch = _without_empty(batch, report)
-        for piece, dialogues in _cut(job, task, batch, split):
-            if not _is_finished(job, piece.name):
-                _write_piece(job, piece.name, dialogues)
-            rows = read_rows(job, piece.name)
-            sizes = np.diff(as_numpy(rows["tokens"].offsets)[dialogue_offsets(rows)])
-            pieces.append(piece._replace(places=piece.places + len(records), sizes=sizes))
-            if job.settings.dedup:
-                keys.append(_write_copy_keys(job, piece.name, rows, dialogues))
-        sources += (dialogue.source for dialogue in batch.dialogues)
-        records += (dialogue.record for dialogue in batch.dialogues)
-    candidates = None
-    if keys:
-        in_order = np.argsort(np.concatenate([piece.places for piece in pieces]))
-        candidates = Candidates(np.concatenate(keys)[in_order], sources, records)
-    return Annotated(pieces, candidates, report, as_table(report.take_drops()), task.size)
+def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
+    """Store a batch, unless an earlier run has. `ready_made` is its split, if it has one."""
+    messages, settings = batch.messages, job.settings
+    if not len(messages):
+        return None
+    firsts, hashes = messages.firsts(), text_hashes(messages, settings.seed)
+    if settings.split is None:
+        splits = np.full(len(hashes), SPLITS.index(str(ready_made)), np.int8)
+    else:
+        as_read = batch.as_read.where(np.isin(batch.as_read.owners, firsts.numbers("dialogue_id")))
+        is_same = as_read["text"].equals(messages["text"])
+        draws = hashes if is_same else text_hashes(as_read, settings.seed)
+        splits = draw_splits(as_read, draws, settings.split, settings.seed).astype(np.int8)
+    content = (
+        f"{ready_made} {batch.task}".encode()
+        + hashes.tobytes()
+        + firsts.numbers("record").tobytes()
+    )
+    name = f"piece-{sha256(content).hexdigest()[:24]}"
+    try:
+        rows = read_rows(job, name)
+    except (FileNotFoundError, pa.ArrowInvalid):  # A power cut can leave a renamed file empty.
+        rows = as_rows(messages, annotate(job, messages), job)
+        with job.writing(job.rows(name)) as file, pa.ipc.new_file(file, rows.schema) as writer:
+            writer.write_batch(rows)
+    places = None
+    if batch.keys is not None:
+        places = Messages.of({column: firsts[column] for column in ("source", "record")})
+        with job.writing(job.copy_keys(name)) as file:
+            np.save(file, batch.keys)
+    sizes = np.diff(rows["tokens"].offsets.to_numpy()[messages.offsets])
+    return Piece(name, splits, sizes, hashes, places)
 
 
 def read_rows(job: Job, piece: str) -> pa.RecordBatch:
@@ -106,62 +92,35 @@ def read_rows(job: Job, piece: str) -> pa.RecordBatch:
         return pa.ipc.open_file(file).get_batch(0)
 
 
-def annotate(job: Job, dialogues: list[Dialogue]) -> Annotation:
+def annotate(job: Job, messages: Messages) -> Annotation:
     annotator = checked_annotator(job)
-    return annotator.annotate_dialogues(dialogues, annotator.schemes)
+    return annotator.annotate_dialogues(messages, annotator.schemes)
 
 
-def _without_empty(batch: Batch, report: Report) -> Batch:
-    kept = Batch([], [])
-    for dialogue, as_read in zip(*batch, strict=True):
-        if dialogue.texts:
-            kept.dialogues.append(dialogue)
-            kept.as_read.append(as_read)
-        elif not dialogue.is_counted:
-            report.drop(EMPTY_DIALOGUES, dialogue.source, dialogue.record)
-    return kept
-
-
-def _cut(
-    job: Job, task: ReadTask, batch: Batch, ready_made: str | None
-) -> Iterator[tuple[Piece, list[Dialogue]]]:
-    """A batch's pieces, whose sizes are still to be counted, and their dialogues."""
-    settings = job.settings
-    hashes = text_hashes(batch.dialogues, settings.seed)
-    if settings.split is None:
-        drawn = np.full(len(hashes), SPLITS.index(str(ready_made)))
-    else:
-        is_changed = batch.as_read != batch.dialogues
-        draws = text_hashes(batch.as_read, settings.seed) if is_changed else hashes
-        drawn = draw_splits(batch.as_read, draws, settings.split, settings.seed)
-    for number, split in enumerate(SPLITS):
-        if len(places := np.flatnonzero(drawn == number).astype(np.int32)):
-            dialogues = [batch.dialogues[place] for place in places.tolist()]
-            records = np.array([dialogue.record for dialogue in dialogues], "<i8")
-            content = task.name.encode() + hashes[places].tobytes() + records.tobytes()
-            name = f"piece-{sha256(content).hexdigest()[:24]}.{split}"
-            yield Piece(name, split, places, places[:0], hashes[places]), dialogues
-
-
-def _is_finished(job: Job, piece: str) -> bool:
-    try:
-        read_rows(job, piece)
-    except (FileNotFoundError, pa.ArrowInvalid):  # A power cut can leave a renamed file empty.
-        return False
-    return True
-
-
-def _write_piece(job: Job, piece: str, dialogues: list[Dialogue]) -> None:
-    rows = as_rows(dialogues, annotate(job, dialogues), [name for name, _ in job.settings.kept])
-    with job.writing(job.rows(piece)) as file, pa.ipc.new_file(file, rows.schema) as writer:
-        writer.write_batch(rows)
-
-
-def _write_copy_keys(job: Job, piece: str, rows: pa.RecordBatch, dialogues: list[Dialogue]) -> Keys:
-    tokens = rows["tokens"].flatten()
-    spellings, offsets = strings(tokens.dictionary.to_pylist()), as_numpy(rows["tokens"].offsets)
-    words = Words(spellings, as_numpy(tokens.indices), offsets, dialogue_offsets(rows))
-    keys = keys_of(str(job.settings.dedup), words, dialogues)
-    with job.writing(job.copy_keys(piece)) as file:
-        np.save(file, keys)
-    return keys
+def as_rows(messages: Messages, annotation: Annotation, job: Job) -> pa.RecordBatch:
+    """Put the annotation beside the messages. The true `dialogue_id` comes when all is read."""
+    tokens, kept = annotation.tokens, [name for name, _ in job.settings.kept]
+    names = stored_names(job.streams, kept, job.format_version)
+    if lost := [each.name for each in STORED if each.name not in names and messages.has(each.name)]:
+        raise CoarsenError(
+            f"The new data has {lost[0]}, for which the data set's format {job.format_version} has "
+            "no column. Build all the inputs into a new folder with --vocab-from, which keeps the ids."
+        )
+    columns = {stored: messages[name] for name, stored in names.items()} | {
+        "source": messages["source"].dictionary_encode(),
+        "tokens": lists(tokens.offsets, spelled(tokens.ids, tokens.table.words)),
+        "tags": lists(tokens.offsets, spelled(annotation.tags, strings(TAGS))),
+        "tense": spelled(tense_masks(annotation.tags, tokens.offsets), strings(TENSE_TOKENS)),
+        "has_command": pa.nulls(len(tokens), pa.bool_()),
+    }
+    for scheme, found in annotation.coarse.items():
+        stream = stream_of(scheme)
+        sources = lists(found.position_offsets, pa.array(found.positions, pa.int32()))
+        columns[stream] = lists(found.offsets, spelled(found.ids, found.labels))
+        columns[f"{stream}_source"] = lists(found.offsets, sources)
+        if stream == ACTIVITY_ENTITY:
+            columns["has_command"] = pa.array(
+                found.labels[found.ids[found.offsets[1:] - 1]] == "cmd"
+            )
+    schema = utterance_schema(job.streams, kept, job.format_version)
+    return pa.record_batch({name: columns[name] for name in schema.names})

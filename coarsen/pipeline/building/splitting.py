@@ -1,7 +1,6 @@
 """Which split a dialogue goes to, and which duplicates cross from one split to another."""
 
 from array import array
-from collections.abc import Iterable
 from decimal import Decimal
 from hashlib import sha256
 from itertools import accumulate
@@ -9,10 +8,12 @@ from re import fullmatch
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from coarsen.core.dialogue import Dialogue
 from coarsen.core.errors import CoarsenError
+from coarsen.core.messages import Messages
 from coarsen.core.ragged import Bools, Ints
 from coarsen.store.layout import SPLITS
 
@@ -32,22 +33,23 @@ def checked_shares(split: str) -> str:
     )
 
 
-def text_hashes(dialogues: Iterable[Dialogue], seed: int | None) -> Hashes:
-    return _hashes(("\0".join(dialogue.texts) for dialogue in dialogues), seed)
+def text_hashes(messages: Messages, seed: int | None) -> Hashes:
+    texts = pa.ListArray.from_arrays(pa.array(messages.offsets, pa.int32()), messages["text"])
+    return _hashes(pc.binary_join(texts, "\0"), seed)
 
 
-def draw_splits(dialogues: list[Dialogue], hashes: Hashes, shares: str, seed: int | None) -> Ints:
-    """Each dialogue's index into SPLITS. It depends on no other dialogue."""
-    roots = {index: d.root for index, d in enumerate(dialogues) if d.root is not None}
-    draws = hashes.copy()
-    draws[list(roots)] = _hashes(roots.values(), seed)
+def draw_splits(messages: Messages, hashes: Hashes, shares: str, seed: int | None) -> Ints:
+    """Return each dialogue's index into SPLITS. It depends on no other dialogue."""
+    firsts, draws = messages.firsts(), hashes.copy()
+    draws[~firsts.is_null("root")] = _hashes(firsts["root"].drop_null(), seed)
     # A draw loses a bit so that the bound of a 100% share fits in 64.
     bounds = [int(total * 2**63 / 100) for total in accumulate(map(Decimal, shares.split("/")))]
     return np.searchsorted(np.array(bounds, np.uint64), draws >> 1, side="right")
 
 
-def _hashes(keys: Iterable[str], seed: int | None) -> Hashes:
-    digests = [sha256(f"{seed}\0{key}".encode()).digest()[:8] for key in keys]
+def _hashes(keys: pa.Array, seed: int | None) -> Hashes:
+    start = f"{seed}\0".encode()
+    digests = [sha256(start + key).digest()[:8] for key in keys.cast(pa.binary()).to_pylist()]
     return np.frombuffer(b"".join(digests), "<u8")
 
 

@@ -1,7 +1,7 @@
 """What `build` tells people when it ends."""
 
 from coarsen.core.printing import table_lines
-from coarsen.readers import Report
+from coarsen.core.report import Report
 from coarsen.store.layout import SPLITS, WORDS
 from coarsen.store.manifest import Manifest, Part
 

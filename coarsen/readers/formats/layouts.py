@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import pyarrow.compute as pc
+
 from coarsen.core.corpora import CHAT, TWITTER, UBUNTU
-from coarsen.core.dialogue import ASSISTANT, USER
-from coarsen.readers.containers.csv_headers import needing
-from coarsen.readers.general import known_layout
+from coarsen.core.messages import ASSISTANT, USER
+from coarsen.readers.containers.csv_files import needing
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, nick, optional_id
 from coarsen.readers.layout import ROLE_NAMES, Layout
+from coarsen.readers.tables import known_layout
 
 MESSAGES = known_layout(
     Layout(
@@ -119,7 +121,7 @@ TWARC = known_layout(
         time=("created_at",),
         identify=account,
         read_id=optional_id,
-        mend=lambda text: text.replace("\\n", "\n"),
+        mend=lambda texts: pc.replace_substring(texts, "\\n", "\n"),
     ),
     needing("id", "referenced_tweets.replied_to.id", "text"),
     TWITTER,

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
+from operator import ne
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
 
 from coarsen.core.corpora import (
     CORPORA,
@@ -16,8 +21,9 @@ from coarsen.core.corpora import (
     UBUNTU,
     Corpus,
 )
-from coarsen.core.dialogue import Dialogue, speakers_and_turns
-from coarsen.readers.format import Format
+from coarsen.core.messages import Messages
+from coarsen.core.ragged import ranges
+from coarsen.readers.format import Format, Found
 from coarsen.readers.source import BadRecord, Source, check_size
 
 
@@ -32,6 +38,7 @@ def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
 # A crash can leave NULs at the end of a line, where they would hide its last marker.
 _PADDING = "\0 \t\r\n"
 _SHORT_DIALOGUE = 16
+_NO_TEXT: list[Any] = [None]
 _ENDS = {
     name: END_OF_TWEET if corpus.marks_speakers else END_OF_UTTERANCE
     for name, corpus in CORPORA.items()
@@ -39,7 +46,26 @@ _ENDS = {
 _GAPS = {name: _gap_pattern(corpus, _ENDS[name]) for name, corpus in CORPORA.items()}
 
 
-def read(source: Source) -> Iterator[Dialogue]:
+class Line(NamedTuple):
+    """Each list has an entry for each utterance, and `gaps` has one more."""
+
+    texts: list[str]
+    gaps: list[str]
+    """The markers before, between and after the utterances, as they stood."""
+    speakers: list[int]
+    turns: list[int]
+
+
+_REJECTED = Line([], [""], [], [])
+
+
+def read(source: Source) -> Found:
+    for run in source.batched(_parse_lines(source)):
+        numbers, lines = zip(*run, strict=True)
+        yield as_messages(lines, source.name, numbers)
+
+
+def _parse_lines(source: Source) -> Iterator[tuple[int | None, Line]]:
     corpus = CORPORA[source.options.corpus or UBUNTU.name]
     for number, line in source.lines():
         try:
@@ -48,12 +74,33 @@ def read(source: Source) -> Iterator[Dialogue]:
             _check_markers(line, corpus)
         except BadRecord as fault:
             source.reject(number, fault)
-            yield Dialogue.placeholder(source.name, number)
+            yield None, _REJECTED
         else:
-            yield parse(line, corpus, source.name, number)
+            yield number, parse(line, corpus)
 
 
-def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogue:
+def as_messages(lines: Sequence[Line], name: str, numbers: Sequence[int | None]) -> Messages:
+    """Make a batch of parsed lines. One with no utterance gets a row that holds its place."""
+    sizes = np.array([len(line.texts) or 1 for line in lines], np.int64)
+    owners, chained = np.arange(len(lines)).repeat(sizes), chain.from_iterable
+    utterances = ranges(np.zeros_like(sizes), sizes)
+    openings = pa.array([line.gaps[0] for line in lines], pa.string())
+    return Messages.of(
+        {
+            "dialogue_id": owners,
+            "turn": list(chained([line.turns or [0] for line in lines])),
+            "utterance": utterances,
+            "speaker": list(chained([line.speakers or [0] for line in lines])),
+            "text": list(chained([line.texts or _NO_TEXT for line in lines])),
+            "source": pa.repeat(name, len(owners)),
+            "record": pa.array(numbers, pa.int64()).take(owners),
+            "opening": openings.take(pa.array(owners, mask=utterances > 0)),
+            "closing": list(chained([line.gaps[1:] or [""] for line in lines])),
+        }
+    )
+
+
+def parse(line: str, corpus: Corpus) -> Line:
     parts = _GAPS[corpus.name].split(line)
     texts, runs = list(map(str.strip, parts[::2])), parts[1::2]
     end = _ENDS[corpus.name]
@@ -68,8 +115,7 @@ def parse(line: str, corpus: Corpus, name: str = "", record: int = 0) -> Dialogu
     else:
         runs.insert(0, "")
     layout = _cached_layout if len(runs) <= _SHORT_DIALOGUE else _layout
-    gaps, speakers, turns = layout(end, *runs)
-    return Dialogue(texts, speakers.copy(), turns.copy(), name, record, None, gaps.copy())
+    return Line(texts, *layout(end, *runs))
 
 
 def _join_dialogue_ends(texts: list[str], runs: list[str]) -> None:
@@ -104,7 +150,9 @@ def _marked_speakers(gaps: list[str]) -> tuple[list[int], list[int]]:
     for gap in gaps[:-1]:
         marker = next((word for word in reversed(gap.split()) if word in SPEAKER_MARKERS), marker)
         markers.append(marker)
-    return speakers_and_turns(markers)
+    numbers = {marker: number for number, marker in enumerate(dict.fromkeys(markers))}
+    turns = accumulate(map(ne, markers, markers[1:]), initial=0)
+    return [numbers[marker] for marker in markers], list(turns)[: len(markers)]
 
 
 def corpus_of(line: str) -> Corpus | None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.annotation.tokenizers.chat import ChatRules
 from coarsen.core.corpora import TWITTER, UBUNTU
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from tests.reference import tokenizers as reference
 
 WHOLE = """

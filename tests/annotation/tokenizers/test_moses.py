@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.core.corpora import TWITTER, UBUNTU
-from coarsen.readers import Inputs
+from coarsen.readers.inputs import Inputs
 from tests.reference.tokenizers import moses
 
 PIECES = [*"  '',,..-`(aZs1é²\x01\x04\x1f\n\xa0", "No", "Mr", "e.g", "DOT", "MULTI", "pp."]

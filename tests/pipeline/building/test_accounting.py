@@ -10,7 +10,7 @@ import pytest
 
 import coarsen
 from coarsen.core.paths import PACKAGE, RESOURCES
-from coarsen.pipeline.building.planning import PartPlanner
+from coarsen.pipeline.building.parts import PartPlanner
 from tests.pipeline.building.helpers import contents, manifest_of
 from tests.pipeline.building.test_verify import edit_manifest
 

@@ -92,13 +92,13 @@ def test_an_adaptive_cluster_with_no_worker_is_woken(examples, reference, tmp_pa
 
 
 def test_a_worker_of_another_version_is_refused(build_on, cluster, tmp_path):
-    cluster.on_one_worker("import coarsen.pipeline.building.tools as t; t.__version__ += '.other'")
+    cluster.on_one_worker("import coarsen.pipeline.building.job as t; t.__version__ += '.other'")
     try:
         with pytest.raises(CoarsenError, match=r"tcp://127.*refused.*version of coarsen.*other"):
             build_on()
     finally:
         cluster.on_one_worker(
-            "import coarsen.pipeline.building.tools as t; t.__version__ = t.__version__[:-6]"
+            "import coarsen.pipeline.building.job as t; t.__version__ = t.__version__[:-6]"
         )
     assert not (tmp_path / "built").exists()
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.pipeline.building.pieces import Piece
-from coarsen.pipeline.building.planning import PartPlanner
-from coarsen.store.npy import ArrayWriter, OffsetsWriter
+from coarsen.pipeline.building.parts import PartPlanner
+from coarsen.store.arrays import ArrayWriter, OffsetsWriter
 
 LENGTHS = np.full(3, 2**30, np.int32)
 

@@ -29,7 +29,7 @@ def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference,
 @pytest.mark.parametrize("corpus", ["ubuntu", "twitter"])
 def test_the_pieces_change_no_byte_of_any_row_group(examples, tmp_path, monkeypatch, corpus):
     monkeypatch.setattr(parts, "ROW_GROUP_BYTES", 2500)
-    monkeypatch.setattr("coarsen.pipeline.building.counting.MOST_IN_A_RUN", 3)
+    monkeypatch.setattr("coarsen.pipeline.building.vocabularies.MOST_IN_A_RUN", 3)
     for characters in (1, 1700, 10**6):
         monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", characters)
         build(examples / f"{corpus}.txt", output=tmp_path / str(characters), workers=1)

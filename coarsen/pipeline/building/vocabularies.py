@@ -1,0 +1,150 @@
+"""Count train's tokens and choose the vocabularies, or borrow those of another data set.
+
+One task counts a run of pieces. Further tasks add up runs of those counts until one is left, and
+the last chooses each vocabulary. The counts pass through files, so the driver never holds them.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from coarsen.core.corpora import Corpus
+from coarsen.core.errors import CoarsenError
+from coarsen.core.ragged import rows_of
+from coarsen.core.settings import Settings
+from coarsen.pipeline.building.job import Job
+from coarsen.pipeline.building.options import cut_off_of
+from coarsen.pipeline.building.pieces import Selection
+from coarsen.store.columns import as_numpy, dialogue_offsets
+from coarsen.store.hashes import vocabulary_digest
+from coarsen.store.layout import ACTIVITY_ENTITY, WORDS, column_of, vocabulary_path
+from coarsen.store.manifest import Manifest, Recipe
+from coarsen.store.snapshot import Snapshot
+from coarsen.store.vocabulary import (
+    Counts,
+    Tally,
+    choose_vocabulary,
+    count_ids,
+    read_vocabulary,
+    write_vocabulary,
+)
+
+MOST_IN_A_RUN = 16
+
+Item = TypeVar("Item")
+RunTasks: TypeAlias = Callable[[Callable[[Job, Any], Any], Iterable[Any]], Iterable[Any]]
+"""Runs a task for each item on the workers, and gives the results in order."""
+
+
+def write_vocabularies(train: list[Selection], streams: Sequence[str], run: RunTasks) -> None:
+    """Leave each stream's vocabulary at `job.vocabulary`. Reserved ids are still to be counted."""
+    names = list(run(_count_pieces, _in_runs(train)))
+    while len(names) > MOST_IN_A_RUN:
+        names = list(run(_add_up, _in_runs(names)))
+    list(run(_choose, [(stream, names) for stream in streams]))
+
+
+def _in_runs(items: list[Item]) -> list[list[Item]]:
+    return [items[start : start + MOST_IN_A_RUN] for start in range(0, len(items), MOST_IN_A_RUN)]
+
+
+def _count_pieces(job: Job, selections: list[Selection]) -> str:
+    tallies = {stream: Tally() for stream in job.streams}
+    for selection in selections:
+        rows = selection.rows(job)
+        for stream, tally in tallies.items():
+            tally.add(_count(rows, column_of(stream)))
+    name = _name_after(selection.piece for selection in selections)
+    for stream, tally in tallies.items():
+        _store(job, f"{name}.{stream}", tally.total())
+    return name
+
+
+def _add_up(job: Job, names: list[str]) -> str:
+    name = _name_after(names)
+    for stream in job.streams:
+        _store(job, f"{name}.{stream}", _total(job, stream, names))
+    return name
+
+
+def _choose(job: Job, assigned: tuple[str, list[str]]) -> None:
+    stream, names = assigned
+    own_tokens, cut_off = job.tools.stream(stream).own_tokens, cut_off_of(job.settings, stream)
+    counts = _total(job, stream, names)
+    _store(job, stream, choose_vocabulary(counts, job.corpus, own_tokens, cut_off))
+
+
+def _count(rows: pa.RecordBatch, column: str) -> Counts:
+    tokens = rows[column].flatten()
+    owners = rows_of(as_numpy(rows[column].offsets)[dialogue_offsets(rows)])
+    counts = count_ids(tokens.dictionary, as_numpy(tokens.indices), owners)
+    # A piece's dictionary also holds the tokens of the dialogues that were not selected.
+    return counts.take(np.flatnonzero(counts.occurrences))
+
+
+def _total(job: Job, stream: str, names: list[str]) -> Counts:
+    tally = Tally()
+    for name in names:
+        tally.add(read_vocabulary(job.fetch(job.vocabulary(f"{name}.{stream}"))))
+    return tally.total()
+
+
+def _store(job: Job, name: str, counts: Counts) -> None:
+    write_vocabulary(counts, job.vocabulary(name))
+    job.share(job.vocabulary(name))
+
+
+def _name_after(names: Iterable[str]) -> str:
+    return "counts-" + sha256(" ".join(names).encode()).hexdigest()[:24]
+
+
+def borrowed_digest(lender: Snapshot[Manifest], corpus: Corpus, streams: tuple[str, ...]) -> str:
+    """The SHA-256 of the lender's vocabularies, if they are intact and fit this build."""
+    label, manifest = lender.label, lender.manifest
+    if manifest.corpus != corpus:
+        raise CoarsenError(
+            f"The ids of {label} are for the {manifest.corpus.name} corpus, and this input is "
+            f"{corpus.name}. Pass --corpus {manifest.corpus.name}, or leave out --vocab-from."
+        )
+    if missing := [stream for stream in streams if stream not in manifest.streams]:
+        raise CoarsenError(
+            f"{label} has no {missing[0]} vocabulary. Leave out --lexicon, or name only its "
+            "own streams with --scheme."
+        )
+    with lender.reading():
+        return vocabulary_digest(lender.check_hash(vocabulary_path(stream)) for stream in streams)
+
+
+def lender_notes(lender: Snapshot[Manifest], recipe: Recipe) -> list[str]:
+    """Other tools are allowed, as for text that is already tokenized, but may be an oversight."""
+    manifest = lender.manifest
+    differs = {
+        "tokenizer": manifest.settings.tokenizer != recipe.settings.tokenizer,
+        "tagger": manifest.tagger != recipe.tagger,
+        "lexicon": manifest.lexicon != recipe.lexicon,
+    }
+    tools = [tool for tool in differs if differs[tool]]
+    return [f"Note: {lender.label} was built with another {tool}." for tool in tools]
+
+
+_FEWEST_WORDS = 100
+_LEAST_SHARE = 0.02
+"""Of entities to words. Ubuntu's dialogues have 7%, and chat on other subjects up to 1.6%."""
+
+
+def note_poor_fit(settings: Settings, vocabularies: Mapping[str, Counts]) -> list[str]:
+    """`vocabularies` hold the counts of this build's train split."""
+    if settings.lexicon or ACTIVITY_ENTITY not in vocabularies:
+        return []
+    words, coarse = int(vocabularies[WORDS].occurrences.sum()), vocabularies[ACTIVITY_ENTITY]
+    counts = zip(coarse.tokens.to_pylist(), coarse.occurrences.tolist(), strict=True)
+    entities = sum(count for token, count in counts if token.endswith("_entity"))
+    if words < _FEWEST_WORDS or entities >= _LEAST_SHARE * words:
+        return []
+    return [
+        f"The built-in lexicon is about Linux, and matches almost nothing here: {entities:,} "
+        f"entities in {words:,} words. For other chat pass --corpus chat, or your own --lexicon."
+    ]

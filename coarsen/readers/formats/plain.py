@@ -1,0 +1,95 @@
+"""Read dialogues from plain text: in blocks of lines, as DailyDialog has them, or with tabs.
+
+Where every line opens with 0 or 1, that says whether the last turn is the true response.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby
+
+from coarsen.core.corpora import END_OF_UTTERANCE
+from coarsen.core.messages import Row
+from coarsen.files.streams import borrowed, seekable
+from coarsen.readers.dialogues import place_of_line, within_limit
+from coarsen.readers.format import Format, Found
+from coarsen.readers.formats.ubuntu import FALSE_RESPONSES, LABEL, turns_of
+from coarsen.readers.source import BadRecord, Source, is_blank
+
+_END = re.compile(rf"(?<!\S){END_OF_UTTERANCE}(?!\S)")
+
+
+def _read_blocks(source: Source) -> Found:
+    """Read one message a line, with blank lines between conversations."""
+    for blank, lines in groupby(source.lines(), lambda numbered: is_blank(numbered[1])):
+        if not blank:
+            first = next(lines)
+            texts = source.parsed(chain([first], lines), source.checked)  # noqa: B031
+            yield from within_limit(source, first[0], ({"text": t.strip()} for _, t in texts))
+
+
+def _read_lines(source: Source, parse: Callable[[str, int], list[Row]]) -> Found:
+    """Read one dialogue a line. A line that gives none still holds its place."""
+    for number, line in source.lines():
+        try:
+            rows = parse(source.checked(line), number)
+        except BadRecord as fault:
+            source.reject(number, fault)
+            yield [place_of_line(source, number, is_counted=True)]
+        else:
+            place = place_of_line(source, number)
+            yield [*(place | row for row in rows), place]
+
+
+def _parse_dailydialog(line: str, number: int) -> list[Row]:
+    """Split a line in which `__eou__` ends an utterance and its turn."""
+    *texts, rest = map(str.strip, _END.split(line))
+    return [{"text": text} for text in (*texts, *filter(None, [rest]))]
+
+
+def _read_tabs(source: Source) -> Found:
+    """Read turns with tabs between them, as response-selection papers pack them.
+
+    Where every line opens with 0 or 1, that says whether the last turn is the true response.
+    """
+
+    def from_start() -> Source:
+        file.seek(0)
+        return replace(source, stream=borrowed(file))
+
+    def parse(line: str, number: int) -> list[Row]:
+        # A spreadsheet pads short rows with tabs.
+        cells = line.rstrip().split("\t") if line.strip() else []
+        if has_labels and cells and cells.pop(0).strip().startswith("0") and cells:
+            cells.pop()
+            source.drop(FALSE_RESPONSES, number)
+        return turns_of(cells)
+
+    with seekable(source.stream) as file:
+        has_labels = _has_labels(from_start())
+        yield from _read_lines(from_start(), parse)
+
+
+def _has_labels(source: Source) -> bool:
+    lines = tabbed = labelled = first_without = 0
+    for number, line in source.filled_lines():
+        first, tab, _ = line.partition("\t")
+        lines, tabbed = lines + 1, tabbed + len(tab)
+        if tab and LABEL.fullmatch(first):
+            labelled += 1
+        else:
+            first_without = first_without or number
+    if lines and not tabbed:
+        source.report.notes.append(f"{source.label} holds no tab, so each line is one turn.")
+    elif lines > labelled >= lines / 2:
+        source.report.notes.append(
+            f"{source.label}, line {first_without}: it does not open with 0 or 1 as most lines do, "
+            "so those were read as turns. If they are labels, mend or remove it."
+        )
+    return lines == labelled
+
+
+BLOCKS = Format(_read_blocks)
+DAILYDIALOG = Format(partial(_read_lines, parse=_parse_dailydialog), can_be_cut=True)
+TABS = Format(_read_tabs)

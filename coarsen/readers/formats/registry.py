@@ -1,0 +1,48 @@
+"""Every format by its name. A format's module is imported when it is first needed.
+
+A new format is a module with a `Format`, or an entry in `layouts.py`, and one line here. A file has
+the first of these formats that recognizes it.
+"""
+
+from functools import cache, lru_cache
+from importlib import import_module
+
+from coarsen.core.settings import Settings
+from coarsen.readers.format import Format
+from coarsen.readers.tables import steer
+
+FORMATS = {
+    "lines": "lines:FORMAT",
+    "blocks": "plain:BLOCKS",
+    "dailydialog": "plain:DAILYDIALOG",
+    "tabs": "plain:TABS",
+    "irc": "irc:FORMAT",
+    "ubuntu-raw": "ubuntu:RAW",
+    "ubuntu-v2": "ubuntu:V2",
+    "ubuntu-kaggle": "layouts:UBUNTU_KAGGLE",
+    "twcs": "layouts:TWCS",
+    "twarc": "layouts:TWARC",
+    "snscrape": "layouts:SNSCRAPE",
+    "messages": "layouts:MESSAGES",
+    "schema-guided": "layouts:SCHEMA_GUIDED",
+    "oasst": "layouts:OASST",
+    "convokit": "layouts:CONVOKIT",
+    "twitter-archive": "twitter:ARCHIVE",
+    "twitter-v1": "twitter:V1",
+    "twitter-v2": "twitter:V2",
+    "sharegpt": "layouts:SHAREGPT",
+    "table": "layouts:TABLE",
+}
+
+
+@cache
+def format_named(name: str) -> Format:
+    module, _, attribute = FORMATS[name].partition(":")
+    format: Format = getattr(import_module(f"{__package__}.{module}"), attribute)
+    return format
+
+
+@lru_cache(maxsize=64)
+def format_for(name: str, options: Settings) -> Format:
+    """The format as these settings steer it."""
+    return steer(format_named(name), options)
