@@ -81,11 +81,14 @@ class BotRemover:
         """Return why each message goes, or None if it stays."""
         reasons: list[str | None] = []
         turns = messages.values("turn")
-        rows = zip(*map(messages.values, ("text", "author", "role", "utterance")), strict=True)
-        for row, (text, author, role, utterance) in enumerate(rows):
+        names = ("text", "author", "role", "utterance", "is_bot")
+        rows = zip(*map(messages.values, names), strict=True)
+        for row, (text, author, role, utterance, is_marked) in enumerate(rows):
             # What a chat's assistant or tool says is the data itself, even `!pip install`.
             is_data = role in (ASSISTANT, SYSTEM, TOOL)
-            if author is not None:
+            if is_marked is not None:
+                is_bots = is_marked or (author or "").removeprefix("@").casefold() in self._names
+            elif author is not None:
                 is_bots = self._is_bot(author)
             else:
                 follows_call = utterance and reasons[-1] == CALLS and turns[row] != turns[row - 1]

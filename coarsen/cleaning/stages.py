@@ -25,7 +25,7 @@ Stage: TypeAlias = Callable[[Messages, Report], Messages]
 
 
 def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
-    """Return the stages that the settings ask for. Copies are found later, among what these keep."""
+    """Return the stages that the settings ask for. Copies are found later, among what stays."""
     _check(settings)
     corpus = corpus_named(settings.corpus or UBUNTU.name)
     stages: list[Stage] = []

@@ -73,6 +73,10 @@ _DECLARED = (
     Column("group"),
     # The id of the first message of a reply chain's thread.
     Column("root"),
+    # The name of a `Joining`, where a message is not joined as the rest of its format is.
+    Column("joining"),
+    # Whether an export marks its author as a bot. Null where it does not say.
+    Column("is_bot", pa.bool_()),
     Column("own_source"),
     Column("own_record", pa.int64()),
     # In a line of text, the markers before the first utterance and after each, as they stood.

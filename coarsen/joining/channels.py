@@ -36,13 +36,13 @@ class ReadLogs:
 
     def read(self, report: Report) -> Iterator[Messages]:
         for stretch in _cut_logs(self.logs, self.settings, report):
-            yield find_dialogues(stretch, report, with_mentions=bool(self.settings.mask))
+            yield find_dialogues(stretch, report, self.settings)
 
 
 @dataclass(frozen=True)
 class ReadStretch:
     stretch: Stretch
-    with_mentions: bool
+    settings: Settings
     size: int = 0
 
     @property
@@ -51,7 +51,7 @@ class ReadStretch:
         return f"stretch {first.messages['source'][0]} {first.messages['record'][0]} {first.start}"
 
     def read(self, report: Report) -> list[Messages]:
-        return [find_dialogues(self.stretch, report, with_mentions=self.with_mentions)]
+        return [find_dialogues(self.stretch, report, self.settings)]
 
 
 def log_tasks(
@@ -68,15 +68,15 @@ def log_tasks(
             # For the progress bar, a file counts in the first stretch that has some of it.
             sources = (block.messages["source"].unique().to_pylist() for block in stretch.blocks)
             size = sum(sizes.pop(source, 0) for names in sources for source in names)
-            yield ReadStretch(stretch, bool(settings.mask), size)
+            yield ReadStretch(stretch, settings, size)
 
 
 def channel_tasks(
-    channel: Iterable[Messages], report: Report, *, with_mentions: bool = True
+    channel: Iterable[Messages], settings: Settings, report: Report
 ) -> Iterator[ReadStretch]:
     """Yield tasks for one channel's messages, which come in order of time."""
     for stretch in cut_stretches((_for_linking(batch, report) for batch in channel), report):
-        yield ReadStretch(stretch, with_mentions)
+        yield ReadStretch(stretch, settings)
 
 
 def _cut_logs(logs: list[Log], settings: Settings, report: Report) -> Iterator[Stretch]:

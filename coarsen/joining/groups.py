@@ -17,7 +17,10 @@ from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.joining.spool import Spool
 from coarsen.readers.dialogues import as_dialogues, with_places
+from coarsen.readers.format import Joining
 
+SILENCE = 4 * 3600 * 10**6
+"""In microseconds. A longer one ends a private chat's dialogue, once it has had an answer."""
 _EARLIEST = -(2**63)
 _FIRSTS = """
     SELECT number, first FROM keys
@@ -31,19 +34,21 @@ class ReadGroups:
 
     messages: Messages
     options: Settings
-    by_time: bool
+    joining: Joining
     name: str
     size: int = 0
 
     def read(self, report: Report) -> Iterator[Messages]:
-        messages = with_places(self.messages)
-        if self.by_time and messages.has("time"):
+        messages = self.messages if self.joining is Joining.CHATS else with_places(self.messages)
+        if self.joining is not Joining.IN_FILE and messages.has("time"):
             messages = messages.take(_order_by_time(messages))
+        if self.joining is Joining.CHATS:
+            messages = _cut_at_silences(messages)
         yield as_dialogues(messages, self.options, report)
 
 
 def group_tasks(
-    spool: Spool, options: Settings, report: Report, size: int, *, by_time: bool
+    spool: Spool, options: Settings, report: Report, size: int, joining: Joining
 ) -> Iterator[ReadGroups]:
     """Yield tasks with a dialogue for each id, in the order in which the ids first come."""
     firsts = _find_firsts(spool)
@@ -55,12 +60,12 @@ def group_tasks(
     spread = 0
     for (start, stop), messages in zip(pairwise(cuts), spool.reordered(order, cuts), strict=True):
         owners = rows_of(run_offsets(firsts[order[start:stop]]))
-        messages = messages.with_columns({"dialogue_id": owners}).without("group")
+        messages = messages.with_columns({"dialogue_id": owners})
         sources = messages["source"]
         is_elsewhere = as_mask(pc.not_equal(sources, sources.take(messages.offsets[owners])))
         spread += len(np.unique(owners[is_elsewhere]))
-        yield ReadGroups(messages, options, by_time, f"groups {sources[0]} {start} {stop}")
-    if spread:
+        yield ReadGroups(messages, options, joining, f"groups {sources[0]} {start} {stop}")
+    if spread and joining is not Joining.CHATS:
         report.notes.append(
             f"Dialogues whose messages were joined from several files: {spread:,}. "
             "If each file counts its ids anew, give each a run of its own, or use --append."
@@ -90,3 +95,20 @@ def _order_by_time(messages: Messages) -> Ints:
     has_time[messages.offsets[:-1]] = True
     latest = np.maximum.accumulate(np.where(has_time, np.arange(len(messages)), 0))
     return np.lexsort((times[latest], messages.owners))
+
+
+def _cut_at_silences(messages: Messages) -> Messages:
+    """Start a dialogue after each long silence, unless a message still waits for its answer."""
+    senders = messages["sender"].fill_null("").dictionary_encode().indices.to_numpy()
+    turns = np.cumsum(np.diff(senders, prepend=-1) != 0)
+    is_start = np.zeros(len(messages), bool)
+    is_start[messages.offsets[:-1]] = True
+    has_time = ~messages.is_null("time")
+    is_late = (
+        (np.diff(messages.numbers("time"), prepend=0) > SILENCE) & has_time & np.roll(has_time, 1)
+    )
+    start = 0
+    for row in np.flatnonzero(is_start | (is_late & messages.is_null("reply_to"))).tolist():
+        if is_start[row] or turns[row - 1] != turns[start]:
+            is_start[start := row] = True
+    return messages.with_columns({"dialogue_id": np.cumsum(is_start)})

@@ -1,20 +1,23 @@
 """Cut the inputs into the read tasks that give their dialogues, in order.
 
-Where each record is a dialogue, a task is some of the input itself. Single messages take two rounds:
-workers first parse them, the driver keeps them in a spool and sorts them by their ids, and the tasks
-then hold whole groups, threads or stretches of a channel.
+Where each record is a dialogue, a task is some of the input itself. Single messages take two
+rounds: workers first parse them, the driver keeps them in a spool and sorts them by their ids, and
+the tasks then hold whole groups, threads or stretches of a channel.
 """
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any, TypeAlias
 
+import pyarrow.compute as pc
+
 from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import Messages, gather
+from coarsen.core.messages import Messages, as_mask, gather
 from coarsen.core.report import Report
 from coarsen.files.urls import is_url
 from coarsen.joining.channels import channel_tasks, log_tasks
@@ -45,6 +48,7 @@ _COST_OF_OPENING = 200
 _MANY_FILES, _TASKS_IN_A_FILE = 16, 8
 """With many files to share out, a worker may take one that is as large as several tasks."""
 _DROPS_IN_A_TASK = 10_000
+_ACROSS_FILES = (Joining.DIALOGUES, Joining.CHATS, Joining.REPLIES, Joining.STREAM)
 _PARSING_SHARE = 4
 """For the progress bar, the first round of a join counts as one part in so many."""
 
@@ -85,7 +89,7 @@ class _Planner:
             else:
                 for content in run:
                     yield from self._join([content])
-        for joining in (Joining.DIALOGUES, Joining.REPLIES, Joining.STREAM):
+        for joining in _ACROSS_FILES:
             if contents := self._contents(joining):
                 yield from self._join(contents)
         files = [content.file for content in self._contents(Joining.LOGS)]
@@ -142,34 +146,34 @@ class _Planner:
         yield ReadAlready(None, content.share, report)
 
     def _join(self, contents: list[Content]) -> Iterator[ReadTask]:
-        rest = 0
-        with temporary_spool() as spool:
+        spools: dict[Joining, Spool] = {}
+        usual, rest = self._joining_of(contents[0]), 0
+        with ExitStack() as stack:
             for batches, report, size in self._run(_parse, self._file_tasks(contents)):
-                for messages in batches:
-                    spool.add(messages)
+                for joining, messages in (each for b in batches for each in _by_joining(b, usual)):
+                    if joining not in spools:
+                        spools[joining] = stack.enter_context(temporary_spool())
+                    spools[joining].add(messages)
                 rest += size - size // _PARSING_SHARE
                 yield ReadAlready(None, size // _PARSING_SHARE, report)
-            if spool.count:
-                yield from self._with_counts(self._joined_tasks(spool, contents[0], rest))
+            unit = "tweet" if contents[0].file.corpus == TWITTER else "message"
+            total = sum(spool.count for spool in spools.values())
+            for joining in filter(spools.__contains__, Joining):
+                for task in self._joined_tasks(joining, spools[joining], unit):
+                    parts = task.stretch.blocks if joining is Joining.STREAM else [task]
+                    count = sum(len(part.messages) for part in parts)
+                    yield from self._with_counts([replace(task, size=rest * count // total)])
+                yield from self._with_counts([])
 
-    def _joined_tasks(self, spool: Spool, content: Content, share: int) -> Iterator[ReadTask]:
+    def _joined_tasks(self, joining: Joining, spool: Spool, unit: str) -> Iterator[Any]:
         options, report, size = self._options, self._report, self._characters
-        tasks: Iterable[Any]
-        if (joining := self._joining_of(content)) is Joining.STREAM:
-            tasks = (
-                task
-                for channel in sort_channels(spool, size)
-                for task in channel_tasks(channel, report, with_mentions=bool(options.mask))
-            )
+        if joining is Joining.STREAM:
+            for channel in sort_channels(spool, size):
+                yield from channel_tasks(channel, options, report)
         elif joining is Joining.REPLIES:
-            unit = "tweet" if content.file.corpus == TWITTER else "message"
-            tasks = thread_tasks(spool, options, report, size, unit)
+            yield from thread_tasks(spool, options, report, size, unit)
         else:
-            tasks = group_tasks(spool, options, report, size, by_time=joining is Joining.DIALOGUES)
-        for task in tasks:
-            parts = task.stretch.blocks if joining is Joining.STREAM else [task]
-            count = sum(len(part.messages) for part in parts)
-            yield replace(task, size=share * count // spool.count)
+            yield from group_tasks(spool, options, report, size, joining)
 
     def _with_counts(self, tasks: Iterable[ReadTask]) -> Iterator[ReadTask]:
         """Pass on tasks, and what the driver has left out while it made them."""
@@ -179,6 +183,15 @@ class _Planner:
             yield task
         if self._report != Report():
             yield ReadAlready(None, 0, self._report.take())
+
+
+def _by_joining(messages: Messages, usual: Joining) -> Iterator[tuple[Joining, Messages]]:
+    if not messages.has("joining"):
+        yield usual, messages
+        return
+    names = messages["joining"].fill_null(usual.name)
+    for name in names.unique().to_pylist():
+        yield Joining[name], messages.where(as_mask(pc.equal(names, name))).without("joining")
 
 
 def _holding(content: Content, stored: bytes) -> Content:

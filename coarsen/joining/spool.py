@@ -1,8 +1,8 @@
 """Keep messages on disk while they are joined, and give them back in a new order.
 
 The text lies in temporary files that have no name, so that a kill leaves none of it behind. DuckDB
-sees only the ids. To reorder, each batch is dealt out to buckets that fit in memory, and each bucket
-is then sorted by itself.
+sees only the ids. To reorder, each batch is dealt out to buckets that fit in memory, and each
+bucket is then sorted by itself.
 """
 
 import errno

@@ -1,7 +1,7 @@
 """Join replies, which may come in any order, into the chains from a thread's root to its leaves.
 
 DuckDB finds the fullest copy of each message, and its parent. The driver follows those links in
-arrays with one entry a message, and brings each thread together. A worker then spells out its chains.
+arrays with one entry a message, and brings each thread together. A worker then makes its chains.
 """
 
 from collections.abc import Iterator
@@ -115,6 +115,8 @@ def thread_tasks(
     has_text = is_fullest & ~np.concatenate([messages.is_empty() for messages in spool])
     forest = Forest(parents, has_text)
     forest.fates[~is_fullest] = _REPEAT
+    if options.min_turns == 1:  # A question that nobody answered is wanted too.
+        forest.fates[forest.fates == _ALONE] = _IN_CHAIN
     is_leaf = forest.find_leaves(longest=options.chains == "longest")
     report.notes += forest.note_repetition(is_leaf, unit) + rounded
 
@@ -133,7 +135,7 @@ def thread_tasks(
             return rising.take(numbers.searchsorted(linked[numbers], sorter=rising), mode="clip")
 
         yield ReadThreads(
-            messages.without("group"),
+            messages,
             rows_of(forest.parents),
             rows_of(forest.roots),
             forest.depths[numbers],

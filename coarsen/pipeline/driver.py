@@ -106,7 +106,7 @@ class Driver(ExitStack):
 
     @contextmanager
     def progress(self, total: int | None, unit: str = "B") -> Iterator[Callable[[int], object]]:
-        """Give the function that takes each task's share of the total. Only a terminal gets a bar."""
+        """Give the function that takes each task's share of the total. A terminal gets a bar."""
         is_hidden = not (self._shows_progress and sys.stderr.isatty())
         with tqdm(
             total=total, unit=unit, unit_scale=unit == "B", leave=False, disable=is_hidden

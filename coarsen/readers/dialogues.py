@@ -83,7 +83,7 @@ def number_speakers(messages: Messages) -> Messages:
     senders = messages["sender"].dictionary_encode().indices
     alternating = -1 - (np.arange(len(messages)) - messages.offsets[messages.owners]) % 2
     codes = np.where(as_mask(senders.is_null()), alternating, senders.fill_null(0).to_numpy())
-    return messages.with_speakers(codes).without("sender", "group")
+    return messages.with_speakers(codes)
 
 
 def concat_dialogues(batches: list[Messages]) -> Messages:

@@ -35,6 +35,8 @@ class Joining(Enum):
     """By the dialogue's id, within one file and in its order."""
     DIALOGUES = auto()
     """By the dialogue's id, across files and in order of time."""
+    CHATS = auto()
+    """By the id of a private or small chat, in order of time, and cut at long silences."""
     REPLIES = auto()
     STREAM = auto()
     """By the disentangler."""

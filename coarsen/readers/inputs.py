@@ -87,7 +87,7 @@ def _items(head: Head, format: Format, columns: tuple[str, ...]) -> Iterator[Obj
                 yield from list_of_messages(inner, "")
 
 
-_FOR_READING = (*names_in([Group.READING]), "mask")
+_FOR_READING = (*names_in([Group.READING]), "mask", "min_turns")
 
 
 class Inputs:

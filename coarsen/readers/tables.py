@@ -1,6 +1,6 @@
 """Read the records of any container by a layout, a column at a time.
 
-A record is either a dialogue with a list of messages, or one message that is joined to others later.
+A record is either a dialogue with a list of messages, or one message that is joined later.
 """
 
 from dataclasses import replace
@@ -134,7 +134,7 @@ class _Reader:
         return messages
 
     def _read_lists(self, records: Records) -> Messages:
-        """Read records that each hold a dialogue. A kept field may be the record's or a message's."""
+        """Read records that hold a dialogue. A kept field may be the record's or a message's."""
         layout, outer = self._layout, self._read_kept(records)
         messages = self._read_messages(records.items(layout.messages))
         self._count_extras(records)

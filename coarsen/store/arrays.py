@@ -1,4 +1,4 @@
-"""Turn rows into the arrays' ids, each utterance's between its markers, and write those in steps."""
+"""Turn rows into the arrays' ids, each utterance's between its markers, and write them."""
 
 from itertools import product
 from typing import BinaryIO, NamedTuple

@@ -134,6 +134,9 @@ class Manifest(Recipe, frozen=True, kw_only=True):
     sizes: dict[str, Count]
     """Their bytes, which are quick to check. Empty in format 1."""
 
+    split_rule: int = 1
+    """Which rule draws its splits. A data set keeps the one that it was built with."""
+
     def __post_init__(self) -> None:
         streams = self.streams
         if self.settings.corpus not in CORPORA:

@@ -66,7 +66,7 @@ def test_exact_copies_have_the_same_tokens_but_for_case(cleaned, first, second, 
 
 
 def test_near_copies_go_and_the_first_stays(cleaned, monkeypatch, capsys):
-    monkeypatch.setattr("coarsen.pipeline.loop.TASK_CHARACTERS", 1500)
+    monkeypatch.setattr("coarsen.pipeline.driver.TASK_CHARACTERS", 1500)
     assert cleaned([*LINES, "", *COPIES], dedup="near") == [*LINES, "", *[""] * len(COPIES)]
     assert "Left out near duplicates: 12" in capsys.readouterr().err
 

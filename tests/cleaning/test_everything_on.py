@@ -38,5 +38,5 @@ def test_the_account_adds_up_and_the_bytes_do_not_depend_on_workers_or_tasks(
     assert_decodes_to_its_rows(folder)
     assert_counts_are_of_train(folder)
 
-    monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", 1500)
+    monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", 1500)
     assert contents(build(path, split="60/20/20", workers=2, **options)) == contents(folder)

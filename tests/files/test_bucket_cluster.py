@@ -20,7 +20,7 @@ def cluster(s3_server, tmp_path_factory):
 def test_a_build_and_an_append_give_the_bytes_of_local_ones(
     s3, cluster, examples, tmp_path, cache, monkeypatch
 ):
-    monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", 8000)
+    monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", 8000)
     cluster.hide(tmp_path, cache, examples)
     put(f"{s3.url}/ubuntu.txt", (examples / "ubuntu.txt").read_bytes())
     (day := tmp_path / "day.txt").write_text(dialogues(1, 2, 2))

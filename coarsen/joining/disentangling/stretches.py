@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from coarsen.core.messages import Messages, Row
 from coarsen.core.report import Report
+from coarsen.core.settings import Settings
 from coarsen.joining.disentangling.events import AHEAD, REACH
 from coarsen.joining.disentangling.model import load_built_in
 from coarsen.joining.disentangling.participants import Participants
@@ -114,14 +115,14 @@ def _find_known_links(blocks: Iterable[Block], report: Report) -> Iterator[Block
         yield block
 
 
-def find_dialogues(stretch: Stretch, report: Report, *, with_mentions: bool) -> Messages:
+def find_dialogues(stretch: Stretch, report: Report, settings: Settings) -> Messages:
     """Return the stretch's conversations, in order of their first messages."""
     blocks = [*stretch.blocks, *filter(None, [stretch.following])]
     messages, first = Messages.concat([block.messages for block in blocks]), blocks[0].start
     rows, alone = [], []
     found: dict[str, list[object]] = defaultdict(list)
     for number, conversation in enumerate(_gather(stretch, report)):
-        if len(conversation) == 1:
+        if len(conversation) == 1 and settings.min_turns != 1:
             alone.append(conversation[0].place - first)
             continue
         said = [linked.message for linked in conversation]
@@ -130,7 +131,7 @@ def find_dialogues(stretch: Stretch, report: Report, *, with_mentions: bool) -> 
             found["dialogue_id"].append(number)
             found["reply_to"].append(reply_to)
             found["addressee"].append(participants.find_addressee(message["text"], said))
-            if with_mentions:
+            if settings.mask:
                 found["mentions"].append(participants.find_mentions(message["text"]))
     report.drop_messages(ALONE, messages.take(np.array(alone, int)))
     dialogues = (

@@ -27,6 +27,7 @@ from coarsen.pipeline.building.cluster import cluster_workers
 from coarsen.pipeline.building.corpus_files import CorpusFiles
 from coarsen.pipeline.building.job import Job, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
+from coarsen.pipeline.building.splitting import SPLIT_RULE
 from coarsen.pipeline.building.steps import Steps, write_manifest
 from coarsen.pipeline.building.summary import summary
 from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
@@ -181,7 +182,14 @@ def _build(
     work = destination.work_on((recipe, run))
     is_on_cluster = client is not None or settings.scheduler is not None
     bucket = destination.work.in_bucket(work) if is_on_cluster else None
-    job = Job(work, settings, tools, old.manifest.format_version if old else FORMAT_VERSION, bucket)
+    job = Job(
+        work,
+        settings,
+        tools,
+        old.manifest.format_version if old else FORMAT_VERSION,
+        old.manifest.split_rule if old else SPLIT_RULE,
+        bucket,
+    )
     with _started(job, files, client) as driver:
         written = Steps(job, driver, old).run(files, old or lender)
         before = old.manifest if old else None

@@ -41,6 +41,7 @@ class Job:
     tools: Tools
     format_version: int
     """That of the data set, which an append keeps."""
+    split_rule: int
     bucket: Folder | None = None
     """Where the work is kept, if the workers cannot see `folder`."""
 

@@ -1,7 +1,7 @@
 """A build's first step: a worker annotates a batch of clean dialogues, and stores it as a piece.
 
 A piece holds the rows of the Parquet files, with their strings in dictionaries. It is named after
-what it holds, so a resumed build can trust a piece that it finds. The driver gets back only numbers.
+what it holds, so a resumed build can trust a piece that it finds. The driver gets only numbers.
 """
 
 from hashlib import sha256
@@ -63,9 +63,7 @@ def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
         splits = np.full(len(hashes), SPLITS.index(str(ready_made)), np.int8)
     else:
         as_read = batch.as_read.where(np.isin(batch.as_read.owners, firsts.numbers("dialogue_id")))
-        is_same = as_read["text"].equals(messages["text"])
-        draws = hashes if is_same else text_hashes(as_read, settings.seed)
-        splits = draw_splits(as_read, draws, settings.split, settings.seed).astype(np.int8)
+        splits = draw_splits(as_read, settings, job.split_rule).astype(np.int8)
     content = (
         f"{ready_made} {batch.task}".encode()
         + hashes.tobytes()
@@ -104,7 +102,7 @@ def as_rows(messages: Messages, annotation: Annotation, job: Job) -> pa.RecordBa
     if lost := [each.name for each in STORED if each.name not in names and messages.has(each.name)]:
         raise CoarsenError(
             f"The new data has {lost[0]}, for which the data set's format {job.format_version} has "
-            "no column. Build all the inputs into a new folder with --vocab-from, which keeps the ids."
+            "no column. Build all the inputs anew with --vocab-from, which keeps the ids."
         )
     columns = {stored: messages[name] for name, stored in names.items()} | {
         "source": messages["source"].dictionary_encode(),

@@ -15,8 +15,11 @@ from numpy.typing import NDArray
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import Messages
 from coarsen.core.ragged import Bools, Ints
+from coarsen.core.settings import Settings
 from coarsen.store.layout import SPLITS
 
+SPLIT_RULE = 1
+"""The rule of a new data set."""
 Hashes: TypeAlias = NDArray[np.uint64]
 
 
@@ -38,9 +41,10 @@ def text_hashes(messages: Messages, seed: int | None) -> Hashes:
     return _hashes(pc.binary_join(texts, "\0"), seed)
 
 
-def draw_splits(messages: Messages, hashes: Hashes, shares: str, seed: int | None) -> Ints:
-    """Return each dialogue's index into SPLITS. It depends on no other dialogue."""
-    firsts, draws = messages.firsts(), hashes.copy()
+def draw_splits(messages: Messages, settings: Settings, rule: int) -> Ints:
+    """Return each dialogue's index into SPLITS, from it as it was read and from no other."""
+    seed, shares = settings.seed, str(settings.split)
+    firsts, draws = messages.firsts(), text_hashes(messages, seed).copy()
     draws[~firsts.is_null("root")] = _hashes(firsts["root"].drop_null(), seed)
     # A draw loses a bit so that the bound of a 100% share fits in 64.
     bounds = [int(total * 2**63 / 100) for total in accumulate(map(Decimal, shares.split("/")))]

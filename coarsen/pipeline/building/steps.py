@@ -258,6 +258,7 @@ def write_manifest(
     manifest = Manifest(
         **asdict(recipe),
         format_version=job.format_version,
+        split_rule=job.split_rule,
         fingerprint=_fingerprint(job, written, old, driver),
         vocabularies=written.vocabularies,
         splits=splits,

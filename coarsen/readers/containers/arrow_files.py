@@ -59,7 +59,7 @@ def column_names(source: Source) -> list[str]:
 
 
 def cut_parquet(source: Source, size: int) -> list[Span]:
-    """Cut into ranges of about `size` bytes, by joining small row groups and dividing large ones."""
+    """Cut into ranges of about `size` bytes: join small row groups, and divide large ones."""
     with _naming_damage(source), seekable(source.stream) as stream:
         index = pq.ParquetFile(stream).metadata
     spans, first, rows, total = list[Span](), 1, 0, 0

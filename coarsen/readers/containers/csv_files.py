@@ -115,7 +115,7 @@ _HIDDEN_RETURN = "\udc0d"
 
 
 def read_batches(source: Source, wanted: Wanted) -> Iterator[tuple[Ints, pa.RecordBatch]]:
-    """Yield the wanted columns that the header has, in batches, each after its rows' first lines."""
+    """Yield the wanted columns in batches, each after the numbers of its rows' first lines."""
     for run in source.batched(_read_rows(source, wanted)):
         for header, rows in groupby(run, itemgetter(0)):
             _, numbers, cells = zip(*rows, strict=True)

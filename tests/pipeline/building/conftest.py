@@ -42,4 +42,4 @@ def build_text(tmp_path):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", 2000)
+    monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", 2000)

@@ -121,7 +121,7 @@ def start_coarsen(*arguments, before="", **environment):
     """The command in a process of its own, cutting small pieces. `before` runs there first."""
     program = (
         "import coarsen.cli, coarsen.pipeline.building.build\n"
-        "coarsen.pipeline.building.build.TASK_CHARACTERS = 2000\n"
+        "coarsen.pipeline.building.steps.TASK_CHARACTERS = 2000\n"
         f"{before}\n"
         "coarsen.cli.main()"
     )

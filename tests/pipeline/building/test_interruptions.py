@@ -84,7 +84,7 @@ def test_another_task_size_resumes_to_the_same_bytes(
     killed, resume, reference, monkeypatch, ending, characters
 ):
     folder = killed(ending)
-    monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", characters)
+    monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", characters)
     resume(folder)
     assert contents(folder) == contents(reference)
 

@@ -31,7 +31,7 @@ def test_the_pieces_change_no_byte_of_any_row_group(examples, tmp_path, monkeypa
     monkeypatch.setattr(parts, "ROW_GROUP_BYTES", 2500)
     monkeypatch.setattr("coarsen.pipeline.building.vocabularies.MOST_IN_A_RUN", 3)
     for characters in (1, 1700, 10**6):
-        monkeypatch.setattr("coarsen.pipeline.building.build.TASK_CHARACTERS", characters)
+        monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", characters)
         build(examples / f"{corpus}.txt", output=tmp_path / str(characters), workers=1)
     folder = tmp_path / "1"
     assert contents(folder) == contents(tmp_path / "1700") == contents(tmp_path / "1000000")
