@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import ThreadingMixIn
+from urllib.parse import unquote
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 KEY, SECRET = "MADEUPKEY", "made/up+secret"
@@ -92,6 +93,14 @@ class _Files(SimpleHTTPRequestHandler):
     """Python's own file server, which ignores a request for a range."""
 
     def send_head(self):
+        self.server.requests.append(self.path)
+        self.path = re.sub("^http://[^/]*", "", self.path)  # So it is a proxy too.
+        if "busy" in self.path and len(self.server.requests) % 3:
+            return self.send_error(503)
+        if "?to=" in self.path:
+            self.send_response(302)
+            self.send_header("Location", unquote(self.path.partition("?to=")[2]))
+            return self.end_headers()
         if (
             "private" in self.path
             and "token=" not in self.path
@@ -109,4 +118,6 @@ class _Files(SimpleHTTPRequestHandler):
 
 
 def web_server(folder):
-    return ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=folder))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Files, directory=folder))
+    server.requests = []
+    return server

@@ -6,9 +6,8 @@ import pytest
 
 import coarsen
 from coarsen.core.errors import CoarsenError
-from tests.files.helpers import FEW_FILES, dialogues, objects, put
+from tests.files.helpers import FEW_FILES, contents, dialogues, objects, put
 from tests.pipeline.building.dask_cluster import Cluster
-from tests.pipeline.building.helpers import contents
 
 
 @pytest.fixture(scope="module")

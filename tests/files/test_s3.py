@@ -13,9 +13,8 @@ from coarsen.core.report import Report
 from coarsen.files.inputs import expand, files_in, named_file
 from coarsen.pipeline.building import pieces
 from coarsen.store.snapshot import open_data_set
-from tests.files.helpers import FEW_FILES, dialogues, objects, put, upload
+from tests.files.helpers import FEW_FILES, contents, dialogues, objects, put, upload
 from tests.files.servers import KEY, SECRET
-from tests.pipeline.building.helpers import contents
 
 PART = "parquet/train/part-00000.parquet"
 

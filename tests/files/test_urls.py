@@ -16,8 +16,7 @@ from coarsen.files.inputs import expand
 from coarsen.files.urls import public
 from coarsen.pipeline.building import pieces
 from coarsen.store.snapshot import open_data_set
-from tests.files.helpers import dialogues, objects, put, upload
-from tests.pipeline.building.helpers import contents
+from tests.files.helpers import contents, dialogues, objects, put, upload
 
 PART = "parquet/train/part-00000.parquet"
 

@@ -2,12 +2,15 @@
 
 import gzip
 import shutil
+from urllib.parse import quote
 
 import pytest
 
 import coarsen
-from tests.files.helpers import dialogues
-from tests.pipeline.building.helpers import contents
+from coarsen.core.report import Report
+from coarsen.files.inputs import expand, files_in, named_file
+from tests.files.helpers import contents, dialogues
+from tests.files.servers import serving, web_server
 
 
 @pytest.mark.parametrize("given", ["logs", "logs/", "logs/*/*", "logs/**/*.txt*", "logs/1/c.txt"])
@@ -73,3 +76,61 @@ def test_more_files_than_a_client_keeps_connections_for(run, web):
         (folder / f"{number}.txt").write_text(f"hi {number}\n")
     lines = run("tokenize", f"{address}/", "--workers", 1).stdout.splitlines()
     assert lines == [f"hi {number} __eou__" for number in range(110)]
+
+
+def read(url):
+    return named_file(url).open().read()
+
+
+def test_the_proxy_of_the_environment_is_used_unless_the_host_is_exempt(web, tmp_path, monkeypatch):
+    folder, address = web
+    (folder / "a.txt").write_text("direct")
+    (tmp_path / "a.txt").write_text("by proxy")
+    with serving(web_server(tmp_path)) as proxy:
+        monkeypatch.setenv("http_proxy", proxy)
+        assert read(f"{address}/a.txt") == b"by proxy"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert read(f"{address}/a.txt") == b"direct"
+
+
+def test_a_busy_server_is_asked_again(web):
+    folder, address = web
+    (folder / "busy").mkdir()
+    (folder / "busy/a.txt").write_text("hi")
+    assert [file.open().read() for file in files_in(f"{address}/busy/", Report())] == [b"hi"]
+
+
+@pytest.mark.parametrize(
+    ("target", "asked"),
+    [("/a%20b.txt?s=x%2Fy%7E%3a", "/a%20b.txt?s=x%2Fy%7E%3a"), ("/a b.txt", "/a%20b.txt")],
+)
+def test_a_signed_query_keeps_its_spelling_even_in_a_redirect(web, target, asked):
+    (web[0] / "a b.txt").write_text("hi")
+    with serving(server := web_server(web[0])) as address:
+        for url in (address + target, f"{address}/moved?to={quote(target)}"):
+            assert read(url) == b"hi"
+    assert {path for path in server.requests if "moved" not in path} == {asked}
+
+
+def test_every_form_of_link_in_an_index_is_followed(web):
+    folder, address = web
+    names = ["Q&A.txt", "bare.txt", "full.txt", "it's.txt", "private.txt", "sub/é.txt", "top.txt"]
+    (folder / "logs/sub").mkdir(parents=True)
+    for name in [*names, "hidden.txt"]:
+        (folder / "logs" / name).write_text(name)
+    (folder / "logs/index.html").write_text(
+        f"""<a href="Q&amp;A.txt"><A HREF=bare.txt><a class=x href = '{address}/logs/full.txt'>
+        <a href="./it's.txt#end"><a href="private.txt?a=1&amp;token=2"><a href=sub/>
+        <a href="/logs/top.txt"><a href="top.txt?to=preview"><a href="?C=N;O=D"><a href="../">
+        <a href="/other/x.txt"><a href="mailto:a"><a name=x><!-- <a href="hidden.txt"> -->"""
+    )
+    files = files_in(f"{address}/logs", Report())
+    assert {file.name: file.open().read().decode() for file in files} == {n: n for n in names}
+    assert [read(url).decode() for url in expand(f"{address}/logs/*.txt")] == names[:5] + names[6:]
+
+
+def test_a_folders_token_holds_for_its_glob(web):
+    folder, address = web
+    (folder / "private").mkdir()
+    (folder / "private/a.txt").write_text("hi")
+    assert list(map(read, expand(f"{address}/private/*.txt?token=1"))) == [b"hi"]

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import coarsen
-from tests.files.helpers import objects, put, upload
+from tests.files.helpers import contents, objects, put, upload
 from tests.packing.models import make_tokenizer
-from tests.pipeline.building.helpers import contents
 
 RECIPE = """
 inputs = "{top}/logs"
