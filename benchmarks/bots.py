@@ -16,7 +16,7 @@ def main(data: Path) -> None:
     """Hide the logs' authors, and compare what the form says with what the names say."""
     remover, counts = BotRemover(UBUNTU, ()), Counter[tuple[bool, bool]]()
     for dialogue in read_logs(data):
-        by_name, by_form = map(remover.reasons, (dialogue, dialogue._replace(details=None)))
+        by_name, by_form = map(remover.find_reasons, (dialogue, dialogue.without("author")))
         pairs = zip(by_name, by_form, strict=True)
         counts.update((name == BOT_MESSAGES, form == BOT_MESSAGES) for name, form in pairs)
     for label, is_bots in (("bots'", True), ("people's", False)):

@@ -9,7 +9,6 @@ from string import ascii_lowercase
 
 import click
 
-from coarsen.core.dialogue import Message
 from coarsen.core.paths import RESOURCES
 from coarsen.joining.disentangling.model import load_built_in
 from training.disentangler.logs import AnnotatedLog, read_split
@@ -44,13 +43,10 @@ def disguise(log: AnnotatedLog, english: set[str], random: Random) -> AnnotatedL
         is_english = lower.replace("'", "") in english or "'" in lower
         return lower if is_english else lower.translate(cipher)
 
-    messages = []
-    for timed in log.messages:
-        text, speaker, details = timed.message
-        details = details._replace(author=_WORD.sub(encipher, details.author))
-        messages.append(
-            timed._replace(message=Message(_WORD.sub(encipher, text), speaker, details))
-        )
+    messages = [
+        row | {key: _WORD.sub(encipher, row[key]) for key in ("text", "author")}
+        for row in log.messages
+    ]
     return log._replace(messages=messages)
 
 

@@ -17,13 +17,13 @@ from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.schemes import Coarse
 from coarsen.annotation.schemes.registry import BUILT_IN
 from coarsen.annotation.tokenizers import Tokens
-from coarsen.core.dialogue import Details, Dialogue, speakers_and_turns
+from coarsen.core.messages import Messages
 from coarsen.core.settings import Settings
 
 MESSAGE = re.compile(r"\[[\d:]+\] <(\S+)> (.*)")
 
 
-def read_log(log: Path) -> tuple[list[Dialogue], str]:
+def read_log(log: Path) -> tuple[Messages, str]:
     """A log's conversations, and the nicknames of all who speak in it."""
     with gzip.open(log, "rt", encoding="utf-8", errors="replace", newline="\n") as lines:
         messages = {n: found for n, line in enumerate(lines, 1) if (found := MESSAGE.match(line))}
@@ -35,13 +35,12 @@ def read_log(log: Path) -> tuple[list[Dialogue], str]:
     for line in filter(messages.__contains__, firsts):
         conversations.setdefault(firsts[line], []).append(messages[line])
     everyone = " ".join({message[1].lower() for message in messages.values()})
-    return [_dialogue(each) for each in conversations.values() if len(each) > 1], everyone
-
-
-def _dialogue(messages: list[re.Match[str]]) -> Dialogue:
-    authors, texts = zip(*(message.groups() for message in messages), strict=True)
-    details = list(map(Details, authors))
-    return Dialogue(list(texts), *speakers_and_turns(authors), "", 0, details=details)
+    rows = [
+        {"dialogue_id": number, "author": message[1], "text": message[2]}
+        for number, conversation in enumerate(conversations.values())
+        for message in conversation * (len(conversation) > 1)
+    ]
+    return Messages.from_rows(rows), everyone
 
 
 def source_words(coarse: Coarse, tokens: Tokens) -> Iterator[tuple[int, str]]:
@@ -58,9 +57,9 @@ def measure(folder: Path) -> dict[tuple[str, str], Counter[str]]:
     for log in sorted((folder / "logs").iterdir()):
         dialogues, everyone = read_log(log)
         present = [
-            {d.author.lower() for d in each.details} for each in dialogues for _ in each.texts
+            set(map(str.lower, names)) for names in dialogues.by_dialogue("author") for _ in names
         ]
-        bare = [dialogue._replace(details=None) for dialogue in dialogues]
+        bare = dialogues.without("author")
         known = annotator.annotate_dialogues(dialogues, list(schemes))
         by_form = annotator.annotate_dialogues(bare, list(schemes))
         for name, scheme in schemes.items():

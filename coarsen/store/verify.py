@@ -22,17 +22,14 @@ from coarsen.files import folders
 from coarsen.files.cache import fetch
 from coarsen.files.folders import folder_at
 from coarsen.files.own_folders import kind_at
-from coarsen.files.publishing import pending_files
 from coarsen.files.urls import is_url, without_secrets
 from coarsen.store import packed
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
 from coarsen.store.hashes import FINGERPRINT_DIGITS, fingerprint, vocabulary_digest
 from coarsen.store.layout import (
-    CARD,
     FOLDERS,
     MANIFEST,
-    WORK,
     PartPaths,
     reserved_tokens,
     vocabulary_path,
@@ -130,13 +127,7 @@ def file_faults(snapshot: Snapshot[Any], subfolders: Sequence[str], pool: Execut
     faults = dict(zip(files, pool.map(partial(_file_fault, snapshot), files), strict=True))
     strays = folders.stray_files(folder, subfolders, files)
     if strays or any(faults.values()):
-        if is_url(snapshot.location):
-            snapshot.check_not_replaced()
-        # An append may be putting its files in place, or have been stopped then.
-        if coming := pending_files(folder / WORK):
-            strays = folders.stray_files(folder, subfolders, coming | files)
-            if folder.size(CARD) and folder.sha256(CARD) == coming.get(CARD):
-                faults[CARD] = None
+        snapshot.check_not_replaced()
     return [*filter(None, faults.values()), *strays]
 
 

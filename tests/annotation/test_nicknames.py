@@ -4,20 +4,19 @@ import coarsen
 from benchmarks.nicknames import measure
 from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.tokenizers import tokenizer
-from coarsen.core.dialogue import Details, Dialogue, speakers_and_turns
 from coarsen.core.settings import Settings
+from tests.dialogues import batch_of
 
 ANNOTATORS = {name: Annotator(Settings(corpus=name)) for name in ("ubuntu", "chat")}
 
 
 def dialogue(texts, authors=None):
-    details = authors and list(map(Details, authors))
-    return Dialogue(texts, *speakers_and_turns(authors or texts), "", 1, details=details)
+    return list(zip(authors or [None] * len(texts), texts, strict=True))
 
 
 def hidden(*dialogues, corpus="ubuntu"):
     """The words that the schemes do not see."""
-    annotator = ANNOTATORS[corpus]
+    annotator, dialogues = ANNOTATORS[corpus], batch_of(*dialogues)
     annotation = annotator.annotate_dialogues(dialogues)
     tokens = annotation.tokens
     seen = annotator.nicknames.hide(tokens, annotation.tags, dialogues)
@@ -81,9 +80,8 @@ def test_by_the_authors(author, text, expected):
 
 
 def test_an_addressee_who_never_speaks_counts():
-    details = [Details("me2", addressee="zorblat"), Details("me2")]
-    texts = ["zorblat: hello", "I think zorblat left"]
-    assert hidden(dialogue(texts)._replace(details=details)) == "zorblat"
+    said = [("me2", "zorblat: hello", {"addressee": "zorblat"}), ("me2", "I think zorblat left")]
+    assert hidden(said) == "zorblat"
 
 
 def test_no_built_in_scheme_gives_a_nickname_but_the_words_keep_it():

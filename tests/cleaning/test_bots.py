@@ -4,13 +4,14 @@ from coarsen import CoarsenError
 from coarsen.cleaning.bots import BOT_MESSAGES, CALLS, NOTHING_ELSE, BotRemover
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.report import Report
-from tests.cleaning.helpers import dialogue_of, dropped_of, line_of
+from tests.cleaning.helpers import dropped_of, line_of
+from tests.dialogues import batch_of, unpack
 
 ANSWER = "GRUB is the default boot manager, and its manual is at https://example.org/grub"
 
 
 def reason_of(author, text, *names):
-    return BotRemover(UBUNTU, names).reasons(dialogue_of((author, text)))[0]
+    return BotRemover(UBUNTU, names).find_reasons(batch_of([(author, text)]))[0]
 
 
 @pytest.mark.parametrize(
@@ -56,9 +57,9 @@ def test_speakers_turns_and_replies_are_as_if_the_messages_were_never_sent():
         ("di", "ok"),
     ]
     links = [{"message_id": str(n), "reply_to": str(n - 1) if n else None} for n in range(5)]
-    dialogue = dialogue_of(*((*each, link) for each, link in zip(messages, links, strict=True)))
+    dialogue = batch_of([(*each, link) for each, link in zip(messages, links, strict=True)])
     report = Report()
-    [rest] = BotRemover(UBUNTU, ())([dialogue], report)
+    [rest] = unpack([BotRemover(UBUNTU, ())(dialogue, report)])
     assert (rest.texts, rest.speakers, rest.turns) == (
         ["it hangs", "no", "ok"],
         [0, 0, 1],
@@ -101,3 +102,8 @@ def test_a_data_set_lists_each_message_and_the_emptied_dialogue(build, write):
 def test_naming_a_bot_without_dropping_bots_is_refused(cleaned):
     with pytest.raises(CoarsenError, match="Add --drop bots"):
         cleaned(["hi"], bot="marvin")
+
+
+def test_what_a_chats_assistant_says_is_never_a_call():
+    chat = [(None, "!pip install numpy", {"role": role}) for role in ("assistant", None)]
+    assert BotRemover(UBUNTU, ()).find_reasons(batch_of(chat)) == [None, CALLS]

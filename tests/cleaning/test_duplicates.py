@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from coarsen.analysis.leakage import count_near_copies
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.cleaning.duplicates import ABSENT, ORIGINAL, KeyIndex, Originals, Words, keys_of
-from coarsen.core.ragged import offsets_of
 from coarsen.store.snapshot import open_data_set
-from tests.cleaning.helpers import dialogue_of, dropped_of, invented_turns, line_of
+from tests.cleaning.helpers import dropped_of, invented_turns, line_of
+from tests.dialogues import batch_of
 from tests.pipeline.building.helpers import rows_of
 
 KINDS = pytest.mark.parametrize("kind", ["exact", "near"])
@@ -21,14 +21,14 @@ COPIES = [line_of(*map(str.upper, invented_turns(seed)), "thanks") for seed in r
 
 
 def keys(kind, dialogues):
-    tokens = Tokens.from_lists([text.split() for each in dialogues for text in each.texts])
-    firsts = offsets_of([len(each.texts) for each in dialogues])
-    return keys_of(kind, Words(tokens.table.words, tokens.ids, tokens.offsets, firsts), dialogues)
+    messages = batch_of(*dialogues)
+    tokens = Tokens.from_lists([text.split() for text in messages.bodies])
+    words = Words(tokens.table.words, tokens.ids, tokens.offsets, messages.offsets)
+    return keys_of(kind, words, messages)
 
 
 def spoken(turns, root=None, leaf=None):
-    messages = [(None, turn, {"message_id": leaf}) for turn in turns]
-    return dialogue_of(*messages)._replace(root=root)
+    return [(None, turn, {"message_id": leaf, "root": root}) for turn in turns]
 
 
 @given(st.lists(st.lists(st.integers(0, 200), max_size=30), max_size=12))

@@ -5,7 +5,8 @@ from coarsen import CoarsenError
 from coarsen.cleaning.filters import drop_refused
 from coarsen.core.plugins import find_plugin
 from coarsen.core.report import Report
-from tests.cleaning.helpers import dialogue_of, dropped_of, line_of
+from tests.cleaning.helpers import dropped_of, line_of
+from tests.dialogues import batch_of
 
 LINES = [line_of("a __eou__ b"), "", line_of("a", "b, c"), line_of("a", "b", "c")]
 
@@ -39,7 +40,7 @@ def test_limits_that_exclude_each_other_are_refused(cleaned):
 
 
 def test_a_filter_gets_a_copy_with_all_that_is_known():
-    dialogue = dialogue_of(("ann", "hi", {"role": "user", "time": 10**6, "kept": ("acme",)}))
+    dialogue = batch_of([("ann", "hi", {"role": "user", "time": 10**6, "kept:brand": "acme"})])
     seen = []
 
     def meddle(messages):
@@ -47,8 +48,8 @@ def test_a_filter_gets_a_copy_with_all_that_is_known():
         messages.texts.clear()
         return True
 
-    assert drop_refused(find_plugin(meddle, ""), ["brand"], [dialogue], Report()) == [dialogue]
-    assert dialogue.texts == ["hi"]
+    assert drop_refused(find_plugin(meddle, ""), ["brand"], dialogue, Report()) is dialogue
+    assert dialogue.values("text") == ["hi"]
     [message] = seen
     assert (message.author, message.role, message.brand) == ("ann", "user", "acme")
     assert message.time.isoformat() == "1970-01-01T00:00:01+00:00"

@@ -81,8 +81,9 @@ def test_a_table_gives_the_same_conversations_as_its_log(run, examples, example,
     with (tmp_path / "chat.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["who", "at", "body"])
-        for text, _, details in (timed.message for timed in example[:100]):
-            writer.writerow([details.author, details.time // 1_000_000, text])
+        writer.writerows(
+            (row["author"], row["time"] // 10**6, row["text"]) for row in example[:100]
+        )
     fields = ["--field", "speaker=who", "--field", "time=at", "--field", "text=body"]
     table = run("tokenize", tmp_path / "chat.csv", "--disentangle", *fields).stdout
     log = run("tokenize", examples / "logs").stdout

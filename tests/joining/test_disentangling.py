@@ -5,25 +5,32 @@ from random import Random
 
 import pytest
 
-from coarsen.core.dialogue import Details, Message
+from coarsen.core.messages import Messages
 from coarsen.core.report import Report
+from coarsen.core.settings import Settings
 from coarsen.joining.channels import channel_tasks
 from coarsen.joining.disentangling import stretches
 from coarsen.joining.disentangling.model import WEIGHTS, load_built_in
 from coarsen.joining.disentangling.participants import Participants
 from coarsen.joining.disentangling.stretches import ALONE
+from tests.dialogues import unpack
 
 
 def message(number, author, text, parent=None):
     reply_to = None if parent is None else str(parent)
-    details = Details(author, None, number * 20_000_000, str(number), reply_to)
-    return Message(text, author, details._replace(record=number + 1, source="chat.csv"))
+    said = {"text": text, "sender": author, "author": author, "time": number * 20_000_000}
+    return said | {
+        "message_id": str(number),
+        "reply_to": reply_to,
+        "record": number + 1,
+        "source": "chat.csv",
+    }
 
 
 def disentangle(messages):
     report = Report()
-    tasks = channel_tasks(messages, report)
-    return [dialogue for task in tasks for dialogue in task.read(report)], report
+    tasks = channel_tasks([Messages.from_rows(list(messages))], Settings(), report)
+    return unpack(batch for task in tasks for batch in task.read(report)), report
 
 
 def ids(dialogues):
@@ -51,21 +58,19 @@ def test_two_conversations_on_another_subject_are_told_apart():
     assert ids(dialogues) == [[0, 2, 4, 6], [1, 3, 5]]
     bread = dialogues[0]
     assert [each.reply_to for each in bread.details] == [None, "0", "2", "4"]
-    assert (bread.texts[1], bread.bodies[1]) == (lines[2][1], "how old is your starter?")
+    assert (bread.texts[1], bread.details[1].addressee) == (lines[2][1], "ann")
     assert (bread.speakers, bread.record) == ([0, 1, 0, 1], 1)
     assert report.drops == [("chat.csv", 8, ALONE)]
 
 
 def test_the_links_depend_on_no_nick_and_no_bot(example):
-    nicks = sorted({timed.message.details.author for timed in example})
+    nicks = sorted({row["author"] for row in example})
     new = {nick: f"{number:03}x" for number, nick in enumerate(nicks)}
     pattern = re.compile(rf"\b({'|'.join(nicks)})\b")
     renamed = []
-    for timed in example:
-        text, speaker, details = timed.message
-        text = pattern.sub(lambda found: new[found[0]], text)
-        details = details._replace(author=new[details.author])
-        renamed.append(timed._replace(message=Message(text, speaker, details)))
+    for row in example:
+        text = pattern.sub(lambda found: new[found[0]], row["text"])
+        renamed.append(row | {"text": text, "author": new[row["author"]]})
     model = load_built_in()
     assert model.link(renamed, {}).tolist() == model.link(example, {}).tolist()
     assert not {"ubotu", "ubottu", "floodbot1"} & model.vocabulary.keys()

@@ -10,7 +10,7 @@ from coarsen.annotation.lexicon import load_lexicon
 from coarsen.mining import usage
 from coarsen.mining.misspellings import is_another_name, one_edit_from
 from coarsen.mining.usage import Kind, Message, Usage
-from coarsen.pipeline import loop
+from coarsen.pipeline import driver
 
 SENTENCES = [
     "I cancelled the {} yesterday",
@@ -150,7 +150,7 @@ def test_one_endless_dialogue_counts_as_several_threads():
 
 
 def test_workers_and_task_cuts_change_no_byte(run, corpus, mined, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "TASK_CHARACTERS", 300)
+    monkeypatch.setattr(driver, "TASK_CHARACTERS", 300)
     run("lexicon", "mine", corpus, "-o", tmp_path, "--workers", 2)
     for path in mined.iterdir():
         assert (tmp_path / path.name).read_bytes() == path.read_bytes()

@@ -11,9 +11,9 @@ from coarsen.core.corpora import TWITTER
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_dialogues, read_tasks
-from coarsen.readers.formats.registry import FORMATS
+from coarsen.readers.formats.registry import FORMATS, format_named
 from coarsen.readers.inputs import Inputs
-from coarsen.readers.formats.registry import format_named
+from tests.dialogues import unpack
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 COMPRESSORS = {
@@ -60,7 +60,7 @@ def test_a_named_pipe_is_recognized_by_its_header(tmp_path):
     threading.Thread(target=pipe.write_text, args=(THREAD,)).start()
     inputs = Inputs(pipe)
     assert (inputs.corpus, inputs.size, inputs.files[0].path) == (TWITTER, None, None)
-    assert [(each.texts, each.source) for each in read_dialogues(inputs)] == [
+    assert [(each.texts, each.source) for each in unpack(read_dialogues(inputs))] == [
         (["hi", "yo"], "pipe")
     ]
 

@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from coarsen.core.errors import CoarsenError
-from coarsen.readers.formats.irc import recognizes
-from coarsen.readers.formats.irc import Event, Said, parse
+from coarsen.readers.formats.irc import Event, Said, parse, recognizes
 
 DIALECTS = {
     "ubuntu": """\
@@ -50,7 +49,7 @@ DIALECTS = {
 
 
 def times(messages):
-    moments = (datetime.fromtimestamp(each.message.details.time / 1e6, UTC) for each in messages)
+    moments = (datetime.fromtimestamp(each["time"] / 1e6, UTC) for each in messages)
     return [f"{moment:%d %H:%M}" for moment in moments]
 
 
@@ -69,11 +68,11 @@ def test_every_dialect_gives_the_same_messages(dialect, saved, save_logs, read_f
         "compressed": gzip.compress(text.encode()),
     }[saved]
     [messages], report = read_folder(save_logs({"2016/06/08/#help.txt": content}))
-    ann, bob, anna = (timed.message for timed in messages)
-    assert [each.text for each in (ann, bob, anna)] == ["my disk is full", "looks", "thanks"]
-    assert [each.details.author for each in (ann, bob, anna)] == ["ann", "bob", "anna"]
-    assert ann.speaker == anna.speaker != bob.speaker
-    assert anna.details.message_id == "2016/06/08/#help.txt:5"
+    ann, bob, anna = messages
+    assert [each["text"] for each in (ann, bob, anna)] == ["my disk is full", "looks", "thanks"]
+    assert [each["author"] for each in (ann, bob, anna)] == ["ann", "bob", "anna"]
+    assert ann["sender"] == anna["sender"] != bob["sender"]
+    assert anna["message_id"] == "2016/06/08/#help.txt:5"
     assert times(messages) == ["08 10:00", "08 10:01", "08 10:02"]
     assert report.left_out == {"joins and parts": 2, "nick changes": 1, "notices": 1}
     assert [drop.record for drop in report.drops] == [1, 4, 6, 7]
@@ -191,7 +190,7 @@ def test_the_path_gives_the_date(name, save_logs, read_folder):
 def test_without_a_date_there_is_no_time_but_the_clock_runs(save_logs, read_folder):
     folder = save_logs({"2020-01-01/backup/logs/#a.txt": log_at("23:59", "00:01")})
     [messages], _ = read_folder(folder / "2020-01-01/backup/logs")
-    assert [timed.message.details.time for timed in messages] == [None, None]
+    assert [row["time"] for row in messages] == [None, None]
     assert messages[1].minute - messages[0].minute == 2
 
 
@@ -204,11 +203,11 @@ def test_only_consecutive_days_of_one_channel_run_on(save_logs, read_folder):
         ["two.txt"],
     ]
     channels, _ = read_folder(save_logs({name: log_at("10:00") for run in runs for name in run}))
-    assert sorted([each.message.details.source for each in run] for run in channels) == runs
+    assert sorted([each["source"] for each in run] for run in channels) == runs
 
 
 def test_a_nick_that_was_given_up_is_free_for_another(save_logs, read_folder):
     log = log_at("10:00") + "[10:00] <ANN> hi\n=== ann is now known as bob\n" + log_at("10:01")
     [messages], _ = read_folder(save_logs({"a.txt": log}))
-    first, shouting, newcomer = (timed.message.speaker for timed in messages)
+    first, shouting, newcomer = (row["sender"] for row in messages)
     assert first == shouting != newcomer

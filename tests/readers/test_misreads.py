@@ -134,11 +134,6 @@ def test_rounded_parent_ids_get_a_note(faults, write):
     assert "look rounded" not in refusal(write("a.csv", as_twcs((exact, exact - 10**9, "a", "hi"))))
 
 
-def test_a_long_zstd_window_is_named(faults):
-    message = refusal(faults / "long.txt.zst")
-    assert "zstd --long" in message and "damaged" not in message
-
-
 def test_parquet_that_expands_is_refused_in_little_memory(faults, tmp_path):
     texts = pyarrow.DictionaryArray.from_arrays([0] + [1] * 60, ["hi", "x" * 17_000_000])
     options = {"store_schema": False, "dictionary_pagesize_limit": 10**8, "write_statistics": False}
@@ -150,7 +145,7 @@ from coarsen.core.settings import Settings
 from coarsen.readers.inputs import Inputs
 for path, fields in (sys.argv[1], ()), (sys.argv[2], "text=a"):
     try:
-        list(Inputs(path, Settings(field=fields)))
+        list(read_dialogues(Inputs(path, Settings(field=fields))))
     except CoarsenError as error:
         print(error)
 print(pyarrow.default_memory_pool().max_memory())

@@ -4,7 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues
 from coarsen.joining.threads import MAX_DEPTH, Forest
+from coarsen.readers.inputs import Inputs
+from tests.dialogues import unpack
 from tests.readers.helpers import as_jsonl, as_twcs, read, refusal, texts
 
 FORK = [(4, "3.0", "a", "d"), (2, 1, "b", "b"), (3, 1, "c", "c </s> x"), (1, 99, "a", "a")]
@@ -100,7 +104,7 @@ def walked_chains(parents, has_text):
 
 @pytest.mark.parametrize("longest", [False, True])
 @given(st.data())
-def test_any_links_give_the_chains_of_the_definition(longest, data):
+def test_any_links_give_the_chains_of_the_definition(longest, tmp_path_factory, data):
     size = data.draw(st.integers(1, 16))
     parents = [data.draw(st.integers(0, at) | st.integers(0, size - 1)) for at in range(size)]
     has_text = [data.draw(st.integers(0, 4)) < 4 for _ in range(size)]
@@ -108,13 +112,19 @@ def test_any_links_give_the_chains_of_the_definition(longest, data):
     if longest:
         threads = {root: [each for each in expected if each[0] == root] for root, _ in expected}
         expected = [max(chains, key=lambda each: len(each[1])) for chains in threads.values()]
-    forest = Forest(np.array(parents), np.array(has_text))
-    leaves = forest.leaves(longest=longest)
-    found = [(chain[0], [at for at in chain if has_text[at]]) for chain in forest.chains(leaves)]
+    path = tmp_path_factory.getbasetemp() / "links.csv"
+    path.write_text(
+        as_twcs(*((at, parents[at], "a", str(at) * has_text[at]) for at in range(size)))
+    )
+    inputs = Inputs(path, Settings(chains="longest" if longest else "all"))
+    found = [
+        (int(each.root), list(map(int, each.texts))) for each in unpack(read_dialogues(inputs))
+    ]
     assert found == expected
-    left_out = [at for chosen in forest.left_out().values() for at in np.flatnonzero(chosen)]
     written = {at for _, chain in found for at in chain}
-    assert sorted([*left_out, *written]) == [at for at in range(size) if has_text[at]]
+    assert sorted([*(drop.record - 2 for drop in inputs.report.drops), *written]) == list(
+        range(size)
+    )
 
 
 def test_a_deep_chain(write):
@@ -125,7 +135,7 @@ def test_a_deep_chain(write):
 def test_a_chain_past_the_limit_is_refused():
     forest = Forest(np.arange(-1, MAX_DEPTH).clip(0), np.ones(MAX_DEPTH + 1, bool))
     with pytest.raises(CoarsenError, match="1,000,001 tweets, over the limit"):
-        next(forest.chains(forest.leaves(longest=False)))
+        forest.note_repetition(forest.find_leaves(longest=False), "tweet")
 
 
 def test_chains_that_would_grow_without_bound_are_refused(write):

@@ -4,22 +4,22 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from coarsen.core.messages import Row
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import named_file
-from coarsen.readers.formats.irc import Log
-from coarsen.readers.formats.irc import Timed, read_channel
+from coarsen.readers.formats.irc import Log, read_channel
 
 
 class AnnotatedLog(NamedTuple):
     path: Path
-    messages: list[Timed]
+    messages: list[Row]
     links: set[tuple[int, int]]
     """Pairs of a line and its parent, counted from 1. They include lines that are no message."""
 
     @property
     def lines(self) -> list[int]:
-        return [timed.message.details.record for timed in self.messages]
+        return [row["record"] for row in self.messages]
 
     def find_parents(self) -> dict[int, list[int]]:
         """The links between messages, by their places in `messages`."""

@@ -25,28 +25,28 @@ def thin(log: AnnotatedLog, share: float, random: Random) -> AnnotatedLog:
     labels = label_conversations(log.links, lines)
     is_kept = {label: random.random() < share for label in dict.fromkeys(labels)}
     kept = {line for line, label in zip(lines, labels, strict=True) if is_kept[label]}
-    speakers = dict(zip(log.lines, (each.message.speaker for each in log.messages), strict=True))
+    speakers = dict(zip(log.lines, (each["sender"] for each in log.messages), strict=True))
     stay = {speaker for speaker in dict.fromkeys(speakers.values()) if random.random() < share}
     stay |= {speakers[line] for line in kept & speakers.keys()}
     kept |= {line for line in speakers.keys() - annotated if speakers[line] in stay}
-    messages = [timed for timed, line in zip(log.messages, log.lines, strict=True) if line in kept]
+    messages = [row for row, line in zip(log.messages, log.lines, strict=True) if line in kept]
     return AnnotatedLog(log.path, messages, {link for link in log.links if link[0] in kept})
 
 
 def slow_down(log: AnnotatedLog, factor: int, random: Random) -> AnnotatedLog:
-    minutes = sorted(factor * each.minute + random.randrange(factor) for each in log.messages)
+    minutes = sorted(factor * each["minute"] + random.randrange(factor) for each in log.messages)
     pairs = zip(log.messages, minutes, strict=True)
-    return log._replace(messages=[timed._replace(minute=minute) for timed, minute in pairs])
+    return log._replace(messages=[row | {"minute": minute} for row, minute in pairs])
 
 
 def drop_nicks(log: AnnotatedLog, share: float, random: Random) -> AnnotatedLog:
     """Take a share of the opening nicks away."""
-    nicks = {each.message.details.author.lower() for each in log.messages}
+    nicks = {each["author"].lower() for each in log.messages}
     messages = []
-    for timed in log.messages:
-        text = timed.message.text
+    for row in log.messages:
+        text = row["text"]
         opening = _OPENING_NICK.match(text)
         if opening and opening[1].lower() in nicks and random.random() < share:
-            timed = timed._replace(message=timed.message._replace(text=text[opening.end() :]))
-        messages.append(timed)
+            row = row | {"text": text[opening.end() :]}
+        messages.append(row)
     return log._replace(messages=messages)

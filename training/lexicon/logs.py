@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers.inputs import Inputs
 
 # Dots and hyphens stay inside a word, and a URL or a path stays whole so that its parts count
@@ -29,7 +29,7 @@ class Usage:
 
 
 def read_usage(path: Path) -> Usage:
-    messages = [text.lower() for dialogue in Inputs(path, Settings()) for text in dialogue.texts]
+    messages = [text.lower() for batch in read_dialogues(Inputs(path)) for text in batch.bodies]
     written = Counter(word for text in messages for word in _WORD.findall(text))
     addressed: Counter[str] = Counter()
     packages = set()

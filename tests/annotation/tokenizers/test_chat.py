@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.annotation.tokenizers.chat import ChatRules
 from coarsen.core.corpora import TWITTER, UBUNTU
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers.inputs import Inputs
 from tests.reference import tokenizers as reference
 
@@ -86,7 +87,11 @@ def test_no_visible_character_is_lost(text):
 
 
 def test_real_text_matches_the_plain_tokenizer_but_for_a_few_repairs(data):
-    texts = [text for each in Inputs(data / "ubuntu/dialogues.txt") for text in each.texts]
+    texts = [
+        text
+        for each in read_dialogues(Inputs(data / "ubuntu/dialogues.txt"))
+        for text in each.bodies
+    ]
     pairs = zip(texts, Tokenizer("chat", UBUNTU)(texts).lists(), strict=True)
     changed = {text: tokens for text, tokens in pairs if tokens != reference.chat(text)}
     assert 0 < len(changed) < len(texts) / 500

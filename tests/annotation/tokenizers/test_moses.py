@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.core.corpora import TWITTER, UBUNTU
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers.inputs import Inputs
 from tests.reference.tokenizers import moses
 
@@ -36,7 +37,7 @@ def test_generated_text(texts):
 
 def test_every_utterance_of_the_channel_logs(data):
     inputs = Inputs(data / "ubuntu/channel.txt.gz")
-    assert_equals_sacremoses([text for dialogue in inputs for text in dialogue.texts])
+    assert_equals_sacremoses([text for batch in read_dialogues(inputs) for text in batch.bodies])
 
 
 def test_placeholders_stay_whole():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
@@ -45,8 +46,7 @@ def test_a_build_that_loses_dialogues_writes_no_manifest(examples, tmp_path, mon
     add = PartPlanner.add
 
     def losing_test(planner, piece, ids):
-        if piece.split != "test":
-            add(planner, piece, ids)
+        add(planner, piece, np.where(piece.splits == 2, -1, ids))
 
     monkeypatch.setattr(PartPlanner, "add", losing_test)
     with pytest.raises(coarsen.CoarsenError, match="60 dialogues read, but 53 written and 0 left"):

@@ -68,7 +68,7 @@ def test_only_the_new_data_is_annotated_and_the_summary_tells_of_it(days, grown,
     annotate, sources = pieces.annotate, set()
 
     def noting(job, dialogues):
-        sources.update(dialogue.source for dialogue in dialogues)
+        sources.update(dialogues.values("source"))
         return annotate(job, dialogues)
 
     monkeypatch.setattr(pieces, "annotate", noting)
@@ -165,7 +165,7 @@ def test_an_open_data_set_outlives_an_append(days, grown):
     assert len(list(dataset)) == len(dataset) < len(coarsen.Dataset(grown.folder))
 
 
-@pytest.mark.parametrize("ending", [".train.arrow", "grown/README.md", "grown/manifest.json"])
+@pytest.mark.parametrize("ending", [".arrow", "publishing.json"])
 def test_a_kill_leaves_the_old_data_set_whole_and_a_rerun_finishes(days, grown, ending):
     fingerprint = manifest_of(grown.folder)["fingerprint"]
     command = "build", days(1), "-o", grown.folder, "--append", "--workers", 1

@@ -35,7 +35,7 @@ def resume(examples, small_pieces, monkeypatch):
     annotate, annotated = pieces.annotate, []
 
     def counting(job, dialogues):
-        annotated.extend(text for dialogue in dialogues for text in dialogue.texts)
+        annotated.extend(dialogues.bodies)
         return annotate(job, dialogues)
 
     def resume(folder, **options):
@@ -52,7 +52,7 @@ def assert_unfinished(folder):
 
 
 def test_a_kill_while_annotating_keeps_the_finished_pieces(killed, resume, reference):
-    folder = killed(".train.arrow", passing=4)
+    folder = killed(".arrow", passing=4)
     assert_unfinished(folder)
     assert [path.name for path in folder.iterdir()] == [".coarsen-work"]
     assert 0 < resume(folder) < open_data_set(reference).manifest.total().utterances * 0.7
@@ -72,7 +72,7 @@ def test_a_kill_while_writing_keeps_the_finished_parts(killed, resume, reference
 
 def test_a_piece_that_a_power_cut_emptied_is_annotated_again(killed, resume, reference):
     folder = killed("words.parquet")
-    next(folder.rglob("*.train.arrow")).write_bytes(b"")
+    next(folder.rglob("*.arrow")).write_bytes(b"")
     assert resume(folder) > 0
     assert contents(folder) == contents(reference)
 
@@ -103,7 +103,7 @@ def test_a_killed_replacement_keeps_the_old_data_set(copy, killed, reference):
 @pytest.mark.parametrize("ending", ["copy/parquet/train/part-00001.parquet", "copy/manifest.json"])
 def test_a_kill_amid_the_swap_is_finished_by_a_rerun(copy, killed, resume, tmp_path, ending):
     folder = killed(ending, "--seed", 1, "--force")
-    assert_unfinished(folder)
+    verify(folder, workers=1)
     assert resume(folder, seed=1, force=True) == 0
     resume(tmp_path / "fresh", seed=1)
     assert contents(folder) == contents(tmp_path / "fresh")
@@ -135,7 +135,7 @@ def test_a_dead_worker_fails_the_run(examples, tmp_path):
     source, folder = tmp_path / "long.txt", tmp_path / "built"
     source.write_bytes((examples / "ubuntu.txt").read_bytes() * 300)
     process = start_coarsen("build", source, "-o", folder, "--workers", 2)
-    wait_until(lambda: len(list(folder.rglob("piece-*.train.arrow"))) > 1)
+    wait_until(lambda: len(list(folder.rglob("piece-*.arrow"))) > 1)
     os.kill(workers_of(process.pid)[0], signal.SIGKILL)
     [message] = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == 1 and "worker" in message

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.pipeline.building.pieces import Piece
 from coarsen.pipeline.building.parts import PartPlanner
+from coarsen.pipeline.building.pieces import Piece
 from coarsen.store.arrays import ArrayWriter, OffsetsWriter
 
 LENGTHS = np.full(3, 2**30, np.int32)
@@ -37,7 +37,7 @@ def planned(pieces, shard_size):
     planner = PartPlanner(shard_size)
     for number, sizes in enumerate(pieces):
         places = np.arange(len(sizes))
-        planner.add(Piece(number, "train", places, np.array(sizes, np.int32), places), places)
+        planner.add(Piece(number, places, np.array(sizes, np.int32), places, None), places)
     return [
         [(span.selection.piece, at) for span in part for at in span.selection.dialogues]
         for part in planner.parts
