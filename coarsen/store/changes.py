@@ -46,7 +46,11 @@ def _changed_schemes(old: Tools, new: Tools) -> list[str]:
     if list(before) != list(after):
         return [shown(f"the schemes changed from {', '.join(before)} to {', '.join(after)}")]
     edited = [name for name in before if before[name] != after[name]]
-    return [shown(f"the code of the scheme {name} changed") for name in edited]
+    topics = {stream.scheme for stream in new.described if stream.own_tokens}
+    return [
+        "the topics changed" if name in topics else shown(f"the code of the scheme {name} changed")
+        for name in edited
+    ]
 
 
 def _code(tools: Tools) -> dict[str, str]:

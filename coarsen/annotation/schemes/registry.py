@@ -55,6 +55,8 @@ class SchemeEntry:
     """How many tokens at a sequence's end are kept when a batch cuts it."""
     needs_lexicon: bool = False
     plugin: Plugin | None = None
+    code: str | None = None
+    """The SHA-256 of what the user gave: a function, or a folder of topics."""
 
     @property
     def spec(self) -> str | Plugin:
@@ -117,6 +119,6 @@ def find_scheme(spec: object) -> SchemeEntry:
     if isinstance(spec, str) and spec in BUILT_IN:
         return BUILT_IN[spec]
     if plugin := find_plugin(spec, ENTRY_POINTS):
-        return SchemeEntry(plugin.name, lambda domain: UserScheme(plugin), plugin=plugin)
+        return SchemeEntry(plugin.name, lambda _: UserScheme(plugin), plugin=plugin, code=plugin.code)
     names = ", ".join([*BUILT_IN, *installed_names(ENTRY_POINTS)])
     raise CoarsenError(f"There is no scheme {spec!r}. Choose from: {names}, or give FILE.py:NAME.")

@@ -174,7 +174,7 @@ def _describe(entry: SchemeEntry) -> Stream:
     return Stream(
         name=stream_of(entry.name),
         scheme=entry.name,
-        code=entry.plugin.code if entry.plugin else None,
+        code=entry.code,
         own_tokens=entry.own_tokens,
         empty_tokens=entry.empty_tokens,
         suffixes=entry.suffixes,
