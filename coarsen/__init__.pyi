@@ -6,9 +6,8 @@ from .exporters.export import export as export
 from .loaders.dataset import Dataset as Dataset
 from .loaders.packed import Packed as Packed
 from .loaders.sampler import Sampler as Sampler
+from .packing.chats import reply_prompt as reply_prompt
 from .packing.pack import pack as pack
-from .packing.plans import split_plan as split_plan
-from .packing.prompts import reply_prompt as reply_prompt
 from .pipeline.building.build import build as build
 from .pipeline.lines import extract as extract
 from .pipeline.lines import tag as tag
@@ -16,5 +15,6 @@ from .pipeline.lines import tokenize as tokenize
 from .pipeline.utterances import Utterance as Utterance
 from .pipeline.utterances import annotate as annotate
 from .pipeline.utterances import annotate_dialogues as annotate_dialogues
+from .store.chat import split_plan as split_plan
 from .store.verify import verify as verify
 from .version import __version__ as __version__

@@ -1,12 +1,15 @@
 """Batches as PyTorch tensors on a device. Needs the `torch` extra."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from coarsen.core.errors import import_extra
+import numpy as np
+
+from coarsen.core.errors import CoarsenError, import_extra
 from coarsen.loaders.batches import BatchOptions, require_at_least
 from coarsen.loaders.feeding import Gather, Source, bind_options, read_ahead
+from coarsen.loaders.packed import NO_LOSS
 from coarsen.loaders.sampler import Sampler
 
 if TYPE_CHECKING:
@@ -14,9 +17,43 @@ if TYPE_CHECKING:
 else:
     torch = import_extra("torch", "torch")
 
-__all__ = ["Batch", "Loader"]
+__all__ = ["Batch", "Loader", "collate"]
 
 Batch: TypeAlias = dict[str, torch.Tensor]
+_WIDTH_STEP = 128
+
+
+def collate(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Make a `transformers` model's arguments from packed rows, with their dialogues kept apart.
+
+    Give it as `data_collator` to `Trainer` or to TRL's `SFTTrainer`. Plain attention follows
+    `position_ids`, but only without a mask or a cache. Flash attention ignores them in a batch of
+    more than one row, and so gets the dialogues' bounds. Padding that all rows share is cut off.
+
+    Args:
+        rows: Items of a `Packed`, or of its `to_dataset()`.
+    """
+    ids, labels = (
+        np.array([row[key] for row in rows], np.int64) for key in ("input_ids", "labels")
+    )
+    used = int(np.flatnonzero((labels != NO_LOSS).any(axis=0)).max(initial=0)) + 1
+    width = used + -used % _WIDTH_STEP  # Few shapes, since some kernels are built for each.
+    batch = {"input_ids": ids, "labels": labels}
+    if "seq_lengths" in rows[0]:
+        positions = [np.concatenate([*map(np.arange, row["seq_lengths"])]) for row in rows]
+        if any(len(each) != ids.shape[1] for each in positions):
+            raise CoarsenError("The trainer has cut the packed rows. Give it max_length=None.")
+        batch["position_ids"] = np.array(positions)
+    elif "position_ids" in rows[0]:  # `Trainer` drops them for a model that takes none.
+        batch["position_ids"] = np.array([row["position_ids"] for row in rows], np.int64)
+    tensors = {name: torch.from_numpy(array[:, :width].copy()) for name, array in batch.items()}
+    arguments: dict[str, Any] = {**tensors, "use_cache": False}
+    if "position_ids" in tensors:
+        is_start = (tensors["position_ids"] == 0).flatten()
+        bounds = torch.cat([is_start.nonzero().flatten(), torch.tensor([len(is_start)])]).int()
+        arguments |= dict.fromkeys(("cu_seq_lens_q", "cu_seq_lens_k"), bounds)
+        arguments |= dict.fromkeys(("max_length_q", "max_length_k"), int(bounds.diff().max()))
+    return arguments
 
 
 class Loader:

@@ -9,6 +9,7 @@ import torch
 from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
 
 import coarsen
+from coarsen.torch import collate
 
 
 def finetune(packed, output, *, model=None, steps=100, batch_size=1):
@@ -24,8 +25,8 @@ def finetune(packed, output, *, model=None, steps=100, batch_size=1):
         dataloader_pin_memory=torch.cuda.is_available(),
     )
     network = AutoModelForCausalLM.from_pretrained(model or rows.model, dtype=torch.float32)
-    # Give it no tokenizer: it would add an attention mask, which lets a row's dialogues meet.
-    trainer = Trainer(network, arguments, train_dataset=rows)
+    # With another collator, the dialogues of a row may see each other.
+    trainer = Trainer(network, arguments, data_collator=collate, train_dataset=rows)
     trainer.train()
     network.config.use_cache = True  # Training turned it off, and writing is slow without it.
     trainer.save_model()

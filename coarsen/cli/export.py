@@ -7,23 +7,23 @@ import click
 @click.argument("folder", metavar="DIR")
 @click.option(
     "--to",
-    type=click.Choice(["text", "jsonl", "megatron"]),
+    type=click.Choice(["text", "jsonl", "preference", "megatron"]),
     required=True,
-    help="One dialogue a line, chat messages, or Megatron-LM's .bin and .idx.",
+    help="One dialogue a line, chat messages, pairs of replies, or Megatron-LM's .bin and .idx.",
 )
 @click.option("-o", "--output", metavar="OUT", required=True, help="A new or empty folder.")
 @click.option(
     "--plan",
     metavar="SCHEME",
-    help="For jsonl: put these coarse sequences before each reply.",
+    help="For jsonl and preference: put this scheme's tokens before each answer.",
 )
 @click.option("--end-on-reply", is_flag=True, help="For jsonl: drop what follows the last reply.")
-@click.option("--ids", is_flag=True, help="For jsonl: give each line its dialogue_id.")
+@click.option("--ids", is_flag=True, help="For jsonl and preference: give the dialogues' ids.")
 @click.option(
     "--sequence",
-    type=click.Choice(["utterance", "dialogue"]),
-    help="For megatron: what one sequence is. Training with GPTDataset needs dialogue. The "
-    "default, utterance, is fit only for a reader that follows documents.",
+    type=click.Choice(["dialogue", "utterance"]),
+    help="For megatron: what one sequence is. GPTDataset needs dialogue, and utterance is fit "
+    "only for a reader that follows documents.  [default: dialogue]",
 )
 @click.option("--force", is_flag=True, help="Replace an earlier export of the same kind.")
 def command(folder: str, output: str, **options: Any) -> None:
@@ -39,9 +39,3 @@ def command(folder: str, output: str, **options: Any) -> None:
         remarks = [f"{count:,} {note}" for note, count in notes.items() if count]
         size = f"{dialogues:,} dialogue{'s' * (dialogues > 1)}" if dialogues else "empty, no files"
         click.echo("; ".join([f"{split}: {size}", *remarks]), err=True)
-    if options["to"] == "megatron" and not options["sequence"]:
-        click.echo(
-            "Each utterance is a sequence, which is fit for a reader that follows documents. "
-            "Megatron's GPTDataset shuffles sequences: for it, pass --sequence dialogue.",
-            err=True,
-        )

@@ -3,33 +3,19 @@ from typing import Any
 
 import click
 
-from coarsen.cli.options import config_option, only_given
+from coarsen.cli.options import config_option, only_given, setting_options
+from coarsen.core.settings import Group
 
 
 @click.command("pack")
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option("-o", "--output", metavar="OUT", help="A new or empty folder, or a URL.")
-@click.option("--model", metavar="NAME_OR_PATH", help="A Hugging Face model's name, or its folder.")
-@click.option("--context", type=int, metavar="N", help="The tokens in a row.  [default: 1024]")
-@click.option("--plan", metavar="SCHEME", help="Put this scheme's tokens before each reply.")
-@click.option(
-    "--loss",
-    type=click.Choice(["replies", "all"]),
-    help="Where the loss falls.  [default: replies]",
-)
-@click.option(
-    "--date", metavar="YYYY-MM-DD", help="For a template that writes the date.  [default: today]"
-)
+@setting_options(Group.PACKING)
 @click.option(
     "--skip-bad", is_flag=True, help="Count the dialogues that the template refuses, and go on."
 )
 @click.option("--force", is_flag=True, help="Replace other packed rows in OUT.")
-@click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Processes to use. By default, up to one for each usable core.",
-)
+@setting_options(Group.RUNNING)
 @config_option
 @only_given
 def command(**options: Any) -> None:

@@ -7,14 +7,14 @@ from typing import BinaryIO
 import numpy as np
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import Ints
-from coarsen.exporters.destination import Create
+from coarsen.core.ragged import Ints, offsets_of, ranges
+from coarsen.exporters.common import WITH_BAD_REPLY, Create, find_bad_dialogues
 from coarsen.store.layout import id_dtype
 from coarsen.store.manifest import Manifest
 from coarsen.store.mapping import map_part
 from coarsen.store.snapshot import Snapshot
 
-_SEQUENCES = ("utterance", "dialogue")
+_SEQUENCES = ("dialogue", "utterance")
 _HEADER = struct.Struct("<9sQBQQ")
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1
 _TYPE_CODES = {"uint16": 8, "int32": 4}
@@ -25,32 +25,46 @@ def file_names(split: str, stream: str) -> list[str]:
 
 
 def write(
-    snapshot: Snapshot[Manifest], split: str, create: Create, *, sequence: str = "utterance"
+    snapshot: Snapshot[Manifest], split: str, create: Create, *, sequence: str = "dialogue"
 ) -> dict[str, int]:
     if sequence not in _SEQUENCES:
         raise CoarsenError(
             f"There is no sequence {sequence!r}. Choose from: {', '.join(_SEQUENCES)}."
         )
     manifest = snapshot.manifest
+    parts = [(*part, [*find_bad_dialogues(snapshot, part)]) for part in manifest.parts(split)]
     for stream in manifest.streams:
         ids, index = map(create, file_names(split, stream))
         offsets, documents = [], []
-        for paths, counts in manifest.parts(split):
+        for paths, counts, bad in parts:
             for name in (paths.dialogues, paths.offsets(stream), paths.tokens(stream)):
                 snapshot.check_hash(name)
             part = map_part(snapshot, paths, counts)
-            ids.write(part.tokens[stream])
+            tokens = np.asarray(part.tokens[stream])
             bounds, dialogues = np.asarray(part.offsets[stream]), np.asarray(part.dialogues)
+            if bad:
+                good = np.delete(np.arange(len(dialogues) - 1), bad)
+                utterances, dialogues = _select_lists(dialogues, good)
+                places, bounds = _select_lists(bounds, utterances)
+                tokens = tokens[places]
+            ids.write(tokens.data)
             if sequence == "dialogue":
                 bounds, dialogues = bounds[dialogues], np.arange(len(dialogues))
             offsets.append(bounds)
             documents.append(dialogues)
         write_index(index, id_dtype(manifest.vocabularies[stream]), offsets, documents)
-    return {}
+    left_out = sum(len(bad) for *_, bad in parts)
+    return {WITH_BAD_REPLY: left_out} if left_out else {}
+
+
+def _select_lists(offsets: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """Return the places of the chosen lists' items, and the offsets of those lists alone."""
+    lengths = np.diff(offsets)[chosen]
+    return ranges(offsets[chosen], lengths), offsets_of(lengths)
 
 
 def write_index(file: BinaryIO, id_type: str, offsets: list[Ints], dialogues: list[Ints]) -> None:
-    """In each part, `offsets` cuts ids into sequences, and `dialogues` those into documents."""
+    """Write the index. A part's `offsets` cut ids into sequences, and its `dialogues` cut those."""
     dtype = np.dtype(id_type)
     sequences, documents = (sum(len(b) - 1 for b in bounds) for bounds in (offsets, dialogues))
     file.write(_HEADER.pack(_MAGIC, _VERSION, _TYPE_CODES[dtype.name], sequences, documents + 1))
@@ -61,7 +75,7 @@ def write_index(file: BinaryIO, id_type: str, offsets: list[Ints], dialogues: li
 
 
 def _starts(offsets: list[Ints]) -> Iterator[Ints]:
-    """Where each list starts, counting on from one part to the next."""
+    """Yield where each list starts, counting on from one part to the next."""
     before = 0
     for bounds in offsets:
         yield bounds[:-1] + before

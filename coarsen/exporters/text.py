@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.corpora import Corpus, escape
-from coarsen.exporters.destination import Create
+from coarsen.exporters.common import WITH_BAD_REPLY, Create, find_bad_dialogues
 from coarsen.store.columns import texts
 from coarsen.store.layout import column_of
 from coarsen.store.manifest import Manifest
@@ -27,8 +27,12 @@ def write(snapshot: Snapshot[Manifest], split: str, create: Create) -> dict[str,
     corpus, streams = snapshot.manifest.corpus, snapshot.manifest.streams
     files = [[create(name) for name in file_names(split, stream)] for stream in streams]
     _, last_marker = corpus.closing(ends_turn=True, ends_dialogue=True)
+    parts = snapshot.manifest.parts(split)
+    bad = {id_ for part in parts for id_ in find_bad_dialogues(snapshot, part).values()}
     single_turns = 0
-    for _, rows in groupby(_read_utterances(snapshot, split), key=itemgetter(0)):
+    for dialogue_id, rows in groupby(_read_utterances(snapshot, split), key=itemgetter(0)):
+        if dialogue_id in bad:
+            continue
         _, speakers, turns, *by_stream = zip(*rows, strict=True)
         cut = turns.index(turns[-1])
         single_turns += not cut
@@ -38,7 +42,8 @@ def write(snapshot: Snapshot[Manifest], split: str, create: Create) -> dict[str,
             if cut:
                 context.write(_as_line(marked[:cut]))
                 response.write(_as_line(marked[cut:]))
-    return {"of one turn, left out of the context and response files": single_turns}
+    notes = {"of one turn, left out of the context and response files": single_turns}
+    return notes | ({WITH_BAD_REPLY: len(bad)} if bad else {})
 
 
 def _read_utterances(snapshot: Snapshot[Manifest], split: str) -> Iterator[tuple[Any, ...]]:
@@ -59,7 +64,7 @@ def _join_tokens(lists: pa.ListArray) -> pa.Array:
 def _add_markers(
     bodies: Sequence[str], speakers: Sequence[int], turns: Sequence[int], corpus: Corpus
 ) -> Iterator[str]:
-    """Like the MrRNN authors' responses, the last utterance gets no final marker."""
+    """Mark each utterance. As in the MrRNN authors' responses, the last gets no final marker."""
     following = [*turns[1:], turns[-1]]
     for body, speaker, turn, next_turn in zip(bodies, speakers, turns, following, strict=True):
         closing = corpus.closing(ends_turn=next_turn != turn, ends_dialogue=False)

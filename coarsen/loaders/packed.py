@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import index as as_index
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coarsen.core.errors import CoarsenError
+from coarsen.core.errors import CoarsenError, import_extra
 from coarsen.core.paths import StrPath
 from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.store import packed
@@ -116,6 +117,17 @@ class Packed:
             [p.filled() if unit == "tokens" else np.diff(p.offsets) for p in parts]
         )
 
+    def to_dataset(self) -> Any:
+        """Return the rows as a `datasets.Dataset`, which TRL's `SFTTrainer` asks for.
+
+        It has `input_ids`, `labels` and `seq_lengths`, whose last entry is any padding, and it
+        lies in the cache folder of `datasets`.
+        """
+        datasets = import_extra("datasets", "training")
+        numbers = datasets.Sequence(datasets.Value("int32"))
+        features = datasets.Features(dict.fromkeys(("input_ids", "labels", "seq_lengths"), numbers))
+        return datasets.Dataset.from_generator(_list_examples, features, gen_kwargs={"rows": self})
+
     def decode(self, ids: ArrayLike) -> str:
         """Spell out ids as text, with no need of the model's tokenizer.
 
@@ -138,3 +150,9 @@ class Packed:
         index %= len(self)
         number = int(np.searchsorted(self._part_starts, index, side="right")) - 1
         return self._part(number), index - int(self._part_starts[number])
+
+
+def _list_examples(rows: Packed) -> Iterator[dict[str, Ints]]:
+    for row in rows:
+        lengths = np.diff(np.flatnonzero(row["position_ids"] == 0), append=rows.context)
+        yield {"input_ids": row["input_ids"], "labels": row["labels"], "seq_lengths": lengths}

@@ -16,11 +16,14 @@ from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Count
 from coarsen.store.snapshot import Snapshot
 
-KIND, FORMAT_VERSION = "packed", 1
+KIND, FORMAT_VERSION = "packed", 2
 FOLDERS = ("rows", "spelling")
 ARRAYS = ("ids", "kinds", "offsets", "lengths", "dialogue_ids")
 SPELLING_BYTES, SPELLING_OFFSETS = "spelling/bytes.npy", "spelling/offsets.npy"
 """Each id's text in UTF-8, so that `show` needs no tokenizer."""
+DROPPED = "dropped.csv"
+"""All that was left out, by dialogue. Format 2 added it."""
+UNITS = DIALOGUES, REPLIES, MESSAGES, PIECES = ("dialogues", "replies", "messages", "pieces")
 
 KIND_NAMES = ("padding", "context", "plan", "reply", "prompt")
 PADDING, CONTEXT, PLAN, REPLY, PROMPT = range(len(KIND_NAMES))
@@ -41,6 +44,8 @@ class Packing(Struct, frozen=True, kw_only=True):
     loss: str
     date: str | None
     """The day that the template was given, if it asks for one."""
+    leaking_design: str | None = None
+    """The model's type, if that gave each sequence a row of its own."""
     code: str
     versions: dict[str, str]
 
@@ -64,7 +69,13 @@ class PackAccount(Struct, frozen=True):
     dropped_dialogues: dict[str, Count]
     dropped_replies: dict[str, Count]
     dropped_messages: dict[str, Count]
-    """Other than replies, from dialogues that were packed. All three are by reason."""
+    """Other than replies, from dialogues that were packed. All are by reason."""
+    dropped_pieces: dict[str, Count] = {}
+    """Reasoning, text beside a call and tool definitions, of what was packed."""
+    own_sequences: Count = 0
+    """Those that were added for replies that the template cuts."""
+    examples: dict[str, list[int]] = {}
+    """The first few dialogues' ids, by unit and reason."""
 
 
 class PackedManifest(Packing, frozen=True, kw_only=True):
@@ -85,11 +96,12 @@ class PackedManifest(Packing, frozen=True, kw_only=True):
         if any(set(part.tokens) != set(KIND_NAMES) for *_, part in self.parts()):
             raise ValueError("a part's kinds of token are not the format's")
         arrays = (array_path(split, n, name) for split, n, _ in self.parts() for name in ARRAYS)
-        if not set(self.files) == set(self.sizes) == {*arrays, SPELLING_BYTES, SPELLING_OFFSETS}:
+        others = [SPELLING_BYTES, SPELLING_OFFSETS, *[DROPPED] * (self.format_version > 1)]
+        if not set(self.files) == set(self.sizes) == {*arrays, *others}:
             raise ValueError("its list of files does not fit its parts")
 
     def parts(self, *splits: str) -> list[tuple[str, int, PackedPart]]:
-        """The split, number and counts of each part of these splits, or of all splits."""
+        """List the split, number and counts of each part of these splits, or of all splits."""
         return [(s, n, part) for s in splits or SPLITS for n, part in enumerate(self.splits[s])]
 
     def total(self, *splits: str) -> PackedPart:
@@ -102,7 +114,7 @@ class PackedManifest(Packing, frozen=True, kw_only=True):
         )
 
     def imbalance(self) -> str | None:
-        """How the counts fail to add up, if they do."""
+        """Say how the counts fail to add up, if they do."""
         account = self.account
         for unit, read, packed, dropped in (
             ("dialogues", account.dialogues, self.total().dialogues, account.dropped_dialogues),
@@ -118,17 +130,18 @@ def array_path(split: str, number: int, name: str) -> str:
 
 
 def fingerprint_of(files: Mapping[str, str]) -> str:
-    """Of the rows. Their files' bytes depend on nothing but their numbers."""
+    """Return the rows' fingerprint. Their files' bytes depend on nothing but their numbers."""
     listed = sorted(f"{name} {digest}" for name, digest in files.items() if name.startswith("rows"))
     return sha256("\n".join(listed).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 
 def changed_packing(old: Packing, new: Packing) -> list[str]:
-    """How two recipes differ, in words. The model's name alone decides nothing."""
+    """Say how two recipes differ. The model's name alone decides nothing."""
     digested = {
         "data_set": "the data set",
         "tokenizer": "the tokenizer",
         "template": "the chat template",
+        "leaking_design": "the model's design",
         "code": "the code of coarsen",
     }
     changes = [

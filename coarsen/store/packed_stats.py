@@ -5,7 +5,17 @@ from msgspec import Struct
 from coarsen.core.printing import table_lines
 from coarsen.core.terminal import shown
 from coarsen.store.layout import SPLITS
-from coarsen.store.packed import KIND_NAMES, PLAN, PackAccount, PackedManifest, PackedPart
+from coarsen.store.packed import (
+    DROPPED,
+    KIND_NAMES,
+    PLAN,
+    UNITS,
+    PackAccount,
+    PackedManifest,
+    PackedPart,
+)
+
+_LABELS = ("dialogues ", "replies ", "other messages ", "")
 
 
 class PackedSize(Struct, frozen=True):
@@ -42,25 +52,24 @@ def measure_packed(manifest: PackedManifest) -> PackedStats:
         plan=manifest.plan,
         loss=manifest.loss,
         fingerprint=manifest.fingerprint,
-        total=_size(manifest.total()),
-        splits={split: _size(manifest.total(split)) for split in SPLITS},
+        total=_measure_part(manifest.total()),
+        splits={split: _measure_part(manifest.total(split)) for split in SPLITS},
         account=manifest.account,
     )
 
 
 def packed_lines(stats: PackedStats) -> list[str]:
     header = ["split", "rows", "dialogues", "tokens", "fill", "learned", "plans in learned"]
-    rows = [_row(name, size) for name, size in (stats.splits | {"all": stats.total}).items()]
+    rows = [_list_cells(name, size) for name, size in (stats.splits | {"all": stats.total}).items()]
     account, plans = stats.account, f"{stats.plan} plans" if stats.plan else "no plans"
     left_out = [
-        shown(f"Left out, {unit} {reason}: {count:,}")
-        for unit, reasons in (
-            ("dialogues", account.dropped_dialogues),
-            ("replies", account.dropped_replies),
-            ("other messages", account.dropped_messages),
-        )
-        for reason, count in reasons.items()
+        shown(f"Left out, {label}{reason}: {count:,}{_list_examples(account, unit, reason)}")
+        for unit, label in zip(UNITS, _LABELS, strict=True)
+        for reason, count in getattr(account, f"dropped_{unit}").items()
     ]
+    if account.examples:
+        left_out.append(f"{DROPPED} lists them all by dialogue_id.")
+    own = [f"Sequences added for replies that the template cuts: {account.own_sequences:,}"]
     return [
         shown(
             f"Rows of {stats.context:,} for {stats.model}, with {plans} and loss on {stats.loss}"
@@ -68,12 +77,18 @@ def packed_lines(stats: PackedStats) -> list[str]:
         *table_lines(header, rows, figures=True, rule=False),
         f"Replies learned: {account.learned_replies:,} of {account.replies:,}",
         f"Dialogues cut between turns: {account.cut:,}",
+        *(own if account.own_sequences else ()),
         *(left_out or ["Nothing was left out."]),
         shown(f"Fingerprint: {stats.fingerprint}"),
     ]
 
 
-def _size(part: PackedPart) -> PackedSize:
+def _list_examples(account: PackAccount, unit: str, reason: str) -> str:
+    ids = account.examples.get(f"{unit} {reason}")
+    return f" (as in dialogue{'s' * (len(ids) > 1)} {', '.join(map(str, ids))})" if ids else ""
+
+
+def _measure_part(part: PackedPart) -> PackedSize:
     places = sum(part.tokens.values())
     filled = places - part.tokens["padding"]
     learned = sum(part.tokens[kind] for kind in KIND_NAMES[PLAN:])
@@ -88,7 +103,7 @@ def _size(part: PackedPart) -> PackedSize:
     )
 
 
-def _row(name: str, size: PackedSize) -> list[str]:
+def _list_cells(name: str, size: PackedSize) -> list[str]:
     counts = (size.rows, size.dialogues, sum(size.tokens.values()) - size.tokens["padding"])
     shares = (size.fill, size.learned_share, size.plan_share)
     return [name, *(f"{n:,}" for n in counts), *("-" if s is None else f"{s:.1%}" for s in shares)]

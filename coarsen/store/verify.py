@@ -36,7 +36,7 @@ from coarsen.store.layout import (
 )
 from coarsen.store.manifest import Manifest, Part, parse_manifest
 from coarsen.store.packed import PackedManifest
-from coarsen.store.packed_verify import packed_faults
+from coarsen.store.packed_rows import packed_faults
 from coarsen.store.schema import schema_of
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import read_vocabulary

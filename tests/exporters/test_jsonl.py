@@ -41,14 +41,18 @@ def test_all_who_answer_are_one_assistant(build_text, out):
     assert chats(out / "train.jsonl") == [expected]
 
 
-@pytest.mark.parametrize("scheme", ["noun", "activity-entity"])
-def test_each_reply_opens_with_its_own_plan(run, build_text, out, scheme):
-    texts = ["grub is broken", "install firefox", "I removed the kernel"]
+@pytest.mark.parametrize(
+    ("scheme", "plan"),
+    [
+        ("noun", "[present firefox past kernel]"),
+        ("activity-entity", "[present install firefox past delete kernel]"),
+    ],
+)
+def test_each_reply_opens_with_its_own_plan(run, build_text, out, scheme, plan):
+    texts = ["grub is broken", "I install firefox", "I removed the kernel"]
     folder = build_text("{} __eou__ __eot__ {} __eou__ {} __eou__ __eot__\n".format(*texts))
     run("export", folder, "--to", "jsonl", "--plan", scheme, "-o", out)
-    extracted = run("extract", "--scheme", scheme, "-", stdin="\n".join(texts)).stdout
-    _, first, second = (line.split(" __eou__")[0] for line in extracted.splitlines())
-    reply = f"<plan>{first} | {second}</plan>\n{texts[1]}\n{texts[2]}"
+    reply = f"{plan} {texts[1]}\n{texts[2]}"
     assert chats(out / "train.jsonl") == [[("user", texts[0]), ("assistant", reply)]]
 
 
@@ -87,7 +91,7 @@ def test_only_the_assistant_plans_and_only_its_message_is_a_reply(run, build_tex
     found = chats(out / "train.jsonl")
     assert [len(chat) for chat in found] == [3, 1, 4, 3]
     for role, content in (message for chat in found for message in chat):
-        assert content.startswith("<plan>") == (role == "assistant")
+        assert content.startswith("[") == (role == "assistant")
 
 
 def test_ids_are_the_data_sets_own(run, example, out):

@@ -36,7 +36,7 @@ def read_documents(prefix):
 
 
 def test_documents_are_dialogues_and_sequences_are_utterances(example, out):
-    export(example, out, to="megatron")
+    export(example, out, to="megatron", sequence="utterance")
     for split in ("train", "validation", "test"):
         dataset = Dataset(example, split)
         for stream in dataset.streams:
@@ -49,7 +49,7 @@ def test_documents_are_dialogues_and_sequences_are_utterances(example, out):
 def test_the_type_follows_the_vocabulary(build_text, out, ids, code):
     words = " ".join(f"{number:05}" for number in range(ids - 4))
     folder = build_text(f"{words} __eou__ 00000 __eou__\n", tokenizer="none", max_words=None)
-    export(folder, out, to="megatron")
+    export(folder, out, to="megatron", sequence="utterance")
     assert read_documents(out / "train.words") == (code, [[[*range(4, ids), 2], [4, 2, 3]]])
     assert {path.name.split(".")[0] for path in out.iterdir()} == {"train"}
 
@@ -66,13 +66,10 @@ def test_byte_offsets_pass_four_gigabytes():
     )
 
 
-def test_a_dialogue_can_be_one_sequence(run, example, out, tmp_path):
-    told = run("export", example, "--to", "megatron", "--sequence", "dialogue", "-o", out).stderr
+def test_by_default_a_dialogue_is_one_sequence(run, example, out):
+    run("export", example, "--to", "megatron", "-o", out)
     expected = [[dialogue["noun"].tolist()] for dialogue in Dataset(example)]
     assert read_documents(out / "train.noun") == (8, expected)
-    assert "GPTDataset" not in told
-    told = run("export", example, "--to", "megatron", "-o", tmp_path / "default").stderr
-    assert "for it, pass --sequence dialogue" in told
 
 
 @pytest.mark.parametrize("sequence", ["utterance", "dialogue"])

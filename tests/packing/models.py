@@ -20,21 +20,18 @@ CHATML = (
 )
 TEMPLATES = {
     "chatml": CHATML,
-    "trimming": CHATML.replace("'\\n' + m.content", "'\\n\\n' + m.content | trim"),
+    "trimming": CHATML.replace("'\\n' + m.content", "'\\n\\n' + m.content | trim").replace(
+        "assistant{{ '\\n", "assistant{{ '\\n\\n"
+    ),
     "instruct": (
         "<s>{% for m in messages %}{% if m.role == 'assistant' %} {{ m.content }}</s>"
         "{% else %}[INST] {{ m.content }} [/INST]{% endif %}{% endfor %}"
-    ),
-    # As reasoning models do, it rewrites replies, and treats the last one apart.
-    "thinking": (
-        "{% for m in messages %}<|im_start|>{{ m.role + '\\n' }}"
-        "{% if loop.last and m.role == 'assistant' %}<think></think>{% endif %}"
-        "{{ m.content.split('</think>')[-1] }}<|im_end|>{% endfor %}"
     ),
     "marked": (
         "{% for m in messages %}<|im_start|>{{ m.role + '\\n' }}{% if m.role == 'assistant' %}"
         "{% generation %}{{ m.content }}<|im_end|>{% endgeneration %}"
         "{% else %}{{ m.content }}<|im_end|>{% endif %}{% endfor %}"
+        "{% if add_generation_prompt %}<|im_start|>assistant{{ '\\n' }}{% endif %}"
     ),
 }
 

@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coarsen
-from coarsen.packing.chats import ChatEncoder
+from coarsen.packing.chats import ChatEncoder, Written, make_turn
 from coarsen.packing.model import describe_tokenizer
-from coarsen.packing.plans import with_plan
 from coarsen.packing.template import Turn
 from coarsen.store.packed import CONTEXT, PLAN, REPLY
 from tests.packing.helpers import runs_of
-from tests.packing.models import BUILDS, END, EOS, SPECIAL, START, TEMPLATES, make_tokenizer
+from tests.packing.models import BUILDS, CHATML, END, EOS, SPECIAL, START, TEMPLATES, make_tokenizer
 
 PIECES = [*" \n\t\r\x1c\xa0.'[]<!é\u0301語🙂", "  ", "\n\n", "'s", "the", "42", "user", "</think>"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
@@ -28,16 +27,16 @@ def encoder_for(build, style):
 
 
 def as_turns(texts):
-    return [Turn(("user", "assistant")[n % 2], text) for n, text in enumerate(texts)]
+    return [make_turn(("user", "assistant")[n % 2], text, {}) for n, text in enumerate(texts)]
 
 
 def as_messages(turns):
-    return [{"role": turn.role, "content": turn.content} for turn in turns]
+    return [{"role": turn.role, "content": turn.thinking + turn.content} for turn in turns]
 
 
 def encode(encoder, turns):
-    chat = encoder.write(turns)
-    kinds = encoder.mark(chat, encoder.template.find(turns, chat.text), 0, learn_prompts=False)
+    chat = Written(encoder, turns)
+    kinds = chat.mark(range(len(turns)), {}, learn_prompts=False)
     return np.frombuffer(chat.tokens.ids, np.int32).tolist(), list(kinds)
 
 
@@ -74,10 +73,12 @@ def test_each_reply_is_learned_with_its_end_of_turn_token(build, style):
     assert [text.removeprefix(" ") for text in learned] == [CHAT[1] + end, CHAT[3] + end]
 
 
-def test_a_reply_that_the_template_rewrites_is_found():
-    tokenizer, encoder = encoder_for("bytes", "thinking")
-    ids, kinds = encode(encoder, as_turns(["hi", "hmm</think>hello", "and?", "bye"]))
-    assert list(map(tokenizer.decode, runs_of(REPLY, ids, kinds))) == [f"hello{END}", f"bye{END}"]
+def test_a_message_is_found_though_the_template_looks_at_how_it_starts():
+    template = CHATML.replace("m.content }}", "m.content }}{{ '!' * (m.content[0] == 'r') }}")
+    tokenizer = make_tokenizer(template=template)
+    ids, kinds = encode(ChatEncoder(describe_tokenizer(tokenizer)), as_turns([*CHAT[:3], " b"]))
+    learned = list(map(tokenizer.decode, runs_of(REPLY, ids, kinds)))
+    assert learned == [f"{CHAT[1]}!{END}", f" b{END}"]
 
 
 def test_a_model_without_a_template_gets_the_plain_one():
@@ -109,10 +110,10 @@ def test_a_prompt_is_the_start_of_what_training_saw(style, plan):
     tokenizer, encoder = encoder_for("bytes", style)
     turns = [
         Turn("user", f"hi {END}"),
-        with_plan("assistant", "hello", "greet"),
+        make_turn("assistant", "hello", {}, "[greet]"),
         Turn("user", "so"),
     ]
-    ids, kinds = encode(encoder, [*turns, with_plan("assistant", "run it", plan or "")])
+    ids, kinds = encode(encoder, [*turns, make_turn("assistant", "run it", {}, f"[{plan or ''}]")])
     messages = [
         {"role": "user", "content": f"hi {END}"},
         {"role": "assistant", "content": "hello", "plan": "greet"},

@@ -12,7 +12,7 @@ from coarsen import CoarsenError
         ({"model": None}, "pack has no model. Give .* --model"),
         ({"context": 0}, "context is 0. Give a whole number from 2"),
         ({"context": 10**9}, "from 2 to 1,048,576"),
-        ({"loss": "none"}, "Give replies or all"),
+        ({"loss": "none"}, "Choose from: replies, all"),
         ({"date": "26/07/2024"}, "Give a day such as"),
         ({"plan": "words"}, "no words sequences for --plan. Choose from: noun"),
     ],
@@ -26,7 +26,7 @@ def test_a_bad_option_is_refused_before_the_model_is_loaded(options, message, ub
     ("line", "message"),
     [
         ("contxt = 5", "no key 'contxt'. The nearest known one is context"),
-        ("context = 'long'", r"coarsen.toml: in \[pack\], context is 'long'"),
+        ("context = 'long'", r"coarsen.toml: in \[pack\], --context is 'long'"),
     ],
 )
 def test_a_bad_recipe_is_named(line, message, ubuntu, tmp_path):

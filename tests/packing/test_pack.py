@@ -11,8 +11,9 @@ import pytest
 
 import coarsen
 from coarsen import CoarsenError, Packed
-from coarsen.packing import parts, tasks
+from coarsen.packing import parts
 from coarsen.packing.model import load_model
+from coarsen.store import chat
 from tests.packing.helpers import (
     build_chats,
     contents,
@@ -192,7 +193,7 @@ def test_the_bytes_depend_on_neither_workers_nor_tasks(ubuntu, model, tmp_path, 
     options = {"model": model, "context": 40, "plan": "noun", "loss": "all"}
     result = coarsen.pack(ubuntu, tmp_path / "one", workers=1, **options)
     assert len(result.manifest.splits["train"]) > 1
-    monkeypatch.setattr(tasks, "TASK_UTTERANCES", 3)
+    monkeypatch.setattr(chat, "BATCH_BYTES", 100)
     coarsen.pack(ubuntu, tmp_path / "two", workers=2, **options)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
     rows = Packed(tmp_path / "two")

@@ -123,7 +123,7 @@ def test_a_reader_refuses_zeroed_offsets(frozen):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=2), "Upgrade coarsen"),
+        (lambda m: m.update(format_version=3), "Upgrade coarsen"),
         (lambda m: m["files"].update({"../other.npy": ""}), "list of files"),
         (lambda m: m["account"].update(replies=1), "does not add up"),
         (lambda m: m.update(fingerprint="0" * 16), "and the files"),

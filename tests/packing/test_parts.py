@@ -2,12 +2,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.packing.best_fit import best_fit
+from coarsen.packing.parts import fit_rows
 
 
 @given(st.lists(st.integers(1, 50), max_size=60))
 def test_every_sequence_is_in_one_row_and_no_two_rows_would_fit_in_one(lengths):
-    rows = best_fit(np.array(lengths, int), 50)
+    rows = fit_rows(np.array(lengths, int), 50)
     assert sorted(number for row in rows for number in row) == list(range(len(lengths)))
     filled = sorted(sum(lengths[number] for number in row) for row in rows)
     assert all(0 < each <= 50 for each in filled)
@@ -15,4 +15,4 @@ def test_every_sequence_is_in_one_row_and_no_two_rows_would_fit_in_one(lengths):
 
 
 def test_a_sequence_goes_into_the_fullest_row_with_room():
-    assert best_fit(np.array([12, 10, 9, 1]), 20) == [[0], [1, 2, 3]]
+    assert fit_rows(np.array([12, 10, 9, 1]), 20) == [[0], [1, 2, 3]]
