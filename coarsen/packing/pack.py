@@ -19,7 +19,7 @@ import msgspec
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import Messages
 from coarsen.core.paths import PACKAGE, StrPath
-from coarsen.core.processes import executor, ordered_map, usable_cores
+from coarsen.core.processes import usable_cores
 from coarsen.core.recipe import read_recipe
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import quoted, shown
@@ -29,12 +29,13 @@ from coarsen.packing.chats import ChatEncoder
 from coarsen.packing.model import ChatModel, load_model
 from coarsen.packing.parts import FolderWriter
 from coarsen.packing.sequences import Job, Sequences, convert_chat
-from coarsen.pipeline.progress import progress_bar
+from coarsen.pipeline.driver import Driver
+from coarsen.pipeline.up_to_date import find_up_to_date
 from coarsen.store import packed
 from coarsen.store.chat import find_plan_stream, make_threads, read_whole_threads
 from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Manifest
-from coarsen.store.packed import PackedManifest, Packing, changed_packing, open_packed
+from coarsen.store.packed import PackedManifest, Packing, changed_packing
 from coarsen.store.packed_stats import measure_packed, packed_lines
 from coarsen.store.snapshot import Snapshot, open_data_set
 from coarsen.version import __version__
@@ -135,7 +136,8 @@ def pack(
     )
     packing = _describe_packing(job, settings)
     with claimed(output, PACKED_FOLDER) as out:
-        kept = _keep_if_same(out, packing, force=settings.force) if out.is_taken() else None
+        list_changes = partial(changed_packing, new=packing)
+        kept = find_up_to_date(out, packed.parse_packed, list_changes, force=settings.force)
         manifest = kept or _write(source, job, packing, out, settings.workers, progress)
     return PackResult(manifest, kept is not None, out.label, _list_notes(job.model, packing))
 
@@ -215,21 +217,6 @@ def _list_notes(model: ChatModel, packing: Packing) -> list[str]:
     return notes
 
 
-def _keep_if_same(out: Output, packing: Packing, *, force: bool) -> PackedManifest | None:
-    """Return the manifest, if the folder holds just these rows. To replace others takes `force`."""
-    try:
-        old = open_packed(out.location).manifest
-    except CoarsenError:
-        faults = ["its manifest is missing, damaged or of a newer format"]
-    else:
-        faults = changed_packing(old, packing) or out.faults(old.files, old.sizes, thorough=force)
-        if not faults:
-            out.clear_work()
-            return old
-    out.allow_replacing(faults, force=force)
-    return None
-
-
 def _write(
     source: Snapshot[Manifest],
     job: Job,
@@ -240,28 +227,25 @@ def _write(
 ) -> PackedManifest:
     total = source.manifest.total()
     workers = workers or max(1, min(usable_cores(), total.utterances // _UTTERANCES_A_WORKER))
-    writer = FolderWriter(out.work_on((packing, job.skip_bad)), job)
-    # The job goes through a file, as a tokenizer takes megabytes.
-    (job_file := out.work.scratch() / "job.pickle").parent.mkdir(exist_ok=True)
-    job_file.write_bytes(pickle.dumps(job))
+    work = out.work_on((packing, job.skip_bad))
+    writer, job_file = FolderWriter(work, job), work / "job.pickle"
     try:
+        job_file.write_bytes(pickle.dumps(job))  # Too large, with its tokenizer, for each task.
         with (
             source.reading(),
-            executor(workers) as pool,
-            progress_bar(total.dialogues, show=progress, unit=" dialogues") as advance,
+            Driver(workers, progress=progress) as driver,
+            driver.progress(total.dialogues, " dialogues") as advance,
         ):
-            spelling = pool.submit(_spell_vocabulary, job_file)
             for split in SPLITS:
                 parts, dialogues = writer.resume(split)
                 advance(dialogues)
                 batches = read_whole_threads(source, split, job.plan.name if job.plan else None)
-                # Enough tasks wait for the workers to stay busy while a part is written.
-                run = partial(_convert_batch, job_file)
-                done = ordered_map(pool, run, _skip(batches, dialogues), ahead=4 * workers + 4)
+                done = driver.map(partial(_convert_batch, job_file), _skip(batches, dialogues))
                 writer.write_split(split, parts, _count_off(done, advance))
-            writer.write_spelling(spelling.result())
+            writer.write_spelling(*driver.map(_spell_vocabulary, [job_file]))
     finally:
         _load_job.cache_clear()
+        job_file.unlink(missing_ok=True)
     manifest = writer.finish(packing)
     if fault := _find_fault(source, manifest):
         out.clear_work()
