@@ -34,6 +34,7 @@ def _unpack(messages):
     rows = [dict.fromkeys(COLUMNS) | row for row in messages.without("time").batch.to_pylist()]
     for number, row in enumerate(rows):
         row["time"] = times[number] if messages.has("time") else None
+        del row["dialogue_id"]  # It shows where the batches were cut.
         row["kept"] = tuple(row[name] for name in row if name.startswith(KEPT))
     first, said = rows[0], [row for row in rows if row["text"] is not None]
     gaps = None if first["opening"] is None else [first["opening"], *(r["closing"] for r in said)]

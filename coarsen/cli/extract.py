@@ -6,11 +6,11 @@ from coarsen.cli.filters import filter_command, run_filter
 from coarsen.core.settings import Group
 
 
-@filter_command("extract", Group.ANNOTATING)
+@filter_command("extract", Group.ANNOTATING, Group.TOPICS)
 @click.option(
     "--scheme",
-    help="What to keep of the words: noun, activity-entity, keywords, an installed scheme's "
-    "name, or FILE.py:NAME.",
+    help="What to keep of the words: noun, activity-entity, keywords, topic with --topics, "
+    "an installed scheme's name, or FILE.py:NAME.",
 )
 def command(**options: Any) -> None:
     """Print the coarse sequences, one dialogue a line.

@@ -29,6 +29,7 @@ class Group(Enum):
     CLEANING = "Cleaning"
     TOKENIZING = "Tokenizing"
     ANNOTATING = "Annotating"
+    TOPICS = "Topics"
     DATA_SET = "Data set"
     BUILDING = "Building"
     PACKING = "Packing"
@@ -36,6 +37,7 @@ class Group(Enum):
 
 
 STREAMING = (Group.READING, Group.CLEANING, Group.TOKENIZING, Group.ANNOTATING, Group.RUNNING)
+EXTRACTING = (*STREAMING, Group.TOPICS)
 OF_A_BUILD = tuple(group for group in Group if group is not Group.PACKING)
 
 
@@ -198,7 +200,7 @@ class Settings:
 
     topics: Any = _setting(
         None,
-        Group.ANNOTATING,
+        Group.TOPICS,
         "A folder made by `coarsen topics`, which adds the stream topic.",
         metavar="DIR",
         is_path=True,
@@ -208,8 +210,8 @@ class Settings:
     scheme: tuple[Any, ...] = _setting(
         (),
         Group.DATA_SET,
-        "A coarse stream to write: noun, activity-entity, keywords, an installed scheme's name, "
-        "or FILE.py:NAME. By default the corpus's own.",
+        "A coarse stream to write: noun, activity-entity, keywords, topic, an installed "
+        "scheme's name, or FILE.py:NAME. By default the corpus's own.",
         is_plugin=True,
         is_recorded=False,
     )

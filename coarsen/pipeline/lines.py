@@ -15,7 +15,7 @@ from coarsen.core.corpora import Corpus, escape
 from coarsen.core.messages import Messages
 from coarsen.core.paths import Paths
 from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, strings
-from coarsen.core.settings import STREAMING
+from coarsen.core.settings import EXTRACTING, STREAMING
 from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.pipeline.driver import Batch, open_inputs, stream
 
@@ -51,7 +51,7 @@ def tag(inputs: Paths, *, progress: bool = False, **options: Any) -> Lines:
     return _lines(_render_tags, inputs, options, progress)
 
 
-@takes_settings(*STREAMING)
+@takes_settings(*EXTRACTING)
 def extract(
     inputs: Paths, *, scheme: str | Callable[..., Any], progress: bool = False, **options: Any
 ) -> Lines:
@@ -59,8 +59,8 @@ def extract(
 
     Args:
         inputs: Files, folders, globs or URLs, or "-" for standard input.
-        scheme: "noun", "activity-entity", "keywords", an installed scheme's name,
-            "FILE.py:NAME", or a function.
+        scheme: "noun", "activity-entity", "keywords", "topic" with `topics`, an installed
+            scheme's name, "FILE.py:NAME", or a function.
         progress: Show a bar, if standard error is a terminal.
     """
     return _lines(_render_coarse, inputs, options, progress, scheme)
@@ -77,7 +77,7 @@ def _render_tags(annotator: Annotator, dialogues: Messages) -> tuple[Strings, In
 
 
 def _render_coarse(annotator: Annotator, dialogues: Messages) -> tuple[Strings, Ints]:
-    [coarse] = annotator.annotate_dialogues(dialogues, annotator.schemes).coarse.values()
+    [coarse] = annotator.annotate_dialogues(dialogues, annotator.schemes[:1]).coarse.values()
     # Only a user's scheme can spell a marker.
     labels = _escape_all(coarse.labels.tolist()) if annotator.entries[0].plugin else coarse.labels
     return labels[coarse.ids], coarse.offsets
@@ -95,7 +95,7 @@ def _escape_all(words: list[str]) -> Strings:
 def _lines(
     render: Render, paths: Paths, options: dict[str, Any], progress: bool, *schemes: object
 ) -> Lines:
-    settings = replace(settings_from(options, STREAMING), scheme=schemes)
+    settings = replace(settings_from(options, EXTRACTING if schemes else STREAMING), scheme=schemes)
     inputs, settings = open_inputs(paths, settings)
     yield from stream(
         inputs, settings, partial(_render_batch, render), progress=progress, blank=str

@@ -8,13 +8,13 @@ from coarsen.annotation.annotator import Annotation, Annotator, annotator_for
 from coarsen.annotation.tagging import TAGS
 from coarsen.core.paths import Paths
 from coarsen.core.ragged import split, strings
-from coarsen.core.settings import STREAMING, Group
+from coarsen.core.settings import EXTRACTING, Group
 from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.pipeline.driver import Batch, in_places, open_inputs, prepare, stream
 
 Schemes: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
 
-_OF_TEXTS = (Group.TOKENIZING, Group.ANNOTATING)
+_OF_TEXTS = (Group.TOKENIZING, Group.ANNOTATING, Group.TOPICS)
 
 
 class Utterance(NamedTuple):
@@ -53,7 +53,7 @@ def annotate(
     return _utterances(annotator.annotate(list(texts), annotator.schemes), list(texts))
 
 
-@takes_settings(*STREAMING)
+@takes_settings(*EXTRACTING)
 def annotate_dialogues(
     inputs: Paths, *, scheme: Schemes = (), progress: bool = False, **options: Any
 ) -> Iterator[list[Utterance]]:
@@ -65,7 +65,7 @@ def annotate_dialogues(
         progress: Show a bar, if standard error is a terminal.
     """
     # Python objects take longer to send between processes than to make.
-    settings = replace(settings_from(options, STREAMING), scheme=scheme, workers=1)  # type: ignore[arg-type]
+    settings = replace(settings_from(options, EXTRACTING), scheme=scheme, workers=1)  # type: ignore[arg-type]
     opened, settings = open_inputs(inputs, settings)
     yield from stream(opened, settings, _annotate_batch, progress=progress, blank=list)
 

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from operator import attrgetter
 
 import pytest
 
@@ -97,7 +98,10 @@ def test_each_message_keeps_its_role_and_what_is_not_carried_is_counted(write):
 
 def test_the_details_of_the_support_tweets(write):
     dialogues, _ = read(write("a.csv", as_csv(SUPPORT)), keep="inbound")
-    assert [details[:5] for details in dialogues[0].details] == [
+    assert [
+        attrgetter("author", "role", "time", "message_id", "reply_to")(each)
+        for each in dialogues[0].details
+    ] == [
         ("115", "user", MICROSECONDS, "1", None),
         ("Shop", "assistant", MICROSECONDS, "2", "1"),
     ]
@@ -123,8 +127,12 @@ def test_the_details_of_the_ubuntu_archive_and_of_kaggles_copy(write):
         "a.csv", "folder,dialogueID,date,from,to,text\n3,1,2017-10-31T22:10:47Z,Ann,,hi\n"
     )
     for dialogue in read([raw, kaggle])[0]:
-        assert dialogue.details[0][:3] == ("Ann", None, MICROSECONDS)
-        assert dialogue.bodies == dialogue.texts
+        assert attrgetter("author", "role", "time")(dialogue.details[0]) == (
+            "Ann",
+            None,
+            MICROSECONDS,
+        )
+        assert dialogue.details[0].addressee is None
 
 
 def test_a_field_changes_a_known_layout(write):

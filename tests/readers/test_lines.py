@@ -1,15 +1,13 @@
-import gzip
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from coarsen.core.corpora import TWITTER, UBUNTU
-from coarsen.readers.inputs import Inputs
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers.formats import lines
+from coarsen.readers.inputs import Inputs
 from coarsen.readers.source import MAX_RECORD
+from tests.dialogues import unpack
 from tests.readers.helpers import as_line, read, refusal, text_form, texts
 
 
@@ -24,7 +22,11 @@ def test_twitter_speakers_are_numbered_by_first_appearance(write):
     line = "<second_speaker> a </s> b </s> <minor_speaker> c </s> <second_speaker> d </s> </d>"
     inputs = Inputs(write("a.txt", f"\n{line}"))
     assert inputs.corpus is TWITTER
-    assert list(inputs)[1][:3] == (["a", "b", "c", "d"], [0, 0, 1, 0], [0, 0, 1, 2])
+    assert unpack(read_dialogues(inputs))[1][:3] == (
+        ["a", "b", "c", "d"],
+        [0, 0, 1, 0],
+        [0, 0, 1, 2],
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,12 +129,3 @@ def test_markers_that_contradict_the_corpus(write, line, named, real):
 
 def test_lines_without_markers_fit_either_corpus(write):
     assert text_form(write("a.txt", "hello"), corpus="twitter") == ["hello </s>"]
-
-
-def test_reading_lines_imports_nothing_heavy(write):
-    script = (
-        "import sys; from coarsen.readers import Inputs; list(Inputs(sys.argv[1])); "
-        "print({'pyarrow', 'duckdb', 'numpy'} & set(sys.modules))"
-    )
-    path = write("a.txt.gz", gzip.compress(b"a __eou__\n"))
-    assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "set()\n"

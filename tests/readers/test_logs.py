@@ -191,7 +191,7 @@ def test_without_a_date_there_is_no_time_but_the_clock_runs(save_logs, read_fold
     folder = save_logs({"2020-01-01/backup/logs/#a.txt": log_at("23:59", "00:01")})
     [messages], _ = read_folder(folder / "2020-01-01/backup/logs")
     assert [row["time"] for row in messages] == [None, None]
-    assert messages[1].minute - messages[0].minute == 2
+    assert messages[1]["minute"] - messages[0]["minute"] == 2
 
 
 def test_only_consecutive_days_of_one_channel_run_on(save_logs, read_folder):

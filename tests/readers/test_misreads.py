@@ -140,6 +140,7 @@ def test_parquet_that_expands_is_refused_in_little_memory(faults, tmp_path):
     pyarrow.parquet.write_table(pyarrow.table({"a": texts}), tmp_path / "a.parquet", **options)
     script = """
 import sys, pyarrow
+from coarsen.joining.planning import read_dialogues
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 from coarsen.readers.inputs import Inputs

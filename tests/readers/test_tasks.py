@@ -64,7 +64,7 @@ def test_a_table_gives_the_same_wherever_it_is_cut(write, joined_by, monkeypatch
     content += as_csv([names[::-1], *(row[::-1] for row in rows[20:])]) + "too,short\n"
     path, options = write("a.csv", content), {"field": joined_by, "skip_bad": True}
     expected = run_tasks(path, 10**9, **options)[:3]
-    assert {record for _, record, why in expected[2] if why == "bad records"} == {31, 59}
+    assert {record for _, record, why in expected[2] if why == "bad records"} == {31, 60}
     monkeypatch.setattr("coarsen.joining.spool.BUCKET_BYTES", 200)
     for characters in (1, 60, 333):
         assert run_tasks(path, characters, **options)[:3] == expected

@@ -5,7 +5,9 @@ import zipfile
 
 import pytest
 
+from coarsen.joining.planning import read_dialogues
 from coarsen.readers.inputs import Inputs
+from tests.dialogues import unpack
 from tests.readers.helpers import as_csv, read, refusal, text_form, texts
 
 CONTEXT = "hi __eou__ anyone? __eou__ __eot__ "
@@ -93,7 +95,7 @@ def test_an_archive_gives_what_its_folder_gives(write, pipe_in, tmp_path, top):
 def test_an_archive_is_one_file_with_the_format_of_its_members(write):
     inputs = Inputs(path := write("a.tar", as_tar(RAW_NAMES)))
     assert [(file.path, file.format) for file in inputs.files] == [(path, "ubuntu-raw")]
-    assert len(list(inputs)) == 3
+    assert len(unpack(read_dialogues(inputs))) == 3
 
 
 @pytest.mark.parametrize(
