@@ -74,6 +74,7 @@ _DECLARED = (
     # The id of the first message of a reply chain's thread.
     Column("root"),
     # The name of a `Joining`, where a message is not joined as the rest of its format is.
+    # In a dialogue that replies, silences or the disentangler made, which of them did.
     Column("joining"),
     # Whether an export marks its author as a bot. Null where it does not say.
     Column("is_bot", pa.bool_()),

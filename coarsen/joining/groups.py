@@ -111,4 +111,5 @@ def _cut_at_silences(messages: Messages) -> Messages:
     for row in np.flatnonzero(is_start | (is_late & messages.is_null("reply_to"))).tolist():
         if is_start[row] or turns[row - 1] != turns[start]:
             is_start[start := row] = True
-    return messages.with_columns({"dialogue_id": np.cumsum(is_start)})
+    joining = [Joining.CHATS.name] * len(messages)
+    return messages.with_columns({"dialogue_id": np.cumsum(is_start), "joining": joining})

@@ -21,6 +21,7 @@ from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
 from coarsen.joining.spool import Keys, Spool
 from coarsen.readers.dialogues import number_speakers, with_places
+from coarsen.readers.format import Joining
 
 MAX_REPETITION = 1_000
 """A deep thread with a branch at every step has chains that grow with the square of its size."""
@@ -77,7 +78,11 @@ class ReadThreads:
             owners = np.arange(len(leaves)).repeat(self.depths[leaves])
             roots = self.messages.take(self.roots[leaves])
             chains = self.messages.take(rows).with_columns(
-                {"dialogue_id": owners, "root": roots["message_id"].take(owners)}
+                {
+                    "dialogue_id": owners,
+                    "root": roots["message_id"].take(owners),
+                    "joining": pa.repeat(Joining.REPLIES.name, len(rows)),
+                }
             )
             yield number_speakers(with_places(chains, roots))
         reasons = {

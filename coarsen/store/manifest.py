@@ -134,6 +134,8 @@ class Manifest(Recipe, frozen=True, kw_only=True):
     sizes: dict[str, Count]
     """Their bytes, which are quick to check. Empty in format 1."""
 
+    shared_prompts: dict[str, Count] = {}
+    """For validation and test, the dialogues whose prompt is in an earlier split too."""
     split_rule: int = 1
     """Which rule draws its splits. A data set keeps the one that it was built with."""
 

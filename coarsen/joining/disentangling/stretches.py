@@ -22,6 +22,7 @@ from coarsen.joining.disentangling.events import AHEAD, REACH
 from coarsen.joining.disentangling.model import load_built_in
 from coarsen.joining.disentangling.participants import Participants
 from coarsen.readers.dialogues import number_speakers, with_places
+from coarsen.readers.format import Joining
 
 BLOCK_MESSAGES = 2000
 BLOCK_CHARACTERS = 500_000
@@ -129,6 +130,7 @@ def find_dialogues(stretch: Stretch, report: Report, settings: Settings) -> Mess
         for place, message, _, reply_to, participants in conversation:
             rows.append(place - first)
             found["dialogue_id"].append(number)
+            found["joining"].append(Joining.STREAM.name)
             found["reply_to"].append(reply_to)
             found["addressee"].append(participants.find_addressee(message["text"], said))
             if settings.mask:

@@ -68,7 +68,7 @@ class Written(NamedTuple):
     vocabularies: dict[str, int]
     report: Report
     dropped_records: Counter[str]
-    duplicates: dict[str, int]
+    duplicates: Duplicates
 
 
 class Steps:
@@ -194,14 +194,14 @@ class Steps:
                 advance(1)
                 yield plan.paths, receipt
 
-    def _crossing_duplicates(self, plans: list[PartPlan]) -> dict[str, int]:
+    def _crossing_duplicates(self, plans: list[PartPlan]) -> Duplicates:
         duplicates = Duplicates()
         for split, hashes in stored_hashes(self._old) if self._old else ():
             duplicates.add(split, hashes)
         for plan in plans:
             for span in plan.spans:
                 duplicates.add(plan.paths.split, span.hashes)
-        return duplicates.crossing()
+        return duplicates
 
 
 def _write_dropped(tables: list[pa.Table], path: Path) -> Counter[str]:
@@ -270,7 +270,8 @@ def write_manifest(
         ),
         left_out=_summed(old.left_out if old else {}, report.left_out),
         masked=_summed(old.masked if old else {}, report.masked),
-        duplicates=written.duplicates,
+        duplicates=written.duplicates.crossing(),
+        shared_prompts=written.duplicates.shared_prompts(),
         files=files,
         sizes=sizes,
     )
