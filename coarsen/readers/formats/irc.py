@@ -14,8 +14,8 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import date, timedelta
 from functools import lru_cache
-from itertools import count
-from typing import NamedTuple
+from itertools import count, islice
+from typing import NamedTuple, TypeAlias
 
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.messages import Row
@@ -139,15 +139,21 @@ def _read_stamp(parts: tuple[str, ...]) -> Stamp:
 def _read_body(body: str) -> Said | Event:
     for pattern in (_IN_ANGLES, _ACTION, _BEFORE_TAB, _IN_PARENTHESES):
         if message := pattern.match(body):
-            return Said(message["nick"], body[message.end() :].strip(), pattern is _ACTION)
+            text = body[message.end() :].strip()
+            return Said(_without_host(message["nick"]), text, pattern is _ACTION)
     if _EVENT.match(body):
         return _read_event(body)
     raise BadRecord(f"{quoted(body.strip())} has no <nick> after its time")
 
 
+def _without_host(nick: str) -> str:
+    """Return `ann` for `ann!n=ann@example.org`. No nick has a "!" of its own."""
+    return nick.partition("!")[0] or nick
+
+
 def _read_event(body: str) -> Event:
     if change := _NICK_CHANGE.match(body):
-        return Event(NICK_CHANGES, (change["old"], change["new"]))
+        return Event(NICK_CHANGES, (_without_host(change["old"]), _without_host(change["new"])))
     if _OWN_NICK_CHANGE.match(body):
         return Event(NICK_CHANGES)
     return Event(JOINS_AND_PARTS if _JOIN_OR_PART.match(body) else NOTICES)
@@ -279,13 +285,72 @@ class Speakers:
             self._by_nick[new.casefold()] = speaker
 
 
+Line: TypeAlias = tuple[int, tuple[Stamp, Said | Event]]
+_STYLE = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d-\x1f\u200b-\u200d\u2060\ufeff]")
+_RELAYED = re.compile(
+    r"(?:[\[(][\w#/.-]{1,30}[\])] ?(?=<))?"  # The other network, as in "[discord] <ann> hi".
+    r"(?:<@?(?P<angled>[^\s<>][^<>]{0,39})>|[\[(](?P<bracketed>[^\s\[\]()][^\[\]()]{0,39})[\])]):? "
+)
+_NAME_OF_A_BRIDGE = re.compile(
+    r"(?i)(?:relay|bridge|gateway|discord|slack|telegram|matrix|gitter|matter)[-_]?"
+    r"(?:irc|relay|bridge|bot|most)?[-_`\d]*$"
+)
+_LINES_JUDGED_TOGETHER = 2000
+
+
+class Bridges:
+    """The bots that relay another network's people, as in `<relay> <ann> hello`.
+
+    People paste such lines too. So a bridge has a telling name, or it says next to nothing else and
+    relays people who are not in the channel, whom others answer or who talk on for minutes.
+    """
+
+    def __init__(self) -> None:
+        self._nicks: set[str] = set()
+
+    def unwrap(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """Yield the lines, with each relayed message as its own writer's."""
+        while block := list(islice(lines, _LINES_JUDGED_TOGETHER)):
+            said = [(stamp, each) for _, (stamp, each) in block if isinstance(each, Said)]
+            suspects = {each.nick for _, each in said if _read_relayed(each)} - self._nicks
+            self._nicks.update(nick for nick in suspects if _is_a_bridge(nick, said))
+            for number, (stamp, content) in block:
+                is_bridged = isinstance(content, Said) and content.nick in self._nicks
+                yield number, (stamp, (is_bridged and _read_relayed(content)) or content)
+
+
+def _read_relayed(said: Said | Event) -> Said | None:
+    if isinstance(said, Event) or said.text[:1].isalnum():
+        return None
+    if relayed := _RELAYED.match(text := _STYLE.sub("", said.text)):
+        nick = _without_host(relayed["angled"] or relayed["bracketed"])
+        return Said(nick.strip(), text[relayed.end() :].strip())
+    return None
+
+
+def _is_a_bridge(nick: str, said: list[tuple[Stamp, Said]]) -> bool:
+    own = [(stamp, each) for stamp, each in said if each.nick == nick]
+    relayed = [(stamp, each, inner) for stamp, each in own if (inner := _read_relayed(each))]
+    if _NAME_OF_A_BRIDGE.search(nick) and 2 * len(relayed) >= len(own):
+        return True
+    if 5 * len(relayed) < 4 * len(own):
+        return False
+    people = {inner.nick.casefold() for *_, inner in relayed}
+    if any(each.nick.casefold() in people for _, each in said):
+        return False
+    calls = tuple(f"{person}{mark}" for person in people for mark in ":,")
+    is_answered = any(each.text.casefold().startswith(calls) for _, each in said)
+    minutes = {(stamp.seconds or 0) // 60 for stamp, each, _ in relayed if "> " in each.text}
+    return is_answered or (len(people) > 1 and len(minutes) > 2)
+
+
 def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Iterator[Row]:
     """Read consecutive days of one channel. Each line that is no message is counted."""
-    speakers, counts_to_twelve = Speakers(), False
+    speakers, bridges, counts_to_twelve = Speakers(), Bridges(), False
     for log in logs:
         file, is_night = log.file, _opens_at_midnight(log, settings, counts_to_twelve)
         clock = Clock(log.day, opens_at_midnight=is_night)
-        for number, (stamp, content) in _parse_file(file, settings, report):
+        for number, (stamp, content) in bridges.unwrap(_parse_file(file, settings, report)):
             clock.advance(stamp)
             if isinstance(content, Event):
                 report.drop(content.reason, file.name, number)
@@ -308,9 +373,7 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
         counts_to_twelve = clock.may_count_to_twelve and clock.now % DAY >= HALF_DAY + HOUR
 
 
-def _parse_file(
-    file: InputFile, settings: Settings, report: Report
-) -> Iterator[tuple[int, tuple[Stamp, Said | Event]]]:
+def _parse_file(file: InputFile, settings: Settings, report: Report) -> Iterator[Line]:
     with file.opened() as stored:
         source = Source(decompressed(stored), file.name, file.label, settings, report)
         yield from source.parsed(source.filled_lines(), lambda line: parse(source.checked(line)))
