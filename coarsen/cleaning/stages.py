@@ -31,7 +31,7 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     stages: list[Stage] = []
     remove_bots = BotRemover(corpus, settings.bot) if "bots" in settings.drop else None
     if settings.mask is not None:
-        stages.append(Masker(settings.mask, remove_bots))
+        stages.append(Masker(settings, remove_bots))
     elif remove_bots:
         stages.append(remove_bots)
     if settings.min_turns:

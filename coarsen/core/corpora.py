@@ -17,6 +17,9 @@ MASKS = {
     "ips": "<ip>",
     "phones": "<phone>",
     "secrets": "<secret>",
+    "cards": "<card>",
+    "addresses": "<address>",
+    "accounts": "<account>",
     "names": "<name>",
 }
 """The placeholder for each kind of `--mask`."""

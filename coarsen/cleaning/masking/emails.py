@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from coarsen.cleaning.masking.spans import Span, after, before
+from coarsen.cleaning.masking.spans import Finder, Span, after, before, verbose
+from coarsen.cleaning.masking.words import fold, is_ordinary
 
 # The search goes from one @ to the next, and reads the part before it backwards.
 _DOMAIN = re.compile(r"(?:@|%40)(?:\w[\w-]{0,62}+\.){1,8}(?P<top>[^\W\d_]{2,24}+)(?![^\W_])")
@@ -16,12 +17,19 @@ _NO_TOP_LEVEL_DOMAIN = re.compile(
 _LOGIN_BEFORE = re.compile(
     r"(?:\b(?:ssh|sftp|scp|ssh-copy-id|mosh)(?: +-\w+(?: +[\w./~:]+)?)* +|://[^\s/?]*)$"
 )
+_PROVIDERS = "gmail|hotmail|yahoo|outlook|icloud|protonmail"
+_DOT = r"(?: [ ]? [(\[{] dot [)\]}] [ ]? | [ ]dot[ ] )"
+_SPELT_OUT = verbose(
+    rf"""(?i) (?<![\w.+-]) [\w.+-]{{1,64}}+ (?: {_DOT} \w{{1,30}}+ ){{0,2}}
+         (?: (?: [ ]? [(\[{{] at [)\]}}] [ ]? | [ ]@[ ] ) (?: [\w-]{{1,63}}+ (?:\.|{_DOT}) ){{1,4}}
+           | [ ]at[ ] (?: [\w-]{{1,63}}+ {_DOT} ){{1,4}}
+           | [ ]at[ ] (?:{_PROVIDERS}) \. (?:co\.)? )
+         (?: com | org | net | edu | gov | info | [a-z]{{2}} ) (?![\w/])"""
+)
 _PATH_OR_PROMPT_AFTER = re.compile(r":[~/]|:[\w.-]+/| [~/]\S*\][#$]")
 
 
 def find_emails(text: str) -> Iterator[Span]:
-    if "@" not in text and "%40" not in text:
-        return
     for domain in _DOMAIN.finditer(text):
         at, end = domain.span()
         mailbox = _MAILBOX_REVERSED.match(text[max(at - _LONGEST_MAILBOX, 0) : at][::-1])
@@ -31,3 +39,20 @@ def find_emails(text: str) -> Iterator[Span]:
         is_login = _LOGIN_BEFORE.search(before(text, start))
         if start < at and not is_login and not _PATH_OR_PROMPT_AFTER.match(after(text, end)):
             yield start, end
+
+
+def find_spelt_emails(text: str) -> Iterator[Span]:
+    """Find `ann at example dot org` and `ann[at]example.org`, but not `look @ example.org`."""
+    for match in _SPELT_OUT.finditer(text):
+        first, _, rest = match[0].partition(" ")
+        if not rest.startswith(("at ", "@ ")) or not is_ordinary(fold(first)):
+            yield match.span()
+
+
+FINDERS = (
+    Finder((r"\S(?:@|%40)\S",), find_emails),
+    Finder(
+        (rf"(?i)[(\[{{](?:at|dot)[)\]}}]| dot | @ | at (?:{_PROVIDERS})",),
+        find_spelt_emails,
+    ),
+)

@@ -8,9 +8,13 @@ import ipaddress
 import re
 from collections.abc import Iterator
 
-from coarsen.cleaning.masking.spans import Span, after, before
+from coarsen.cleaning.masking.spans import DIGIT, Finder, Span, after, before
 
-_FOUR_NUMBERS = re.compile(r"(?<![^\W_])(?<!\d\.)(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\d|\.\d)")
+_FOUR_NUMBERS = re.compile(r"(?<!\d)(?<!\d\.)(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\d|\.\d)")
+# A provider's name for a line, as in c-84-17-52-9.dsl.example.net, or as IRC's gateways spell it.
+_IN_A_HOST = re.compile(
+    r"(?<!\d)(?:[0-9]{1,3}-){3}[0-9]{1,3}(?=[a-z-]{0,20}(?:\.[\w-]{1,63}){1,6}\.[a-z]{2,3}\b)"
+)
 _IPV6 = re.compile(r"(?<![^\W_])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}(?![^\W_])", re.IGNORECASE)
 # Not `is_global`, whose answers differ between releases of Python.
 _NOT_PUBLIC = [
@@ -24,9 +28,9 @@ _NOT_PUBLIC = [
 ]
 _VERSION_BEFORE = re.compile(
     r"(?i)\b(?:v|ver|version|kernel|release|build|firmware|driver|firefox|chrome|flash)s?"
-    r"(?: is)?[ :=(/-]{1,3}(?:\d:)?$"
+    r"(?: is)?[ :=(/-]{0,3}(?:\d:)?$"
 )
-_PACKAGE_BEFORE = re.compile(r"(?:[A-Za-z\d][-_]|\b\d:)$")
+_PACKAGE_BEFORE = re.compile(r"(?:[A-Za-z\d][-_]|[A-Za-z]|\b\d:)$")
 _PACKAGE_AFTER = re.compile(r"[-+~_]?[A-Za-z]|[-+~]\d")
 _NETWORK_WORD = re.compile(
     r"(?i)\b(?:ips?|ipv4|inet|addr|address(?:es)?|ping(?:ing|ed|s)?|(?:open)?dns|(?:name)?servers?"
@@ -38,17 +42,21 @@ _KERNELS = ("2.4.", "2.6.")
 _LARGEST_IN_A_VERSION = (12, 32)
 
 
-def find_ips(text: str) -> Iterator[Span]:
-    if text.count(".") >= 3:
-        for match in _FOUR_NUMBERS.finditer(text):
-            lead, rest = before(text, match.start()), after(text, match.end())
-            if _is_public(match[0]) and not _is_version(match[0], lead, rest):
-                yield match.span()
-    if text.count(":") >= 2:
-        for match in _IPV6.finditer(text):
-            address = match[0] if match[0].endswith("::") else match[0].removesuffix(":")
-            if _is_public(address):
-                yield match.start(), match.start() + len(address)
+def find_ipv4(text: str) -> Iterator[Span]:
+    for match in _FOUR_NUMBERS.finditer(text):
+        lead, rest = before(text, match.start()), after(text, match.end())
+        if _is_public(match[0]) and not _is_version(match[0], lead, rest):
+            yield match.span()
+    for match in _IN_A_HOST.finditer(text):
+        if _is_public(".".join(str(int(number)) for number in match[0].split("-"))):
+            yield match.span()
+
+
+def find_ipv6(text: str) -> Iterator[Span]:
+    for match in _IPV6.finditer(text):
+        address = match[0] if match[0].endswith("::") else match[0].removesuffix(":")
+        if _is_public(address):
+            yield match.start(), match.start() + len(address)
 
 
 def _is_public(spelling: str) -> bool:
@@ -70,3 +78,9 @@ def _is_version(numbers: str, lead: str, rest: str) -> bool:
     if numbers.startswith(_KERNELS) or _PACKAGE_BEFORE.search(lead) or _PACKAGE_AFTER.match(rest):
         return True
     return not _NETWORK_WORD.search(" ".join(lead.split()[-6:] + rest.split()[:4]))
+
+
+FINDERS = (
+    Finder((DIGIT, r"\d[.-]\d+[.-]\d+[.-]\d"), find_ipv4),
+    Finder((DIGIT, r"[[:xdigit:]]:[[:xdigit:]]*:"), find_ipv6),
+)

@@ -1,103 +1,241 @@
-"""The names of a dialogue's authors, addressees and bystanders, and every @handle.
+"""The people of one dialogue, and the spellings by which its texts may name them.
 
-A name is also found without its decoration (`ann` for `ann_` or `Ann42`), and a full name by its
-parts. One that is also an ordinary word, such as `will` or `ubuntu`, counts only where it plainly
-names someone.
+A name is also found without its decoration (`ann` for `ann_` or `Ann42`), by its parts, and with
+its parts joined in another way (`Ann Lee` for `ann_lee`). A spelling that is also an ordinary word,
+such as `will` or `ubuntu`, counts only where it plainly names someone.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import lru_cache
 from string import digits
+from typing import NamedTuple, TypeAlias
 
-from coarsen.cleaning.masking.literals import Literals, fold
-from coarsen.cleaning.masking.spans import Span, after, before
-from coarsen.core.english import general_english
+from coarsen.cleaning.masking.disguises import read_plainly
+from coarsen.cleaning.masking.handles import find_code
+from coarsen.cleaning.masking.spans import Span, after, before, verbose
+from coarsen.cleaning.masking.words import (
+    SYSTEM_WORDS,
+    fold,
+    is_any_word,
+    is_everyday,
+    is_made_of_words,
+    is_ordinary,
+    is_technical,
+    split_words,
+    squash,
+    word_set,
+)
+from coarsen.core.corpora import PLACEHOLDER_PATTERN
 
-_HANDLE = re.compile(
-    r"""(?<![\w@/])(?<!\w[.+-]) @ (?: (?P<handle>\w{2,}+(?:-\w++)*+) (?::\w[\w-]*+(?:\.[\w-]++)++)?
-                              (?!\(|\.\d|\.(?:com|org|net)\b) )
-      | <@!?\w{5,30}>  # Discord and Slack""",
-    re.VERBOSE,
+PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
+
+
+class Needs(IntEnum):
+    """What must show that a spelling is meant as a name."""
+
+    NOTHING = 0
+    A_CAPITAL = 1
+    A_CALL = 2
+    """Words that call someone, as in `will: try this` or `thanks will`."""
+
+
+class Likeness(IntEnum):
+    EXACT = 0
+    RESPELT = 1
+    PART = 2
+
+
+class Spelling(NamedTuple):
+    likeness: Likeness
+    needs: Needs
+    person: str
+
+
+_Listed: TypeAlias = tuple[str, Likeness, Needs]
+_ROLES = word_set("user assistant system tool human gpt bot agent customer client support")
+_PARTICLES = word_set(
+    "mr mrs ms miss dr prof sir jr sr the of and from at van von der den de la al"
 )
-_NO_HANDLE = re.compile(
-    r"(?i)\d{1,4}|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x)|_+|all|everyone|here|channel|home|work"
-    r"|reboot|hourly|daily|weekly|monthly|yearly|media|import|param|property|override|localhost|inc"
+_OF_A_FIRM = word_set("""
+    air airlines airways ask assist bank bot care cares cs customer desk help helpers helps inc ltd
+    news official service services shop store support team trains tweets uk us
+""")
+_NO_PART = _ROLES | _PARTICLES | _OF_A_FIRM
+_SIGNS = "_-`^[]{}\\~. "
+_LONGEST_NAME, _SHORTEST_NAME, _MOST_PARTS = 100, 3, 6
+
+_TITLE_BEFORE = re.compile(r"(?i)\b(?:mrs?|ms|mx|miss|dr|prof|sir|madam|name is|name's)\.? $")
+_CALL_BEFORE = verbose(
+    r"""(?i) (?: \b (?: hi | hiya | hey | hello | dear | thanks | thank[ ]you | thx | ty | bye
+            | cheers
+                      | sorry | regards | sincerely | best | yours | wishes | welcome | morning
+                      | afternoon | evening | (?P<weak> i[ ]am | i['’]?m | this[ ]is
+                          | call[ ]me ) ) [,!.]? \s+
+               | (?P<sign> \| | (?:^|\s) [-~^—*/] ) [ ]? ) \Z"""
 )
-_SIGNS = "_-`^[]{}"
-_PART = re.compile(r"[^\W\d_]{3,}")
-_LONGEST_NAME = 100
-_SHORTEST_NAME, _SHORTEST_NUMBER = 3, 5
-_GREETING_BEFORE = re.compile(
-    r"(?i)(?:\b(?:hi|hey|hello|dear|thanks|thank you|thx|bye),? |@|\| ?)$"
+_PAUSE_AFTER = re.compile(r"\s*(?:[,:;!?)]|\.(?!\w)|$|\n|- )")
+_OPENS_A_LINE = re.compile(r"(?:^|\n)\s*\Z")
+_MID_SENTENCE = re.compile(r"[\w,;:&] [(\"“]?\Z")
+_ACTS_AFTER = re.compile(
+    r"['’]s\b|[,:]| (?:here|and|is|was|has|had|will|would|can|says|said|told|wrote|\w{3,}ed)\b"
 )
-_PAUSE_AFTER = re.compile(r"\s*(?:[,:;!?]|\.(?!\w)|$)")
-_MID_SENTENCE = re.compile(r"[a-z,] $")
-_FEWEST_USES = 5
-_TECHNICAL_WORDS = """
-    admin agent android anonymous apache apt assistant bash bot chrome compiz debian dpkg firefox
-    gnome google gpt grub guest human intel java kde kernel kubuntu linux lol mac mint newb newbie
-    noob nvidia perl python root samba sudo ubuntu unity unix vim windows xorg xubuntu
-"""
+_HOME_BEFORE = re.compile(r"(?i)(?:(?:[/\\](?:home|users)|/media|/mail)[/\\]+|(?<![^\s/])~)$")
+_HOST_AFTER = re.compile(r"@[\w-]|-(?:laptop|desktop|pc)\b")
+_PATH_BEFORE = re.compile(
+    r"(?<![\w/.])/(?:(?:usr|etc|s?bin|lib\d*|var|opt|dev|proc|sys|boot)/\S*)?$"
+)
 
 
 class Names:
-    def __init__(self, given: Iterable[str], mentions: Iterable[str]) -> None:
-        self._spellings = {spelling for name in given for spelling in _spellings_of(name)}
-        # Among a channel's thousands of nicknames, any word is likely to be one.
-        nearby = {name for name in mentions if not _is_any_word(fold(name))}
-        self._literals = Literals(self._spellings | nearby)
+    """The spellings of a dialogue's people. A person is known by the first name given for them."""
 
-    def find(self, text: str) -> Iterator[Span]:
-        for start, end in self._literals.find(text):
-            name, lead, rest = text[start:end], before(text, start), after(text, end)
-            if not _is_ordinary(fold(name)) or self._names_someone(name, lead, rest):
-                is_handle = lead.endswith("@") and not lead[-2:-1].isalnum()
-                yield start - is_handle, end + len(rest) - len(rest.lstrip("_"))
-        if "@" in text:
-            for match in _HANDLE.finditer(text):
-                if not _NO_HANDLE.fullmatch(match["handle"] or ""):
-                    yield match.span()
+    def __init__(self) -> None:
+        self.spellings: dict[str, Spelling] = {}
+        self._people: dict[str, str] = {}
 
-    def _names_someone(self, word: str, lead: str, rest: str) -> bool:
-        if not lead and (not rest or rest[0] in ":,"):
-            return not word.isdigit() and (not rest or not rest[1:2].strip())
-        if _GREETING_BEFORE.search(lead) and _PAUSE_AFTER.match(rest):
-            return True
-        is_proper = word.istitle() and word in self._spellings and len(word) >= _SHORTEST_NAME
-        return (
-            is_proper
-            and fold(word) not in _TECHNICAL_WORDS.split()
-            and bool(_MID_SENTENCE.search(lead))
-        )
+    def add(self, name: str, *, takes_part: bool = False, person: str | None = None) -> str:
+        """Learn a name, and return whose it is.
+
+        One who takes part is far likelier to be meant than a bystander with a word for a name.
+        """
+        if not takes_part and name in self._people:
+            return self._people[name]
+        spellings = _list_spellings(name, takes_part)
+        person = self._people[name] = person or self._recognize(spellings) or fold(name)
+        for text, likeness, needs in spellings:
+            old = self.spellings.get(text)
+            if old is None:
+                self.spellings[text] = Spelling(likeness, needs, person)
+            elif old.person != person or needs < old.needs:
+                owner = person if likeness < old.likeness else old.person
+                # An Ann may be either of Ann Lee and Ann Berg, and so gets a number of her own.
+                if likeness is old.likeness is Likeness.PART and old.person != person:
+                    owner = f"any {text}"
+                likeness, needs = min(likeness, old.likeness), min(needs, old.needs)
+                self.spellings[text] = Spelling(likeness, needs, owner)
+        return person
+
+    def _recognize(self, spellings: tuple[_Listed, ...]) -> str | None:
+        """Return the person who is already known by this name, or by a longer or shorter one."""
+        for text, likeness, _ in spellings:
+            old = self.spellings.get(text)
+            if old and min(likeness, old.likeness) is not Likeness.PART:
+                return old.person
+        return None
+
+    def locate(self, spelling: str, text: str, start: int, end: int) -> Span | None:
+        """Return all that is to be masked at this place of a spelling, if it is a name there."""
+        needs = self.spellings[spelling].needs
+        lead, rest = before(text, start), after(text, end)
+        if needs and not _names_someone(text[start:end], needs, lead, rest):
+            return None
+        if "/" in lead and is_technical(spelling) and _PATH_BEFORE.search(lead):
+            return None
+        is_handle = lead.endswith("@") and not lead[-2:-1].isalnum()
+        return start - is_handle, end + len(rest) - len(rest.lstrip(digits).lstrip("_"))
 
 
-def _spellings_of(name: str) -> Iterator[str]:
-    name = name.strip().removeprefix("@")
-    yield name
-    if len(name) > _LONGEST_NAME:
-        return
-    account = re.split("[@:|]", name)[0]  # Without a server, or a status as in `ann|away`.
-    yield account
-    for decoration in (_SIGNS, _SIGNS + digits):
-        if len(core := account.strip(decoration)) >= _SHORTEST_NAME:
-            yield core
-    if " " in account:
-        yield from _PART.findall(account)
+def _names_someone(word: str, needs: Needs, lead: str, rest: str) -> bool:
+    """Whether an ordinary word is meant as a name between these words."""
+    is_software = fold(word) in SYSTEM_WORDS
+    if lead.endswith("@") and not lead[-2:-1].isalnum():
+        return not re.match(r"[\w(/]", rest)
+    if word.isdigit() or re.match(r"[\d_]|['’](?!s\b)\w", rest):
+        return False
+    if lead.endswith("<") and rest.startswith(">"):  # A quoted line of a log.
+        return not lead[:-1].strip("0123456789:[] ") and rest.startswith("> ") and word != "name"
+    if not lead and (not rest or (rest[0] in ":," and not rest[1:2].strip())):
+        return True
+    if _PAUSE_AFTER.match(rest) and (call := _CALL_BEFORE.search(lead)):
+        return not is_software or not (call["weak"] or call["sign"])
+    if is_software:
+        return False
+    if _HOST_AFTER.match(rest) or _HOME_BEFORE.search(lead):
+        return True
+    if _TITLE_BEFORE.search(lead) and (word[0].isupper() or not is_everyday(fold(word))):
+        return True
+    if needs is Needs.A_CALL or not word.istitle() or len(word) < 2:
+        return False
+    is_signature = _OPENS_A_LINE.search(lead) and not rest.partition("\n")[0].strip()
+    return bool(_MID_SENTENCE.search(lead) or _ACTS_AFTER.match(rest) or is_signature)
 
 
-def _is_ordinary(name: str) -> bool:
+@lru_cache(maxsize=1 << 14)
+def _list_spellings(name: str, takes_part: bool) -> tuple[_Listed, ...]:
+    """Return each folded spelling, its likeness and what it needs. The likest come first."""
+    name = (name if name.isascii() and name.isprintable() else read_plainly(name).text).strip()
+    name = name[2:-1].lstrip("!") if name.startswith("<@") else name.removeprefix("@")
+    if not name or fold(name) in _ROLES or len(name) > _LONGEST_NAME:
+        return ()
     if name.isdigit():
-        return len(name) < _SHORTEST_NUMBER
-    return len(name) < _SHORTEST_NAME or name in _ordinary_words()
+        return ((name, Likeness.EXACT, Needs.A_CALL if is_ordinary(name) else Needs.NOTHING),)
+    # Without a server or an address, or a status as in `ann|away`.
+    account = re.split(r"[@:|#!]| <", name)[0].strip() or name
+    words, is_spaced = split_words(account), " " in account
+    cores = (account.strip(_SIGNS), account.strip(_SIGNS + digits))
+    wholes = [name, account, *(core for core in cores if len(core) >= _SHORTEST_NAME)]
+    if 1 < len(words) <= _MOST_PARTS:
+        # `new_user` does not make a name of every "new user".
+        glues = ["", *"_.-"] if is_made_of_words(account) and not is_spaced else ["", *"_.- "]
+        wholes += [glue.join(words) for glue in glues]
+
+    def choose_needs(is_a_word: bool) -> Needs:
+        may_be_proper = takes_part or account.istitle()
+        return (Needs.A_CAPITAL if may_be_proper else Needs.A_CALL) if is_a_word else Needs.NOTHING
+
+    spellings: dict[str, tuple[Likeness, Needs]] = {}
+    for whole in map(fold, wholes):
+        needs = choose_needs(is_ordinary(whole) if takes_part else is_any_word(whole))
+        spellings.setdefault(whole, (Likeness.RESPELT if spellings else Likeness.EXACT, needs))
+    for part in _list_parts(list(map(fold, words)), is_spaced):
+        needs = choose_needs(is_ordinary(part) if is_spaced and takes_part else is_any_word(part))
+        spellings.setdefault(part, (Likeness.PART, needs))
+    return tuple((text, *rest) for text, rest in spellings.items())
 
 
-def _is_any_word(name: str) -> bool:
-    return _is_ordinary(name) or name in general_english().common
+def _list_parts(words: list[str], is_spaced: bool) -> Iterator[str]:
+    # "Spotify" names no person, though the account is SpotifyCares.
+    if 1 < len(words) <= _MOST_PARTS and (is_spaced or _OF_A_FIRM.isdisjoint(words)):
+        yield from (word for word in words if len(word) > 1 and word not in _NO_PART)
+        if is_spaced and len(words[-1]) > _SHORTEST_NAME:
+            yield words[0][0] + words[-1]  # The usual login.
 
 
-@cache
-def _ordinary_words() -> frozenset[str]:
-    english = general_english()
-    words = (word for word in english.common if english.counts[word] >= _FEWEST_USES)
-    return frozenset([*words, *_TECHNICAL_WORDS.split()])
+class Unmasked:
+    """The values that stay: those of `--unmask` in any case and spacing, and placeholders."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._squashed = set(map(squash, names)) - {""}
+        spelt = ("[ _.'-]?".join(re.findall(r"[^\W_]+", fold(name))) for name in names)
+        either = "|".join(sorted(filter(None, spelt), key=len, reverse=True))
+        self._pattern = re.compile(rf"(?<!\w)@?(?:{either})(?!\w)")
+
+    def __contains__(self, value: str) -> bool:
+        is_placeholder = value.startswith("<") and PLACEHOLDER.fullmatch(value)
+        return bool(is_placeholder or (self._squashed and squash(value) in self._squashed))
+
+    def find(self, text: str) -> set[int]:
+        """Return the places of the characters that spell one of these names."""
+        matches = self._pattern.finditer(fold(text)) if self._squashed else ()
+        return {place for match in matches for place in range(*match.span())}
+
+
+def sift_people(text: str, spans: Iterable[Span], unmasked: Unmasked) -> Iterator[Span]:
+    """Yield the model's names, but for code, software and placeholders, and what is to stay."""
+    is_in_code, staying = find_code(text), unmasked.find(text)
+    for start, end in spans:
+        name, lead = text[start:end], before(text, start)
+        is_software = fold(name) in SYSTEM_WORDS or (name.islower() and is_technical(name))
+        is_in_a_path = "/" in lead and _PATH_BEFORE.search(lead) and name.islower()
+        is_code = is_in_code(start) and " " not in name and not lead.endswith(("'", '"'))
+        if is_software or is_in_a_path or is_code or PLACEHOLDER.match(text, max(start - 1, 0)):
+            continue
+        own = (
+            [at for at in range(start, end) if at not in staying and text[at] != " "]
+            if staying
+            else [start, end - 1]
+        )
+        if own:
+            yield own[0], own[-1] + 1

@@ -1,0 +1,252 @@
+"""Find all that is to be masked in the texts of a batch.
+
+1. Each text is read without its disguises, and also as it was written.
+2. Values are found by their form, by the name of their field and by the question that they answer.
+3. Many show what they are in only one of their places, such as a phone number after "call". So
+   what was found anywhere in a dialogue is then looked for everywhere in it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from coarsen.cleaning.masking import (
+    accounts,
+    addresses,
+    cards,
+    context,
+    disguises,
+    emails,
+    handles,
+    ips,
+    phones,
+    secrets,
+)
+from coarsen.cleaning.masking.json_cells import KEY
+from coarsen.cleaning.masking.literals import find_literals
+from coarsen.cleaning.masking.names import Names, Needs, Unmasked, sift_people
+from coarsen.cleaning.masking.people import find_people
+from coarsen.cleaning.masking.spans import Found, Sieve, Span, merge_overlaps
+from coarsen.cleaning.masking.words import fold, is_any_word, squash
+
+NAMES = "names"
+FINDERS = {
+    "emails": emails.FINDERS,
+    "cards": cards.FINDERS,
+    "phones": phones.FINDERS,
+    "ips": ips.FINDERS,
+    "accounts": accounts.FINDERS,
+    "secrets": secrets.FINDERS,
+    "addresses": addresses.FINDERS,
+    NAMES: handles.FINDERS,
+}
+"""Of two kinds that find the very same stretch, the earlier names it."""
+ID = "\0id"
+"""The label of a message's id. Most are long numbers: only the dialogue shows a private one."""
+_MOST_ANSWERS = 4
+_PHONES_OWN_DIGITS = 9
+"""This many at its end are the same with and without a country code."""
+_LONGEST_REPEATED, _SHORTEST_REPEATED_SECRET = 200, 7
+_NUMBER_GOES_ON = re.compile(r"(?<=\d)[.,]?\d")
+
+
+@dataclass
+class Texts:
+    """The strings of a batch: its messages, its other cells, and the values inside JSON."""
+
+    speakers: Sequence[int]
+    """Who wrote each of the first texts, which are the messages in their order."""
+    texts: list[str] = field(default_factory=list)
+    owners: list[int] = field(default_factory=list)
+    """The dialogue of each."""
+    labels: list[str | None] = field(default_factory=list)
+    """The name of each one's column or JSON key. A message has none."""
+
+    def add(self, text: str, owner: int, label: str | None) -> int:
+        self.texts.append(text)
+        self.owners.append(owner)
+        self.labels.append(label)
+        return len(self.texts) - 1
+
+
+class Search:
+    def __init__(
+        self, given: Texts, kinds: Collection[str], unmasked: Unmasked, names: Mapping[int, Names]
+    ) -> None:
+        """`names` has each dialogue's participants, and gains the people who are found."""
+        self._kinds, self._unmasked, self._names = kinds, unmasked, names
+        self._given = given
+        self._all = Texts(given.speakers, [*given.texts], [*given.owners], [*given.labels])
+        self._disguised: dict[int, tuple[disguises.Reading, int]] = {}
+        """By a text's number: how it reads, and the number of its copy as written."""
+        for number in Sieve(given.texts).find(disguises.SIGN):
+            text = given.texts[number]
+            if (reading := disguises.read_plainly(text)).text != text:
+                self._all.texts[number] = reading.text
+                # In `C:\Users\nancy`, only the text as written shows the name.
+                copy = self._all.add(text, given.owners[number], given.labels[number])
+                self._disguised[number] = reading, copy
+        self._found: dict[int, list[Found]] = defaultdict(list)
+        self._values: dict[int, dict[str, tuple[str, str]]] = defaultdict(dict)
+        """By dialogue and folded spelling: the kind and identity of each value that is no name."""
+
+    def run(self) -> dict[int, list[Found]]:
+        """Return the places to mask, in order and apart, by the number of their text."""
+        self._find_by_form()
+        self._find_by_label()
+        self._find_answers()
+        if NAMES in self._kinds:
+            self._find_people()
+        self._find_known()
+
+        found = {number: self._tidy(number) for number in self._found}
+        for number, (reading, copy) in self._disguised.items():
+            plain = list(map(reading.as_written, found.get(number, ())))
+            covered = {place for start, end, *_ in plain for place in range(start, end)}
+            more = [f for f in found.pop(copy, ()) if covered.isdisjoint(range(f.start, f.end))]
+            found[number] = merge_overlaps(plain + more)
+        return {number: each for number, each in found.items() if each}
+
+    def _find_by_form(self) -> None:
+        texts, labels = self._all.texts, self._all.labels
+        numbers = [
+            n for n, text in enumerate(texts) if labels[n] != ID or "@" in text or "+" in text
+        ]
+        distinct = list(dict.fromkeys([texts[number] for number in numbers]))
+        sieve, found = Sieve(distinct), defaultdict(list)
+        for kind in filter(self._kinds.__contains__, FINDERS):
+            for signs, find in FINDERS[kind]:
+                for row in sieve.find(*signs):
+                    if spans := list(find(distinct[row])):
+                        found[distinct[row]].append((kind, spans))
+        for number in [number for number in numbers if texts[number] in found]:
+            for kind, spans in found[texts[number]]:
+                self._note(number, kind, spans)
+
+    def _find_by_label(self) -> None:
+        for number in range(len(self._given.speakers), len(self._given.texts)):
+            if (label := self._all.labels[number]) not in (None, KEY, ID):
+                text = self._all.texts[number]
+                for kind in context.find_in_field(label or "", text):
+                    self._note(number, kind, [(0, len(text))])
+
+    def _find_answers(self) -> None:
+        """Search the others' messages after each question, until its asker speaks again."""
+        texts, owners, speakers = self._all.texts, self._all.owners, self._all.speakers
+        sieve = Sieve(texts[: len(speakers)])
+        for question in sieve.find(context.QUESTION_SIGN):
+            answers: list[int] = []
+            for row in range(question + 1, min(question + 1 + _MOST_ANSWERS, len(speakers))):
+                is_asker = speakers[row] == speakers[question]
+                if owners[row] != owners[question] or (is_asker and answers):
+                    break
+                answers += [row] * (not is_asker)
+            for asked in context.read_questions(texts[question]) if answers else ():
+                for row in answers:
+                    self._note(row, asked.kind, asked.find(context.read_reply(texts[row])))
+        for row in sieve.find(phones.LONE_SIGN):
+            self._note(row, "phones", phones.find_lone_phone(texts[row]))
+
+    def _find_people(self) -> None:
+        # A field's single word in lower case is a code, such as a function's name.
+        prose = {
+            number: text
+            for number, label in enumerate(self._given.labels)
+            if (text := self._all.texts[number])
+            and (label is None or (label not in (KEY, ID) and (" " in text or text.istitle())))
+        }
+        distinct = list(dict.fromkeys(prose.values()))
+        spans = {
+            text: list(sift_people(text, found, self._unmasked))
+            for text, found in zip(distinct, find_people(distinct), strict=True)
+            if found
+        }
+        people = [(n, *span) for n, text in prose.items() if text in spans for span in spans[text]]
+        # Full names go first, so that a first name is taken for the same person's.
+        for number, start, end in sorted(people, key=lambda each: each[1] - each[2]):
+            name, owner = prose[number][start:end], self._all.owners[number]
+            if fold(name) in self._values.get(owner, ()) or self._is_covered(number, start, end):
+                continue
+            if len(name) <= 3 and name.isupper():  # Staff's initials spell other things too.
+                self._found[number].append(Found(start, end, NAMES, name))
+            else:
+                self._note(number, NAMES, [(start, end)])
+
+    def _is_covered(self, number: int, start: int, end: int) -> bool:
+        # A text seldom has more, and looking at all of them would take quadratic time.
+        return any(f[0] <= start and end <= f[1] for f in self._found.get(number, ())[:20])
+
+    def _note(self, number: int, kind: str, spans: Iterable[Span]) -> None:
+        """Keep these places of a text, and learn their values for the rest of its dialogue."""
+        text, owner = self._all.texts[number], self._all.owners[number]
+        for start, end in spans if kind in self._kinds else ():
+            if (value := text[start:end]) in self._unmasked:
+                continue
+            if kind == NAMES:
+                identity = self._names[owner].add(value)
+            else:
+                identity = _identify(kind, value)
+                for spelling in _list_spellings(kind, value):
+                    self._values[owner].setdefault(spelling, (kind, identity))
+            self._found[number].append(Found(start, end, kind, identity))
+
+    def _find_known(self) -> None:
+        texts, owners, labels = self._all.texts, self._all.owners, self._all.labels
+        known: dict[int, Collection[str]] = {n: each.spellings for n, each in self._names.items()}
+        known |= {owner: {*known.get(owner, ()), *own} for owner, own in self._values.items()}
+        ends = {(number, f.end): f.start for number, own in self._found.items() for f in own}
+        for number, start, end, spelling in find_literals(texts, owners, known):
+            if ends.get((number, end), end) <= start:
+                continue
+            owner, text = owners[number], texts[number]
+            if value := self._values.get(owner, {}).get(spelling):
+                if not _NUMBER_GOES_ON.match(text, end):
+                    self._found[number].append(Found(start, end, *value))
+                continue
+            _, needs, person = self._names[owner].spellings[spelling]
+            may_be_meant = needs is Needs.NOTHING or labels[number] not in (KEY, ID)
+            if may_be_meant and (span := self._names[owner].locate(spelling, text, start, end)):
+                self._found[number].append(Found(*span, NAMES, person))
+
+    def _tidy(self, number: int) -> list[Found]:
+        """Take out what is to stay, merge what overlaps, and join the parts of one name."""
+        text, found = self._all.texts[number], self._found[number]
+        if staying := self._unmasked.find(text):
+            found = [f for f in found if f.kind != NAMES or not {f.start, f.end - 1} <= staying]
+        return list(_join_parts(text, merge_overlaps(found))) if len(found) > 1 else found
+
+
+def _join_parts(text: str, found: list[Found]) -> Iterator[Found]:
+    """Make one place of `Verhoef Odile`, but leave two for `@odile Odile`."""
+    last = found[0]
+    for each in found[1:]:
+        first, second = text[last.start : last.end], text[each.start : each.end]
+        is_one_person = last.kind == NAMES and last[2:] == each[2:] and fold(first) != fold(second)
+        if is_one_person and "@" not in first + second and text[last.end : each.start] in " _.-":
+            last = last._replace(end=each.end)
+        else:
+            yield last
+            last = each
+    yield last
+
+
+def _identify(kind: str, value: str) -> str:
+    if kind == "phones":
+        return squash(re.split(r"(?i)e?x", value)[0])[-_PHONES_OWN_DIGITS:]
+    if kind in ("emails", "ips"):
+        return fold(value).replace("%40", "@")
+    return value if kind == "secrets" else squash(value)
+
+
+def _list_spellings(kind: str, value: str) -> list[str]:
+    """Return the spellings to look for in the rest of a dialogue: none that a word or count has."""
+    folded = fold(value)
+    is_short = kind == "secrets" and len(value) < _SHORTEST_REPEATED_SECRET
+    if is_short or len(value) > _LONGEST_REPEATED or is_any_word(folded):
+        return []
+    if kind == "addresses":
+        street = re.split(r"[,\n]", folded)[0]
+        return [folded, street] if street[0].isdigit() and " " in street else [folded]
+    is_a_number = kind in ("phones", "cards", "accounts") and any(map(str.isdigit, value))
+    return [folded, squash(value)] if is_a_number else [folded]
