@@ -18,7 +18,7 @@ from coarsen.cleaning.duplicates import Originals
 DATA = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 END_OF_TURN = " __eou__ __eot__"
 FEWEST_WORDS = 80
-NEAR_KEY_COLUMNS = 16
+NEAR_KEY_COLUMNS = 32
 
 
 def words_in(line: str) -> int:

@@ -22,7 +22,8 @@ from coarsen.store.schema import schema_of, utterance_schema
 from coarsen.store.snapshot import Snapshot, damaged, open_data_set
 
 _NO_DROPS = """
-    SELECT '' AS source, 0::BIGINT AS record, '' AS reason, 0::BIGINT AS duplicate_of WHERE false
+    SELECT '' AS source, 0::BIGINT AS record, '' AS reason, 0::BIGINT AS duplicate_of, '' AS item
+    WHERE false
 """
 _SQL_TYPES = {
     pa.string(): "VARCHAR",
@@ -121,13 +122,21 @@ def define_views(manifest: Manifest) -> dict[str, str]:
     return {
         "utterances": select_utterances(manifest, [paths for paths, _ in manifest.parts()]),
         "dialogues": _select_dialogues(manifest),
-        "dropped": _read(manifest.dropped_files) if manifest.dropped_files else _NO_DROPS,
+        "dropped": _select_dropped(manifest.dropped_files),
         **{f"vocab_{s}": _read([layout.vocabulary_path(s)]) for s in manifest.streams},
     }
 
 
-def _read(names: Iterable[str]) -> str:
-    return f"FROM read_parquet({[PREFIX + name for name in names]}, hive_partitioning = false)"
+def _read(names: Iterable[str], more: str = "") -> str:
+    paths = [PREFIX + name for name in names]
+    return f"FROM read_parquet({paths}, hive_partitioning = false{more})"
+
+
+def _select_dropped(names: list[str]) -> str:
+    """Format 1 has no such files, and those of format 2 have no `item`."""
+    if not names:
+        return _NO_DROPS
+    return f"{_NO_DROPS} UNION ALL BY NAME {_read(names, ', union_by_name = true')}"
 
 
 def select_utterances(manifest: Manifest, parts: list[PartPaths]) -> str:

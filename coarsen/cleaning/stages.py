@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from coarsen.cleaning.bots import BotRemover
+from coarsen.cleaning.exclusion import drop_overlapping, load_index
 from coarsen.cleaning.filters import (
     CountTokens,
     drop_few_turns,
@@ -29,6 +30,8 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     _check(settings)
     corpus = corpus_named(settings.corpus or UBUNTU.name)
     stages: list[Stage] = []
+    if settings.exclude:  # First, since a mask would hide a benchmark's names and numbers.
+        stages.append(partial(drop_overlapping, load_index(settings.exclude)))
     remove_bots = BotRemover(corpus, settings.bot) if "bots" in settings.drop else None
     if settings.mask is not None:
         stages.append(Masker(settings, remove_bots))

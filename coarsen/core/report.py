@@ -16,9 +16,14 @@ BAD_RECORDS = "bad records"
 EMPTY_MESSAGES = "empty messages"
 STRAY_FILES = "files that are not data"
 DROPPED_SCHEMA = pa.schema(
-    {"source": pa.string(), "record": pa.int64(), "reason": pa.string(), "duplicate_of": pa.int64()}
+    {
+        "source": pa.string(),
+        "record": pa.int64(),
+        "reason": pa.string(),
+        "duplicate_of": pa.int64(),  # The `dialogue_id` of the copy that stayed.
+        "item": pa.string(),  # What it overlaps in a file of --exclude. Since format 3.
+    }
 )
-"""`duplicate_of` is the `dialogue_id` of the copy that stayed."""
 _EXAMPLES = 10
 
 
@@ -28,6 +33,15 @@ class Drop(NamedTuple):
     source: str
     record: int
     reason: str
+
+
+class Overlap(NamedTuple):
+    """A dialogue that `--exclude` left out, with the name of the item that it overlaps."""
+
+    source: str
+    record: int
+    reason: str
+    item: str
 
 
 @dataclass
@@ -42,7 +56,7 @@ class Report:
     dialogues_read: int = 0
     dialogues_dropped: Counter[str] = field(default_factory=Counter)
     """Those of the dialogues read that a stage left out whole. They are in `left_out` too."""
-    drops: list[Drop] = field(default_factory=list)
+    drops: list[Drop | Overlap] = field(default_factory=list)
     """The records left out since `take_drops` was last called."""
 
     def leave_out(self, reason: str, example: str | None = None, *, count: int = 1) -> None:
@@ -57,7 +71,7 @@ class Report:
         self.leave_out(reason, example)
         self.drops.append(Drop(source, record, reason))
 
-    def drop_messages(self, reason: str, messages: Messages) -> None:
+    def drop_messages(self, reason: str, messages: Messages, items: Sequence[str] = ()) -> None:
         """Count messages that are left out, and keep the place of each."""
         if len(messages):
             own = "own_" if messages.has("own_record") else ""
@@ -66,13 +80,19 @@ class Report:
                 for name in ("source", "record")
             )
             self.leave_out(reason, count=len(messages))
-            self.drops += map(Drop, sources, records, repeat(reason))
+            places = sources, records, repeat(reason)
+            self.drops += map(Overlap, *places, items) if items else map(Drop, *places)
 
-    def drop_dialogues(self, reason: str, messages: Messages, goes: Bools) -> Messages:
-        """Count the dialogues that go, and return the others. `goes` has an entry for each."""
+    def drop_dialogues(
+        self, reason: str, messages: Messages, goes: Bools, items: Sequence[str] = ()
+    ) -> Messages:
+        """Count the dialogues that go, and return the others.
+
+        `goes` has an entry for each dialogue, and `items` may have one for each that goes.
+        """
         if not goes.any():
             return messages
-        self.drop_messages(reason, messages.firsts().without("own_record").where(goes))
+        self.drop_messages(reason, messages.firsts().without("own_record").where(goes), items)
         self.dialogues_dropped[reason] += int(goes.sum())
         return messages.dialogues_where(~goes)
 
@@ -81,7 +101,7 @@ class Report:
         self.leave_out(reason, count=count)
         self.dialogues_dropped += Counter({reason: count})
 
-    def take_drops(self) -> list[Drop]:
+    def take_drops(self) -> list[Drop | Overlap]:
         drops, self.drops = self.drops, []
         return drops
 
@@ -102,7 +122,7 @@ class Report:
             self.examples[reason] = [*self.examples[reason], *examples][:_EXAMPLES]
 
     def lines(self) -> list[str]:
-        """The report for people. It is empty when there is nothing to tell."""
+        """Return the report for people. It is empty when there is nothing to tell."""
         lines = list(self.notes)
         for reason, count in sorted(self.left_out.items()):
             examples = self.examples.get(reason, [])
@@ -114,7 +134,8 @@ class Report:
         return lines
 
 
-def as_table(drops: Sequence[Drop]) -> pa.Table:
+def as_table(drops: Sequence[Drop | Overlap]) -> pa.Table:
     """Return drops as the rows of a data set's `dropped` view."""
-    sources, records, reasons = zip(*drops, strict=True) if drops else ((), (), ())
-    return pa.table([sources, records, reasons, pa.nulls(len(drops))], schema=DROPPED_SCHEMA)
+    sources, records, reasons = ([drop[place] for drop in drops] for place in range(3))
+    items = [drop.item if isinstance(drop, Overlap) else None for drop in drops]
+    return pa.table([sources, records, reasons, pa.nulls(len(drops)), items], schema=DROPPED_SCHEMA)

@@ -32,6 +32,7 @@ from coarsen.core.ragged import Ints
 from coarsen.core.report import Report, as_table
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_tasks
+from coarsen.readers.benchmarks import find_benchmarks
 from coarsen.readers.dialogues import concat_dialogues
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.tasks import ReadTask
@@ -222,6 +223,7 @@ def prepare(settings: Settings) -> Settings:
         topics=settings.topics and Path(settings.topics).absolute(),
         scheme=tuple(find_scheme(spec).spec for spec in settings.scheme),
         filter=tuple(map(_find_filter, settings.filter)),
+        exclude=find_benchmarks(settings.exclude),
     )
 
 

@@ -88,8 +88,8 @@ def test_times_are_in_utc_whatever_the_machines_zone(tweets):
 
 def test_the_dropped_view(run, tweets):
     assert run("sql", tweets, "FROM dropped", "--csv").stdout.splitlines() == [
-        "source,record,reason,duplicate_of",
-        "tweets.csv,8,dialogues with too few turns,",
+        "source,record,reason,duplicate_of,item",
+        "tweets.csv,8,dialogues with too few turns,,",
     ]
 
 

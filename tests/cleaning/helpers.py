@@ -14,4 +14,5 @@ def invented_turns(seed, turns=6, words=15):
 
 def dropped_of(folder):
     files = sorted(folder.glob("dropped/*.parquet"))
-    return [tuple(row.values()) for file in files for row in pq.read_table(file).to_pylist()]
+    tables = (pq.read_table(file).drop_columns("item") for file in files)
+    return [tuple(row.values()) for table in tables for row in table.to_pylist()]

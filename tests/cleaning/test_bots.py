@@ -66,7 +66,7 @@ def test_speakers_turns_and_replies_are_as_if_the_messages_were_never_sent():
         [0, 0, 1],
     )
     assert [each.reply_to for each in rest.details] == [None, "1", "3"]
-    assert report.drops == [("log", 1, CALLS), ("log", 3, BOT_MESSAGES)]
+    assert sorted(report.drops) == [("log", 1, CALLS), ("log", 3, BOT_MESSAGES)]
 
 
 @pytest.mark.parametrize(

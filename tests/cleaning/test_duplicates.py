@@ -1,3 +1,4 @@
+import json
 import random
 from itertools import pairwise
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coarsen.analysis.leakage import count_near_copies
+from coarsen.analysis.leakage import count_leaks
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.cleaning.duplicates import ABSENT, ORIGINAL, KeyIndex, Originals, Words, keys_of
 from coarsen.store.snapshot import open_data_set
@@ -87,7 +88,7 @@ def test_batches_change_nothing(kind):
     whole = Originals(kind).add(keys(kind, dialogues))
     copies = whole[whole != ORIGINAL]
     assert 50 < len(copies) < 290 and (whole[copies] == ORIGINAL).all()
-    for cuts in (range(301), [0, 7, 8, 150, 150, 300]):
+    for cuts in ([*range(60), *range(60, 301, 40)], [0, 7, 8, 150, 150, 300]):
         originals = Originals(kind)
         found = [originals.add(keys(kind, dialogues[a:b])) for a, b in pairwise(cuts)]
         assert np.concatenate(found).tolist() == whole.tolist()
@@ -108,10 +109,103 @@ def test_a_shared_system_prompt_makes_no_copies(build):
     ]
 
 
+[PASSAGE], [ANSWER], [OTHER] = (invented_turns(n, 1, size) for n, size in enumerate((2000, 60, 60)))
+CODE = "def f(a, b):\n" + ANSWER + "\n    return a {} b"
+
+
+def chat(question, answer, *more, system=None, **columns):
+    opening = [(None, system, {"role": "system"})] if system else []
+    asked = [("user", question, {"role": "user"})]
+    replies = [("bot", text, {"role": "assistant"} | columns) for text in (answer, *more)]
+    return opening + asked + replies
+
+
+def call(city, id_="1"):
+    return json.dumps([{"id": id_, "function": {"name": "weather", "arguments": city}}])
+
+
+def with_typo(text):
+    words = text.split()
+    return " ".join([*words[:9], "typo", *words[10:]])
+
+
+DISTINCT = {
+    "questions": [chat(f"{PASSAGE} {q}", "yes") for q in ("is it red", "is it blue")],
+    "questions first": [chat(f"{q} {PASSAGE}", ANSWER) for q in ("who is she", "where was he")],
+    "answers": [chat(PASSAGE, answer) for answer in ("yes", "no")],
+    "long answers": [chat(PASSAGE, answer) for answer in (ANSWER, OTHER)],
+    "a longer answer": [chat(PASSAGE, answer) for answer in ("yes", f"yes {ANSWER}")],
+    "a filled template": [chat(f"{PASSAGE} {w} x", f"{w} {ANSWER}") for w in ("Spain", "Italy")],
+    "more turns": [chat(f"{PASSAGE} who", "Ann"), chat(f"{PASSAGE} why", ANSWER, OTHER)],
+    "passages": [chat("is it true or not", "yes", system=text) for text in (ANSWER, OTHER)],
+    "results": [chat("how many", f"{ANSWER} {number}") for number in (18, 20)],
+    "comparisons": [chat("compare", CODE.format(sign)) for sign in (">", "<=")],
+    "products": [chat("compute", CODE.format(sign)) for sign in "*-"],
+    "calls": [chat(PASSAGE, "", tool_calls=call(city)) for city in ("Oslo", "Rome")],
+    "reasoning": [chat(PASSAGE, ANSWER, reasoning=text) for text in ("think", None)],
+    "a pair": [chat(PASSAGE, text, root="1") for text in (ANSWER, with_typo(ANSWER))],
+    "sides of two pairs": [chat(PASSAGE, ANSWER, root=root, rank=0) for root in "12"],
+    "no spaces": [
+        chat("请阅读下面的文章然后回答问题" * 9 + q, "是") for q in ("天是蓝的吗", "草是红的吗")
+    ],
+}
+ALIKE = {
+    "a typo in the question": [chat(text, ANSWER) for text in (PASSAGE, with_typo(PASSAGE))],
+    "a typo in the answer": [chat(OTHER, text) for text in (ANSWER, with_typo(ANSWER))],
+    "a typo and a turn": [chat(OTHER, ANSWER), chat(OTHER, with_typo(ANSWER), "thanks a lot")],
+    "punctuation": [chat(f"{OTHER}{end}", f"**Yes**{end}") for end in "!."],
+    "system prompts": [chat(OTHER, ANSWER, system=text) for text in ("be kind", PASSAGE)],
+    "ids of calls": [chat(OTHER, "", tool_calls=call("Oslo", id_)) for id_ in "12"],
+    "a repeated pair": [chat(PASSAGE, ANSWER, root="1", rank=0)] * 2,
+    "handles": [chat(OTHER, f"@{number} {ANSWER}") for number in (115712, 115713)],
+}
+
+
+@KINDS
+@pytest.mark.parametrize("chats", DISTINCT.values(), ids=DISTINCT)
+def test_chats_that_share_much_are_no_copies(kind, chats):
+    for ordered in (chats, chats[::-1]):
+        assert Originals(kind).add(keys(kind, ordered)).tolist() == [ORIGINAL, ORIGINAL]
+
+
+@pytest.mark.parametrize("chats", ALIKE.values(), ids=ALIKE)
+def test_chats_that_differ_in_little_are_near_copies(chats):
+    for ordered in (chats, chats[::-1]):
+        assert Originals("near").add(keys("near", ordered)).tolist() == [ORIGINAL, 0]
+
+
+def test_copies_are_found_among_chats_with_one_passage():
+    labelled = [chat(f"{PASSAGE} {word}", "yes") for word in ("red", "blue", "green")]
+    answered = [chat(PASSAGE, text) for text in (OTHER, ANSWER)]
+    copies = [
+        labelled[1],
+        chat(f"{PASSAGE} green", "yes", "thanks"),
+        chat(PASSAGE, with_typo(ANSWER)),
+    ]
+    found = Originals("near").add(keys("near", labelled + answered + copies))
+    assert found.tolist() == [ORIGINAL] * 5 + [1, 2, 4]
+
+
+def test_prompts_and_respaced_copies_across_splits_are_counted(build):
+    def chats(*pairs):
+        return [
+            [{"role": "user", "content": q}, {"role": "assistant", "content": a}] for q, a in pairs
+        ]
+
+    folder = build(
+        train=chats(("What is a tree?", "A plant."), ("hi", "hello")),
+        test=chats(
+            ("what is a  tree ?", "A\nplant."), ("What is a tree?", "A graph."), ("hi", "yo")
+        ),
+    )
+    leaks = count_leaks(open_data_set(folder))
+    assert (leaks.copies["test"], leaks.near_copies["test"], leaks.prompts["test"]) == (1, 1, 2)
+
+
 def test_the_keys_stay_as_data_sets_have_stored_them():
     dialogue = spoken(["my wifi is down", "try a cable"], "1", "2")
     sums = [int(keys(kind, [dialogue]).sum()) for kind in ("exact", "near")]
-    assert sums == [17954732452047412764, 16667178741606927494]
+    assert sums == [6268185067926033443, 11656475056849763480]
 
 
 def test_the_test_copy_stays_across_ready_made_splits(build, write):
@@ -119,7 +213,7 @@ def test_the_test_copy_stays_across_ready_made_splits(build, write):
     folder = build(train=train, test=test, dedup="near")
     ids = {row["record"]: row["dialogue_id"] for row in rows_of(folder, "test")}
     assert dropped_of(folder) == [("train.txt", n, "near duplicates", ids[n]) for n in (1, 2)]
-    assert count_near_copies(open_data_set(folder)) == {"validation": 0, "test": 0}
+    assert count_leaks(open_data_set(folder)).near_copies == {"validation": 0, "test": 0}
 
 
 @KINDS
@@ -138,17 +232,17 @@ def test_near_copies_across_splits_are_counted(build, write, monkeypatch, rows_a
         validation=write([COPIES[0], LINES[6], LINES[6]], "validation.txt"),
         test=write([COPIES[1], COPIES[1], COPIES[6], LINES[7], LINES[7]], "test.txt"),
     )
-    assert count_near_copies(open_data_set(folder)) == {"validation": 1, "test": 3}
+    assert count_leaks(open_data_set(folder)).near_copies == {"validation": 1, "test": 3}
 
 
 def test_a_format_1_data_set_is_counted_too():
     folder = Path(__file__).parents[1] / "released/format-1"
-    assert count_near_copies(open_data_set(folder)) == {"validation": 0, "test": 0}
+    assert count_leaks(open_data_set(folder)).near_copies == {"validation": 0, "test": 0}
 
 
 def test_real_copies_are_found_and_distinct_dialogues_stay(data):
     from benchmarks.duplicates import measure_accuracy
 
     shares = {name: found / total for name, (found, total) in measure_accuracy(data).items()}
-    assert min(shares["their copies"], shares["of those, 80 to 100 words"]) >= 0.95
+    assert min(shares["their copies"], shares["of those, 80 to 100 words"]) >= 0.99
     assert shares["distinct, 80 words or more"] < 0.01

@@ -31,7 +31,7 @@ def with_stored_settings(options: Mapping[str, Any], old: Snapshot[Manifest]) ->
         )
     stored = manifest.settings.recorded()
     # A manifest never names code to run, so the user must give that again.
-    del stored["filter"], stored["vocab_from"]
+    del stored["filter"], stored["exclude"], stored["vocab_from"]
     if not any(stream.code and not stream.own_tokens for stream in manifest.described):
         stored["scheme"] = [stream.scheme for stream in manifest.described[1:]]
     return stored | dict(options)
@@ -48,7 +48,8 @@ def appended_recipe(old: Snapshot[Manifest], new: Recipe) -> tuple[Recipe, Run]:
     if changes:
         raise CoarsenError(
             f"The new data would not fit {old.label}: {'; '.join(changes)}. Leave such a setting "
-            "out, and give the same lexicon, topics, tagger, schemes and filters. Or build anew."
+            "out, and give the same lexicon, topics, tagger, schemes, filters and --exclude. "
+            "Or build anew."
         )
     given = {name: getattr(new.settings, name) for name in _MAY_DIFFER}
     reading = {name: value for name, value in given.items() if value != own[name]}

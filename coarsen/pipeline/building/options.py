@@ -58,7 +58,9 @@ def cut_off_of(settings: Settings, stream: str) -> int | None:
 def recorded(settings: Settings, vocabularies: str | None) -> Settings:
     """As the manifest keeps them: with no path, and with digests for what is outside them."""
     filters = [f"{plugin.name}@{plugin.code[:16]}" for plugin in settings.filter]
-    return replace(Settings(**settings.recorded()), filter=tuple(filters), vocab_from=vocabularies)
+    excluded = sorted(benchmark.sha256 for benchmark in settings.exclude)
+    digests = {"filter": filters, "exclude": excluded, "vocab_from": vocabularies}
+    return Settings(**settings.recorded() | digests)
 
 
 def _is_given(inputs: Any) -> bool:

@@ -150,9 +150,8 @@ class Steps:
                         pa.repeat(REASONS[kind], len(copies)),
                         ids[originals[own_ids < 0]],
                     )
-                    yield pa.table(
-                        [copies["source"], copies["record"], reasons, copied], schema=DROPPED_SCHEMA
-                    )
+                    columns = [copies["source"], copies["record"], reasons, copied]
+                    yield pa.table([*columns, pa.nulls(len(copies))], schema=DROPPED_SCHEMA)
 
     def _run_tasks(self, task: Callable[[Job, Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return self._driver.map(partial(self._job.run, task), items)
