@@ -78,6 +78,7 @@ _DECLARED = (
     Column("joining"),
     # Whether an export marks its author as a bot. Null where it does not say.
     Column("is_bot", pa.bool_()),
+    Column("is_deleted", pa.bool_()),
     Column("own_source"),
     Column("own_record", pa.int64()),
     # In a line of text, the markers before the first utterance and after each, as they stood.
@@ -96,6 +97,8 @@ STORED = tuple(column for column in _DECLARED if column.since)
 KEPT = "kept:"
 """Opens the name of a `--keep` field's column, which therefore never clashes with another."""
 
+THINKING = re.compile(r"(\s*<think>|)(.*?)(</think>\s*)", re.DOTALL)
+"""Matches the reasoning with which a reply's text opens. Some models write only the closing tag."""
 _AFTER_ADDRESSEE = re.compile(r"\s*[:,;>]*\s*")
 
 
@@ -171,6 +174,8 @@ class Messages:
     def is_empty(self) -> Bools:
         """Return for each row whether it says nothing: no text, no reasoning and no call."""
         is_blank = as_mask(pc.equal(self["text"], ""))
+        if self.has("role"):  # A call needs its result, even an empty one.
+            is_blank &= ~as_mask(pc.equal(self["role"], TOOL))
         return is_blank & self.is_null("reasoning") & self.is_null("tool_calls")
 
     def text_sizes(self) -> Ints:
@@ -221,8 +226,12 @@ class Messages:
 
     @cached_property
     def bodies(self) -> list[str]:
-        """The texts that are tokenized: each without its leading addressee."""
+        """The texts that are tokenized: each without its leading addressee or reasoning."""
         texts = self.values("text")
+        if self.has("role"):
+            thinks = pc.and_(pc.equal(self["role"], ASSISTANT), pc.match_substring(self["text"], "</think>"))
+            for row in np.flatnonzero(as_mask(thinks)).tolist():
+                texts[row] = THINKING.sub("", texts[row], count=1)
         if not self.has("addressee"):
             return texts
         return list(map(without_addressee, texts, self.values("addressee")))

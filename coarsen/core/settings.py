@@ -82,7 +82,7 @@ class Settings:
         (),
         Group.READING,
         "Where a table or JSON file keeps a part of a message. ROLE is text, speaker, role, time, "
-        "id, parent, dialogue or messages, and PATH a column or a dotted path.",
+        "id, parent, dialogue, messages, prompt or reply, and PATH a column or a dotted path.",
         metavar="ROLE=PATH",
     )
     keep: tuple[str, ...] = _setting(
@@ -100,7 +100,8 @@ class Settings:
     time_format: str | None = _setting(
         None,
         Group.READING,
-        "How times are written, as for strptime, where their column does not settle it.",
+        "How times are written, as for strptime, where their column does not settle it. "
+        "%s is seconds since 1970, and days is a spreadsheet's count.",
         metavar="FORMAT",
     )
     encoding: str = _setting("utf-8", Group.READING, "The input's encoding.", metavar="NAME")

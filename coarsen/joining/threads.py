@@ -4,6 +4,8 @@ DuckDB finds the fullest copy of each message, and its parent. The driver follow
 arrays with one entry a message, and brings each thread together. A worker then makes its chains.
 """
 
+from coarsen.core.messages import as_mask
+from coarsen.readers.dialogues import DELETED
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -28,7 +30,7 @@ MAX_REPETITION = 1_000
 MAX_DEPTH = 1_000_000
 """Messages in one chain, which must fit in memory."""
 
-_IN_CHAIN, _REPEAT, _EMPTY, _IN_CYCLE, _ALONE = range(5)
+_IN_CHAIN, _REPEAT, _EMPTY, _IN_CYCLE, _ALONE, _DELETED = range(6)
 """What becomes of a message."""
 
 _LAST = 2**31 - 1
@@ -88,6 +90,7 @@ class ReadThreads:
         reasons = {
             f"repeats of a {self.unit}": self.fates == _REPEAT,
             EMPTY_MESSAGES: self.fates == _EMPTY,
+            DELETED: self.fates == _DELETED,
             f"{self.unit}s in or below a reply cycle": self.fates == _IN_CYCLE,
             f"{self.unit}s in no chain of two or more": self.fates == _ALONE,
             f"{self.unit}s off the longest chain": (self.fates == _IN_CHAIN) & ~is_written,
@@ -117,8 +120,13 @@ def thread_tasks(
             is_fullest[numbers] = True
         parents, rounded = keys.links(_PARENTS), _note_rounded_parents(keys)
     parents[~is_fullest] = np.flatnonzero(~is_fullest)
-    has_text = is_fullest & ~np.concatenate([messages.is_empty() for messages in spool])
-    forest = Forest(parents, has_text)
+    marks = [(messages.is_empty(), as_mask(messages["is_deleted"])) for messages in spool]
+    is_empty, is_deleted = map(np.concatenate, zip(*marks, strict=True))
+    if is_deleted.any():  # A reply to a deleted message makes no sense without it.
+        roots, above = _climb(parents, is_deleted & (parents != np.arange(len(parents))))
+        is_deleted = (above > 0) | is_deleted[roots]
+    forest = Forest(parents, is_fullest & ~is_empty & ~is_deleted)
+    forest.fates[is_deleted] = _DELETED
     forest.fates[~is_fullest] = _REPEAT
     if options.min_turns == 1:  # A question that nobody answered is wanted too.
         forest.fates[forest.fates == _ALONE] = _IN_CHAIN

@@ -4,6 +4,7 @@ A format gives a batch, or one dialogue as a list of rows. A row with no text at
 of a line, so that the filters' output line N belongs to input line N.
 """
 
+import pyarrow as pa
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -15,6 +16,7 @@ from coarsen.core.report import BAD_RECORDS, EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
 from coarsen.readers.source import MAX_RECORD, TOO_LARGE, Source, excuse
 
+DELETED = "deleted messages, and the replies below them"
 NO_MESSAGE = "conversations with no message"
 
 
@@ -65,17 +67,23 @@ def _drop_oversized(messages: Messages, options: Settings, report: Report) -> Me
 
 
 def drop_empty(messages: Messages, report: Report) -> Messages:
-    """Leave out the messages that say nothing, and the dialogues that then have none."""
-    is_empty, is_place = messages.is_empty(), messages.is_null("text")
+    """Leave out the messages that say nothing or are deleted, and dialogues of nothing else."""
+    is_deleted = as_mask(messages["is_deleted"])
+    is_empty, is_place = messages.is_empty() | is_deleted, messages.is_null("text")
     if not (is_empty.any() or is_place.any()):
         return messages
-    report.drop_messages(EMPTY_MESSAGES, messages.where(is_empty))
+    report.drop_messages(EMPTY_MESSAGES, messages.where(is_empty & ~is_deleted))
+    report.drop_messages(DELETED, messages.where(is_deleted))
     is_said, count = ~is_empty & ~is_place, messages.dialogue_count
     has_said = np.bincount(messages.owners[is_said], minlength=count) > 0
     stays = is_said | (is_place & ~has_said[messages.owners])
     is_gone = np.bincount(messages.owners[stays], minlength=count) == 0
     report.drop_messages(NO_MESSAGE, messages.firsts().without("own_record").where(is_gone))
-    return messages.where(stays)
+    kept = messages.where(stays)
+    if messages.has("tools"):  # They stand on a dialogue's first row, which may have gone.
+        starts = pa.array(messages.offsets[messages.owners[stays]], mask=np.diff(kept.owners, prepend=-1) == 0)
+        kept = kept.with_columns({"tools": messages["tools"].take(starts)})
+    return kept
 
 
 def number_speakers(messages: Messages) -> Messages:

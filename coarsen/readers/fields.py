@@ -127,3 +127,10 @@ def spelled(values: pa.Array) -> pa.Array:
 def where_matching(texts: pa.Array, pattern: str) -> pa.Array:
     """Return the texts in which a pattern is found, and null for the others."""
     return pc.if_else(pc.match_substring_regex(texts, pattern), texts, pa.scalar(None, pa.string()))
+
+
+def without_nulls(value: Any) -> Any:
+    """Drop the null fields that Parquet gives an object because some other object has them."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value

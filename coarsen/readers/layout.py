@@ -1,5 +1,7 @@
 """A layout says where a record keeps each part of a message. `--field` makes or changes one."""
 
+from itertools import chain
+from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,14 +18,18 @@ from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
 from coarsen.readers.ids import IdReader, any_id
 
-FIELDS = ("text", "speaker", "role", "time", "id", "parent", "dialogue", "messages")
+FIELDS = ("text", "speaker", "role", "time", "id", "parent", "dialogue", "messages", "prompt", "reply")
 ROLE_NAMES = {
     **{role: role for role in ROLES},
-    **dict.fromkeys(("human", "prompter", "customer", "client"), USER),
+    **dict.fromkeys(("human", "prompter", "customer", "client", "end-user", "end_user"), USER),
+    **dict.fromkeys(("contact", "lead", "visitor"), USER),
+    **dict.fromkeys(("admin", "teammate", *CALL_ROLES), ASSISTANT),
     **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "ai", "bot", "model", "agent"), ASSISTANT),
-    **dict.fromkeys(("function", "observation", "ipython"), TOOL),
+    **dict.fromkeys(("function", "observation", "ipython", "tool_response"), TOOL),
     "developer": SYSTEM,
 }
+TOOLS, LABELS, SIDES = ("tools", "functions"), ("label", "kto_tag"), ("chosen", "rejected")
+_BESIDE_A_CHAT = (*TOOLS, *LABELS, *SIDES, *MEDIA, "history", "system")
 _WHOLE_FLOAT = re.compile(r"([0-9]+)\.0")
 
 
@@ -53,6 +59,9 @@ class Layout:
     dialogue: Names = ()
     messages: Names = ()
     """The list of a record that is a whole dialogue. The other paths then start in its items."""
+    prompt: tuple[Names, ...] = ()
+    """The parts of the prompt of a record that is one exchange. A blank line joins them."""
+    reply: Names = ()
     author: Names | None = None
     """The name to store, where it is not the speaker."""
     system: Names = ()
@@ -65,16 +74,25 @@ class Layout:
     read_id: IdReader = any_id
     mend: Callable[[pa.Array], pa.Array] | None = None
     """Undoes what the exporter did to the texts."""
+    is_chat: bool = False
+    """Whether it is for training a model: its texts stay exact, and calls and weights are read."""
+    is_tree: bool = False
+    """Whether a message may hold its answers, in `replies`."""
     needs_speaker: bool = False
     needs_true_times: bool = True
     """If not, a time that cannot be read is counted and stored as null."""
     given: frozenset[str] = frozenset()
     """The parts that --field has named."""
 
+    @property
+    def holds_dialogues(self) -> bool:
+        """Whether a record is a whole dialogue, and not one message."""
+        return bool(self.messages or self.prompt)
+
     def joining(self, options: Settings) -> Joining:
         if options.disentangle:
             return Joining.STREAM
-        if self.messages:
+        if self.holds_dialogues:
             return Joining.NONE
         if self.parent and ("parent" in self.given or "dialogue" not in self.given):
             return Joining.REPLIES
@@ -85,12 +103,17 @@ class Layout:
     def wanted(self, options: Settings) -> Wanted:
         """The columns of a table that are read."""
         kept = [path for _, path in options.kept]
-        if self.messages:
-            return Wanted((columns_of(self.messages),), columns_of([*self.system, *kept]))
+        if self.holds_dialogues:
+            parts = [self.messages] if self.messages else [*self.prompt[:1], self.reply]
+            if not (self.messages or self.given):  # Ranked replies may stand for either.
+                parts = [(*paths, "chosen") for paths in parts]
+            others = [*self.system, *chain(*self.prompt), *_BESIDE_A_CHAT, *kept]
+            return Wanted(tuple(map(columns_of, parts)), columns_of(others))
         named = [getattr(self, part) for part in FIELDS if part in self.given - {"text"}]
         needed = [paths for paths in (self.id, self.parent, self.folder, self.dialogue) if paths]
         parts = (self.speaker, self.role, self.time, self.author or ())
         optional = [*kept, *(path for paths in parts for path in paths)]
+        optional += [*KEYS, "replies"] * self.is_chat
         groups = dict.fromkeys(map(columns_of, [*needed, *named, self.text]))
         return Wanted(tuple(groups), columns_of(optional))
 
@@ -98,7 +121,12 @@ class Layout:
         """With the paths that --field gives."""
         named = named_fields(options)
         paths: dict[str, Any] = {part: (path,) for part, path in named.items()}
-        layout = replace(self, given=frozenset(named), **paths)
+        prompt = tuple(paths.pop(part) for part in named if part.startswith("prompt"))
+        roles = {**self.roles, **named_roles(options)}
+        layout = replace(self, given=frozenset(named), roles=roles, **paths)
+        if prompt:
+            reply = layout.reply or ("completion", "response", "answer", "output", "chosen")
+            layout = replace(EXCHANGE, given=layout.given, roles=roles, prompt=prompt, reply=reply)
         if "speaker" in named:
             layout = replace(layout, author=None)
         if "time" in named:
@@ -117,6 +145,30 @@ class Layout:
             )
 
 
+EXCHANGE = Layout(
+    text=("content", "value", "text"),
+    role=("role", "from"),
+    author=("name",),
+    system=("system", "system_prompt"),
+    is_chat=True,
+    needs_speaker=True,
+)
+"""What all records of one prompt and its reply have in common. Either may be a list of messages."""
+
+
+def named_roles(options: Settings) -> dict[str, str]:
+    """Return what --role says of each of the input's roles."""
+    roles = {}
+    for entry in options.role:
+        name, _, role = (half.strip().lower() for half in entry.rpartition("="))
+        if not name or role not in ROLES:
+            raise CoarsenError(
+                f"--role is {quoted(entry)}. Write NAME=ROLE, with one of: {', '.join(ROLES)}."
+            )
+        roles[name] = role
+    return roles
+
+
 def named_fields(options: Settings) -> dict[str, str]:
     """The path of each part that --field names."""
     named: dict[str, str] = {}
@@ -129,8 +181,12 @@ def named_fields(options: Settings) -> dict[str, str]:
                 f"--field has no role {quoted(part)}. Did you mean {nearest(part, FIELDS)}? "
                 f"Write ROLE=PATH, with one of: {', '.join(FIELDS)}."
             )
+        if part == "prompt" and part in named:
+            part = f"prompt {len(named)}"
         if named.setdefault(part, path) != path:
             raise CoarsenError(f"--field gives {part} twice. Give it once.")
+    if "reply" in named and "prompt" not in named:
+        raise CoarsenError("--field reply needs what it answers. Add --field prompt=PATH.")
     # `turns.text` and `turns[].text` are `text` in the items of `turns`.
     inside = re.compile(rf"\A{re.escape(named.get('messages', 'messages'))}(?:\[\])?\.")
     return {

@@ -5,6 +5,8 @@ comes out as an Arrow array, unless its values are of mixed kinds. Plain values 
 the odd ones, such as the id `3.0`, are handed to a Python function, each distinct one once.
 """
 
+from coarsen.readers.fields import without_nulls
+from collections.abc import Iterable
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,7 +19,7 @@ import pyarrow.compute as pc
 
 from coarsen.core.messages import as_mask
 from coarsen.core.ragged import Bools, Ints
-from coarsen.readers.containers import arrow_files, csv_files, json_files
+from coarsen.readers.containers import arrow_files, csv_files, json_files, xlsx_files
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.fields import MISSING, columns_of, find, getter, list_of_messages
@@ -25,6 +27,7 @@ from coarsen.readers.source import BadRecord, Container, Source
 
 Values: TypeAlias = pa.Array | list[Any]
 _TEXT = pa.string()
+_TABLES = {Container.TEXT: csv_files, Container.XLSX: xlsx_files}
 _JSON_TYPE = "arrow.json"
 
 
@@ -35,7 +38,7 @@ def read_records(source: Source, wanted: Wanted) -> Iterator["Records"]:
             numbers, objects = zip(*run, strict=True)
             yield ObjectRecords(np.array(numbers), {}, list(objects))
         return
-    container = csv_files if source.container is Container.TEXT else arrow_files
+    container = _TABLES.get(source.container, arrow_files)
     for rows, batch in container.read_batches(source, wanted):
         fields = pa.StructArray.from_arrays(batch.columns, fields=list(batch.schema))
         yield ArrowRecords(rows, {}, fields)
@@ -75,12 +78,24 @@ class Records(ABC):
     def column(self, paths: Names) -> Values:
         """Return each row's value at the first of these paths that is not null."""
 
-    def items(self, paths: Names) -> "Records":
-        """Return the messages in each row's list."""
-        found = self.each(self.column(paths), lambda value: list_of_messages(value, paths[0]))
-        lists = [items or [] for items in found]
+    def items(self, values: Values, read: Callable[[Any], Iterable[Object]]) -> "Records":
+        """Return the messages in each row's value. `read` lists those that are not in Arrow lists."""
+        if isinstance(values, pa.StructArray) and not values.null_count:
+            values = _as_list_of_structs(values)
+        if isinstance(values, pa.ListArray | pa.LargeListArray) and not values.null_count:
+            items = values.flatten()
+            if isinstance(items, pa.StructArray) and not items.null_count:
+                numbers = self.numbers.repeat(values.value_lengths().to_numpy())
+                return ArrowRecords(numbers, self.faults, items)
+        lists = [items or [] for items in self.each(values, lambda value: list(read(value)))]
         numbers = self.numbers.repeat(list(map(len, lists)))
         return ObjectRecords(numbers, self.faults, list(chain.from_iterable(lists)))
+
+    def objects_at(self, paths: Names) -> Values:
+        """Return a column whose objects are stored as JSON, as they were before Parquet held them."""
+        values = self.column(paths)
+        is_nested = isinstance(values, pa.Array) and pa.types.is_nested(values.type)
+        return without_nulls(as_list(values)) if is_nested else values
 
     def fail(self, rows: Bools, fault: BadRecord) -> None:
         for number in self.numbers[rows].tolist():
@@ -173,17 +188,6 @@ class ArrowRecords(Records):
         rows = zip(*map(as_list, found), strict=True)
         return [next((value for value in row if value is not None), None) for row in rows]
 
-    def items(self, paths: Names) -> Records:
-        lists = self.column(paths)
-        if isinstance(lists, pa.StructArray) and not lists.null_count:
-            lists = _as_list_of_structs(lists)
-        if isinstance(lists, pa.ListArray | pa.LargeListArray) and not lists.null_count:
-            items = lists.flatten()
-            if isinstance(items, pa.StructArray) and not items.null_count:
-                owners = np.arange(len(self)).repeat(lists.value_lengths().to_numpy())
-                return ArrowRecords(self.numbers[owners], self.faults, items)
-        return super().items(paths)
-
 
 def as_list(values: Values) -> list[Any]:
     """Return values as Python objects, with any JSON that their type declares decoded."""
@@ -225,7 +229,7 @@ def _find_column(rows: pa.StructArray, path: str) -> Values | None:
 def _as_list_of_structs(lists: pa.StructArray) -> pa.Array:
     """Turn an object of lists of one length, as Hugging Face stores a `Sequence`, inside out."""
     fields = lists.flatten()
-    if not all(isinstance(field, pa.ListArray) and not field.null_count for field in fields):
+    if not fields or not all(isinstance(field, pa.ListArray) and not field.null_count for field in fields):
         return lists
     if not all(field.offsets.equals(fields[0].offsets) for field in fields):
         return lists

@@ -34,6 +34,7 @@ class Container(Enum):
     JSON = ("JSON", "record")
     PARQUET = ("a Parquet file", "row")
     ARROW = ("an Arrow file", "row")
+    XLSX = ("a spreadsheet", "row")
 
     def __init__(self, label: str, unit: str) -> None:
         self.label, self.unit = label, unit
@@ -61,6 +62,8 @@ class Span(NamedTuple):
     """That of a CSV file, where it stands before the range."""
     content: bytes | None = None
     """The range itself, if a worker cannot get it from the file."""
+    is_day_first: bool | None = None
+    """What the whole file shows of dates such as 3/4/2026."""
 
 
 class BadRecord(Exception):
@@ -109,6 +112,9 @@ class Source:
     report: Report
     container: Container = Container.TEXT
     span: Span | None = None
+    is_day_first: Callable[[], bool | None] = lambda: None
+    """Says what the whole file shows of dates such as 3/4/2026. It may have to read the file."""
+    batch_records: int = BATCH_RECORDS
     characters: int = 0
     """How much of it has been parsed."""
     _held: list[tuple[int, str]] | None = None
@@ -204,7 +210,7 @@ class Source:
         try:
             for record in records:
                 run.append(record)
-                if len(run) == BATCH_RECORDS or self.characters >= end:
+                if len(run) == self.batch_records or self.characters >= end:
                     yield run
                     run, end = [], self.characters + _BATCH_CHARACTERS
         except CoarsenError:

@@ -1,5 +1,7 @@
-"""A time as microseconds since 1970 in UTC, from ISO text, Twitter's spelling or a number."""
+"""Read a time as microseconds since 1970 in UTC, and never guess at one that is ambiguous."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 import re
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -26,8 +28,12 @@ _PLAIN_TWITTER = r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d \+0000 [12]\d{3}$"
 _PLAIN_ISO = r"^[12]\d{3}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|\+00:00)?$"
 _NUMBER = re.compile(r"-?[0-9]{1,19}(?:\.[0-9]+)?|[0-9]\.[0-9]{9,}[eE]\+?[0-9]{1,2}")
 _DATE_IN_DIGITS = re.compile(
-    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?"
+    r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d(?:[0-2]\d(?:[0-5]\d){0,2})?)?(?:\.0)?"
 )
+_CLOCK_OR_DAY = re.compile(r"[0-3]?\d\.[0-5]\d")
+_YEAR_LAST = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d{4}(?!\d)")
+_COUNTS = {"%s": (_EPOCH, 1000), "days": (datetime(1899, 12, 30, tzinfo=UTC), 86_400_000)}
+"""The values of --time-format that `strptime` lacks: their start, and their unit in milliseconds."""
 _DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(.*))?")
 _WORDED_DATE = re.compile(
     r"\A(?:[A-Za-z]+, )?(?:(?P<before>\d\d?)[ -])?(?P<month>[A-Z][a-z]{2})[a-z]*"
@@ -40,11 +46,26 @@ _UNITS = [(0, 10**10, 10**9), (10**11, 10**13, 10**6), (10**14, 10**16, 1000), (
 _SPREADSHEET_DAYS = range(30_000, 60_000)
 
 
-def parse_time(value: object) -> int | None:
-    """None if it is absent. A time with no zone is in UTC, and an ambiguous one is refused."""
+class AmbiguousTime(BadRecord):
+    def __init__(self, text: str, readings: str, example: str) -> None:
+        remedy = f"Say how it is written with --time-format, as in {example}"
+        super().__init__(f"the time {quoted(text)} is ambiguous: {readings}", remedy)
+
+
+def parse_time(
+    value: object, spelling: str | None = None, is_day_first: Callable[[], bool | None] = lambda: None
+) -> int | None:
+    """Return a time, or None if it is absent. One with no zone is in UTC.
+
+    `spelling` is the `--time-format`. `is_day_first` is asked about a date such as 3/4/2026.
+    """
     if isinstance(value, datetime):
         return _microseconds(value)
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    if spelling and text.lower() not in ABSENT:
+        return _as_spelled(text, spelling)
+    if isinstance(value, str) and _CLOCK_OR_DAY.fullmatch(text):
+        raise AmbiguousTime(text, "it may be a clock's, a day and a month, or seconds", "%H.%M")
     try:
         if match := _TWITTER.fullmatch(text):
             month, day, clock, zone, year = match.groups()
@@ -53,7 +74,7 @@ def parse_time(value: object) -> int | None:
             return _from_number(text)
         elif text.lower() in ABSENT or text == "NaT":
             return None
-        return _microseconds(_from_text(text))
+        return _microseconds(_from_text(text, is_day_first))
     except (ValueError, OverflowError):
         raise BadRecord(f"{quoted(text)} is not a time that can be read", _USE_ISO) from None
 
@@ -94,23 +115,39 @@ def _microseconds(time: datetime) -> int:
     return ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND
 
 
-def _ambiguous(text: str, readings: str) -> BadRecord:
-    return BadRecord(f"the time {quoted(text)} is ambiguous: {readings}", _USE_ISO)
+def _as_spelled(text: str, spelling: str) -> int:
+    try:
+        if spelling in _COUNTS:
+            start, unit = _COUNTS[spelling]
+            milliseconds = round(float(text) * unit)
+            return _microseconds(start + timedelta(milliseconds=milliseconds))
+        return _microseconds(datetime.strptime(text, spelling))
+    except (ValueError, ArithmeticError, re.error):
+        with suppress(ValueError):  # A spreadsheet may have taken some of the cells for dates.
+            return _microseconds(datetime.fromisoformat(text if "-" in text[4:5] else ""))
+        raise BadRecord(f"the time {quoted(text)} is not written as {quoted(spelling)}", "Correct --time-format") from None
+
+
+def find_date_order(values: Iterable[object]) -> tuple[bool, bool | None]:
+    """Say whether some are dates such as 3/4/2026, and whether the day is first if one shows it."""
+    matches = [match for value in values if (match := _YEAR_LAST.match(str(value)))]
+    telling = (int(m[1]) > 12 for m in matches if (int(m[1]) > 12) != (int(m[2]) > 12))
+    return bool(matches), next(telling, None)
 
 
 def _from_number(text: str) -> int:
     number = Decimal(text)
     if _DATE_IN_DIGITS.fullmatch(text):
-        raise _ambiguous(text, "it may be a date, or count from 1970")
-    if int(number) in _SPREADSHEET_DAYS and number != int(number):
-        raise _ambiguous(text, "it may be seconds, or a spreadsheet's days")
+        raise AmbiguousTime(text, "it may be a date, or count from 1970", "%Y%m%d or %s")
+    if int(number) in _SPREADSHEET_DAYS:
+        raise AmbiguousTime(text, "it may be seconds, or a spreadsheet's days", "%s or days")
     for least, bound, nanoseconds in _UNITS:
         if least <= abs(number) < bound:
             return int(number * nanoseconds) // 1000
-    raise _ambiguous(text, "its size does not tell its unit")
+    raise AmbiguousTime(text, "its size does not tell its unit", "%s")
 
 
-def _from_text(text: str) -> datetime:
+def _from_text(text: str, is_day_first: Callable[[], bool | None]) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -120,9 +157,14 @@ def _from_text(text: str) -> datetime:
     if len(first) == 4:
         year, month, day = int(first), int(second), int(third)
     else:
-        year, (month, day) = int(third), sorted((int(first), int(second)))
-        if len(third) < 4 or month < day <= 12:
-            raise _ambiguous(text, "the order of day, month and year is not clear")
+        year, month, day = int(third), int(first), int(second)
+        order = is_day_first() if len(third) == 4 and month != day else None
+        if len(third) < 4 or (order is None and month != day and max(month, day) <= 12):
+            raise AmbiguousTime(text, "the order of day, month and year is not clear", "'%d/%m/%Y %H:%M'")
+        if order is not None and max(month, day) > 12 and order != (month > 12):
+            raise AmbiguousTime(text, "its column has dates in the other order too", "'%d/%m/%Y %H:%M'")
+        if order or month > 12:
+            month, day = day, month
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{_iso_clock(clock or '0:00')}")
 
 

@@ -1,5 +1,8 @@
 """The known layouts of chat data. Each is what `--field` flags would say, and how to spot it."""
 
+from coarsen.readers.containers.csv_files import Names, Wanted
+from coarsen.readers.format import Format
+from coarsen.readers.layout import EXCHANGE, SIDES
 from dataclasses import replace
 
 import pyarrow.compute as pc
@@ -22,11 +25,13 @@ MESSAGES = known_layout(
         time=("time", "timestamp", "created_at"),
         id=("message_id", "id"),
         identify=lambda value, path: str(value) if isinstance(value, str | int | float) else None,
+        system=("system",),
+        is_chat=True,
         needs_speaker=True,
         needs_true_times=False,
     ),
     needing("messages"),
-    corpus=None,
+    CHAT,
 )
 
 SHAREGPT = known_layout(
@@ -34,7 +39,9 @@ SHAREGPT = known_layout(
         messages=("conversations",),
         text=("value", "content", "text"),
         role=("from", "role"),
+        author=("name",),
         system=("system",),
+        is_chat=True,
         needs_speaker=True,
     ),
     needing("conversations"),
@@ -55,17 +62,32 @@ SCHEMA_GUIDED = known_layout(
     CHAT,
 )
 
-OASST = known_layout(
+_OASST = known_layout(
     Layout(
         id=("message_id",),
         parent=("parent_id",),
         role=("role",),
         author=("user_id",),
         time=("created_date",),
+        is_chat=True,
+        is_tree=True,
     ),
     needing("message_id", "parent_id", "text", "role"),
     CHAT,
 )
+_TREES = needing("message_tree_id", "prompt"), needing("message_id", "text", "role", "replies")
+OASST = replace(_OASST, recognizes=lambda head: _OASST.recognizes(head) or any(map(head.has, _TREES)))
+
+
+def _exchange(prompt: tuple[Names, ...], reply: Names, signs: Wanted | None = None) -> Format:
+    layout = replace(EXCHANGE, prompt=prompt, reply=reply)
+    return known_layout(layout, signs or needing(prompt[0], reply), CHAT)
+
+
+ALPACA = _exchange((("instruction",), ("input", "context")), ("output", "response"))
+COMPLETION = _exchange((("prompt",),), ("completion", "response"))
+QUESTION = _exchange((("question",),), ("answer", "response"))
+PREFERENCE = _exchange((("prompt", "question", "instruction"), ("input",)), (), needing(*SIDES))
 
 # Before version 2.3, the speaker was the user, and the conversation the root.
 CONVOKIT = known_layout(
