@@ -229,7 +229,9 @@ class Messages:
         """The texts that are tokenized: each without its leading addressee or reasoning."""
         texts = self.values("text")
         if self.has("role"):
-            thinks = pc.and_(pc.equal(self["role"], ASSISTANT), pc.match_substring(self["text"], "</think>"))
+            thinks = pc.and_(
+                pc.equal(self["role"], ASSISTANT), pc.match_substring(self["text"], "</think>")
+            )
             for row in np.flatnonzero(as_mask(thinks)).tolist():
                 texts[row] = THINKING.sub("", texts[row], count=1)
         if not self.has("addressee"):

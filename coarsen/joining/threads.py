@@ -4,8 +4,6 @@ DuckDB finds the fullest copy of each message, and its parent. The driver follow
 arrays with one entry a message, and brings each thread together. A worker then makes its chains.
 """
 
-from coarsen.core.messages import as_mask
-from coarsen.readers.dialogues import DELETED
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -17,12 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import Messages, cut_by_size, run_offsets
+from coarsen.core.messages import Messages, as_mask, cut_by_size, run_offsets
 from coarsen.core.ragged import Bools, Ints, offsets_of
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
 from coarsen.joining.spool import Keys, Spool
-from coarsen.readers.dialogues import number_speakers, with_places
+from coarsen.readers.dialogues import DELETED, number_speakers, with_places
 from coarsen.readers.format import Joining
 
 MAX_REPETITION = 1_000

@@ -63,11 +63,16 @@ def read_chat_columns(items: Records) -> dict[str, pa.Array]:
             read = spell_calls if column.name == "tool_calls" else read
             is_exact = column.type == pa.string() and column.holds is not Holds.JSON
             at_once = filled_texts if is_exact else None
-            found = (items.convert(items.objects_at((key,)), read, column.type, at_once=at_once) for key in keys)
+            found = (
+                items.convert(items.objects_at((key,)), read, column.type, at_once=at_once)
+                for key in keys
+            )
             columns[column.name] = pc.coalesce(*found)
     for flag in present.intersection(_LEARNING_FLAGS):
         is_bad = as_mask(items.convert(items.column((flag,)), is_false, pa.bool_()))
-        columns["weight"] = pc.if_else(is_bad, 0.0, columns.get("weight", pa.nulls(len(items), "double")))
+        columns["weight"] = pc.if_else(
+            is_bad, 0.0, columns.get("weight", pa.nulls(len(items), "double"))
+        )
     if "deleted" in present:
         columns["is_deleted"] = items.convert(items.column(("deleted",)), _is_true, pa.bool_())
     if "rank" in present:
@@ -137,7 +142,11 @@ def _as_function(item: object, what: str) -> Object:
         raise BadRecord(f"{what} names no function: {quoted(item)}")
     renamed = {"input": "arguments", "input_schema": "parameters"}  # As Anthropic has them.
     function = {renamed.get(key, key): item[key] for key in item if key not in ("id", "type")}
-    return {**({"id": item["id"]} if item.get("id") else {}), "type": "function", "function": function}
+    return {
+        **({"id": item["id"]} if item.get("id") else {}),
+        "type": "function",
+        "function": function,
+    }
 
 
 def split_call(text: str) -> Parts:
@@ -215,11 +224,16 @@ def rank_sides(prompt: list[Row], chosen: list[Row], rejected: list[Row]) -> lis
     ids = [_ids_of(side) for side in sides]
     shared = min(sum(map(str.__eq__, *ids)), *(len(side) - 1 for side in sides))
     if not shared:
-        raise BadRecord("'chosen' and 'rejected' have no prompt", "Name it with --field prompt=PATH")
+        raise BadRecord(
+            "'chosen' and 'rejected' have no prompt", "Name it with --field prompt=PATH"
+        )
     for rank, (side, own) in enumerate(zip(sides, ids, strict=True)):
         own[shared:] = (f"{id_}-{rank}" for id_ in own[shared:])
         for place, row in enumerate(side):
-            side[place] = row | {"message_id": own[place], "reply_to": own[place - 1] if place else None}
+            side[place] = row | {
+                "message_id": own[place],
+                "reply_to": own[place - 1] if place else None,
+            }
             side[place] |= {"root": own[shared - 1], "rank": rank if place == shared else None}
             if row["role"] == ASSISTANT and (rank or place < shared):
                 side[place]["weight"] = 0.0
@@ -230,7 +244,9 @@ def _ids_of(rows: list[Row]) -> list[str]:
     """Return an id for each message, which follows from it and from all before it."""
     digest, ids = sha256(), []
     for row in rows:
-        digest.update(repr([row.get(key) for key in ("role", "text", "reasoning", "tool_calls")]).encode())
+        digest.update(
+            repr([row.get(key) for key in ("role", "text", "reasoning", "tool_calls")]).encode()
+        )
         # Letters alone, so that no mask takes an id for a number.
         ids.append(digest.hexdigest()[:16].translate(str.maketrans("0123456789", "ghijklmnop")))
     return ids

@@ -4,10 +4,10 @@ A format gives a batch, or one dialogue as a list of rows. A row with no text at
 of a line, so that the filters' output line N belongs to input line N.
 """
 
-import pyarrow as pa
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.messages import Messages, Row, as_mask
@@ -81,7 +81,9 @@ def drop_empty(messages: Messages, report: Report) -> Messages:
     report.drop_messages(NO_MESSAGE, messages.firsts().without("own_record").where(is_gone))
     kept = messages.where(stays)
     if messages.has("tools"):  # They stand on a dialogue's first row, which may have gone.
-        starts = pa.array(messages.offsets[messages.owners[stays]], mask=np.diff(kept.owners, prepend=-1) == 0)
+        starts = pa.array(
+            messages.offsets[messages.owners[stays]], mask=np.diff(kept.owners, prepend=-1) == 0
+        )
         kept = kept.with_columns({"tools": messages["tools"].take(starts)})
     return kept
 

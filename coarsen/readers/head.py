@@ -12,13 +12,14 @@ from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import decompressed, is_compressed, peeked
-from coarsen.readers.containers import arrow_files, json_files
+from coarsen.readers.containers import arrow_files, json_files, xlsx_files
 from coarsen.readers.containers.csv_files import HEAD_LINES, Wanted, key_of, readings
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.source import BadRecord, Container, Source
 
 _START_BYTES = 512
 _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
+_XLSX = re.compile(rb".{30}(?:xl/|\[Content_Types\]\.xml|_rels/\.rels|docProps/)", re.DOTALL)
 _DOCUMENT = re.compile(r'\s*(?:\[\s*(?:\{|\]\s*\Z)|\{ *\r?\n\s*")')
 _OTHER_ARRAY = re.compile(r'\s*\[\s*["\[]')
 _TABLES = (".csv", ".tsv")
@@ -47,6 +48,13 @@ class Head:
             return Container.PARQUET
         if start.startswith(arrow_files.ARROW_SIGNATURES):
             return Container.ARROW
+        if (
+            self.archive
+            and self.archive["zip"]
+            and (self.file.suffix == ".xlsx" or _XLSX.match(start))
+        ):
+            self.archive = None
+            return Container.XLSX
         if self.archive:
             return Container.TEXT
         text = start.decode(self.options.encoding, "replace").removeprefix("\ufeff")
@@ -101,6 +109,8 @@ class Head:
         if not self.container.is_binary:
             return [list(record) for record in self.records]
         with self.source() as source:
+            if self.container is Container.XLSX:
+                return xlsx_files.first_rows(source)
             return [arrow_files.column_names(source)]
 
     @cached_property
@@ -108,7 +118,7 @@ class Head:
         return [set(map(self._key_of, names)) for names in self.rows]
 
     def _key_of(self, name: str) -> str:
-        return key_of(name) if self.container is Container.TEXT else name
+        return key_of(name) if self.container in (Container.TEXT, Container.XLSX) else name
 
     def lacking(self, wanted: Wanted) -> list[str]:
         """The needed columns that are missing from the row that has the most of them."""

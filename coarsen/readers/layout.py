@@ -1,10 +1,9 @@
 """A layout says where a record keeps each part of a message. `--field` makes or changes one."""
 
-from itertools import chain
-from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -13,12 +12,24 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ASSISTANT, ROLES, SYSTEM, TOOL, USER
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
+from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
 from coarsen.readers.ids import IdReader, any_id
 
-FIELDS = ("text", "speaker", "role", "time", "id", "parent", "dialogue", "messages", "prompt", "reply")
+FIELDS = (
+    "text",
+    "speaker",
+    "role",
+    "time",
+    "id",
+    "parent",
+    "dialogue",
+    "messages",
+    "prompt",
+    "reply",
+)
 ROLE_NAMES = {
     **{role: role for role in ROLES},
     **dict.fromkeys(("human", "prompter", "customer", "client", "end-user", "end_user"), USER),

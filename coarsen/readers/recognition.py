@@ -153,7 +153,8 @@ def why_unknown(head: Head) -> BadRecord:
         return BadRecord(
             "it has no header", "If its cells are a label and turns, pass --format tabs"
         )
-    if head.container is Container.TEXT and head.file.suffix not in JSON_SUFFIXES:
+    is_csv = head.container is Container.TEXT and head.file.suffix not in JSON_SUFFIXES
+    if is_csv or head.container is Container.XLSX:
         return _unknown_table(head, _header_of(head), "columns")
     if head.container.is_binary:
         return _unknown_table(head, head.rows[0], "columns")
@@ -231,5 +232,5 @@ def _header_of(head: Head) -> list[str]:
     def count_names(cells: list[str]) -> int:
         return sum(1 for cell in cells if re.fullmatch(r"[^\W\d][\w. -]{0,30}", cell.strip()))
 
-    rows = head.rows if head.container is Container.TEXT else []
+    rows = head.rows if head.container in (Container.TEXT, Container.XLSX) else []
     return [cell.strip() for cell in max(rows, key=count_names, default=[]) if cell.strip()]

@@ -5,10 +5,8 @@ comes out as an Arrow array, unless its values are of mixed kinds. Plain values 
 the odd ones, such as the id `3.0`, are handed to a Python function, each distinct one once.
 """
 
-from coarsen.readers.fields import without_nulls
-from collections.abc import Iterable
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeAlias
@@ -22,7 +20,13 @@ from coarsen.core.ragged import Bools, Ints
 from coarsen.readers.containers import arrow_files, csv_files, json_files, xlsx_files
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.containers.json_files import Object
-from coarsen.readers.fields import MISSING, columns_of, find, getter, list_of_messages
+from coarsen.readers.fields import (
+    MISSING,
+    columns_of,
+    find,
+    getter,
+    without_nulls,
+)
 from coarsen.readers.source import BadRecord, Container, Source
 
 Values: TypeAlias = pa.Array | list[Any]
@@ -79,7 +83,7 @@ class Records(ABC):
         """Return each row's value at the first of these paths that is not null."""
 
     def items(self, values: Values, read: Callable[[Any], Iterable[Object]]) -> "Records":
-        """Return the messages in each row's value. `read` lists those that are not in Arrow lists."""
+        """Return the messages in each row's value. `read` lists those not in Arrow lists."""
         if isinstance(values, pa.StructArray) and not values.null_count:
             values = _as_list_of_structs(values)
         if isinstance(values, pa.ListArray | pa.LargeListArray) and not values.null_count:
@@ -92,7 +96,7 @@ class Records(ABC):
         return ObjectRecords(numbers, self.faults, list(chain.from_iterable(lists)))
 
     def objects_at(self, paths: Names) -> Values:
-        """Return a column whose objects are stored as JSON, as they were before Parquet held them."""
+        """Return a column with its objects as they were before Parquet held them."""
         values = self.column(paths)
         is_nested = isinstance(values, pa.Array) and pa.types.is_nested(values.type)
         return without_nulls(as_list(values)) if is_nested else values
@@ -229,7 +233,9 @@ def _find_column(rows: pa.StructArray, path: str) -> Values | None:
 def _as_list_of_structs(lists: pa.StructArray) -> pa.Array:
     """Turn an object of lists of one length, as Hugging Face stores a `Sequence`, inside out."""
     fields = lists.flatten()
-    if not fields or not all(isinstance(field, pa.ListArray) and not field.null_count for field in fields):
+    if not fields or not all(
+        isinstance(field, pa.ListArray) and not field.null_count for field in fields
+    ):
         return lists
     if not all(field.offsets.equals(fields[0].offsets) for field in fields):
         return lists

@@ -8,7 +8,7 @@ from coarsen.core.terminal import shown
 from coarsen.files.inputs import InputFile, natural_key
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-DATA_SUFFIXES = (".txt", ".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".arrow", ".feather")
+DATA_SUFFIXES = (".txt", ".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".arrow", ".feather", ".xlsx")
 LOG_SUFFIXES = (".log", ".weechatlog")
 """Such a file is data only if it is a channel's log."""
 

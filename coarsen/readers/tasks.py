@@ -7,7 +7,8 @@ a pipe, an archive or a compressed file, the driver hands it the range's bytes, 
 import codecs
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from hashlib import sha256
 from itertools import chain, groupby
 from typing import BinaryIO, NamedTuple, Protocol
@@ -20,7 +21,7 @@ from coarsen.core.messages import ROW_BYTES, Messages, Row
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
-from coarsen.files.streams import Spooled, decompressed, limited
+from coarsen.files.streams import Pipe, Spooled, decompressed, limited
 from coarsen.readers.containers.arrow_files import cut_parquet
 from coarsen.readers.containers.csv_files import cut_between_rows
 from coarsen.readers.containers.json_files import cut_document
@@ -28,6 +29,7 @@ from coarsen.readers.dialogues import as_dialogues
 from coarsen.readers.format import Found, Joining
 from coarsen.readers.formats.registry import format_for
 from coarsen.readers.source import Container, Source, Span
+from coarsen.readers.tables import settle_date_order
 
 # In these, a newline, a quote or a bracket is one byte that is part of no other character.
 _PLAIN_ENCODINGS = ("ascii", "cp125", "iso8859", "koi8")
@@ -95,6 +97,10 @@ class ReadFiles:
             source = Source(
                 stream, file.name, file.label, self.options, report, content.container, span
             )
+            if span:
+                source.is_day_first = lambda: span.is_day_first
+            elif file.size is not None:
+                source.is_day_first = cache(partial(_settle_dates, content, self.options))
             for found in format.read(source):
                 is_empty = is_empty and not _has_text(found)
                 yield found
@@ -172,7 +178,7 @@ def can_be_cut(content: Content, options: Settings, *, is_open_to_workers: bool)
         return is_open_to_workers and not content.is_compressed
     encoding = codecs.lookup(options.encoding).name
     is_plain = encoding == "utf-8" or encoding.startswith(_PLAIN_ENCODINGS)
-    return is_plain and content.container not in (Container.ARROW, Container.BLANK)
+    return is_plain and content.container not in (Container.ARROW, Container.XLSX, Container.BLANK)
 
 
 def cut(
@@ -181,11 +187,17 @@ def cut(
     """Yield ranges of about `size` bytes of text, each with its share of the stored bytes."""
     file, container = content.file, content.container
     format = format_for(file.format, options)
+    if file.size is None and format.layout and format.joining is not Joining.NONE:
+        file = replace(file, open=Pipe(file.open(), keeps_all=True).open)
+    can_reopen = file.size is not None or file is not content.file
+    is_day_first = _settle_dates(content._replace(file=file), options) if can_reopen else None
     with file.opened() as stored:
         stream = decompressed(stored) if content.is_compressed else stored
         source = Source(stream, file.name, file.label, options, Report(), container)
         if container is Container.PARQUET:
-            ranges = cut_parquet(source, size)
+            ranges = [
+                span._replace(is_day_first=is_day_first) for span in cut_parquet(source, size)
+            ]
             rows = sum(span.length for span in ranges)
             yield from ((span, content.share * span.length // rows) for span in ranges)
             return
@@ -200,7 +212,25 @@ def cut(
             if file.size and content.is_compressed:
                 done = content.share * stored.tell() // file.size if stored.seekable() else told
                 share, told = done - told, done
-            yield span._replace(content=None) if is_in_file else span, share
+            yield (
+                span._replace(
+                    content=None if is_in_file else span.content, is_day_first=is_day_first
+                ),
+                share,
+            )
+
+
+def _settle_dates(content: Content, options: Settings) -> bool | None:
+    """Look through a table for whether its dates have the day first."""
+    file, layout = content.file, format_for(content.file.format, options).layout
+    if not layout or not layout.time or options.time_format:
+        return None
+    with file.opened() as stored:
+        lenient = replace(options, skip_bad=True)
+        source = Source(
+            decompressed(stored), file.name, file.label, lenient, Report(), content.container
+        )
+        return settle_date_order(layout, source)
 
 
 def _has_text(found: Messages | list[Row]) -> bool:

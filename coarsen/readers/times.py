@@ -1,8 +1,8 @@
 """Read a time as microseconds since 1970 in UTC, and never guess at one that is ambiguous."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-import re
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -33,7 +33,7 @@ _DATE_IN_DIGITS = re.compile(
 _CLOCK_OR_DAY = re.compile(r"[0-3]?\d\.[0-5]\d")
 _YEAR_LAST = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d{4}(?!\d)")
 _COUNTS = {"%s": (_EPOCH, 1000), "days": (datetime(1899, 12, 30, tzinfo=UTC), 86_400_000)}
-"""The values of --time-format that `strptime` lacks: their start, and their unit in milliseconds."""
+"""The values of --time-format that `strptime` lacks: their start, and unit in milliseconds."""
 _DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(.*))?")
 _WORDED_DATE = re.compile(
     r"\A(?:[A-Za-z]+, )?(?:(?P<before>\d\d?)[ -])?(?P<month>[A-Z][a-z]{2})[a-z]*"
@@ -53,7 +53,9 @@ class AmbiguousTime(BadRecord):
 
 
 def parse_time(
-    value: object, spelling: str | None = None, is_day_first: Callable[[], bool | None] = lambda: None
+    value: object,
+    spelling: str | None = None,
+    is_day_first: Callable[[], bool | None] = lambda: None,
 ) -> int | None:
     """Return a time, or None if it is absent. One with no zone is in UTC.
 
@@ -125,7 +127,9 @@ def _as_spelled(text: str, spelling: str) -> int:
     except (ValueError, ArithmeticError, re.error):
         with suppress(ValueError):  # A spreadsheet may have taken some of the cells for dates.
             return _microseconds(datetime.fromisoformat(text if "-" in text[4:5] else ""))
-        raise BadRecord(f"the time {quoted(text)} is not written as {quoted(spelling)}", "Correct --time-format") from None
+        raise BadRecord(
+            f"the time {quoted(text)} is not written as {quoted(spelling)}", "Correct --time-format"
+        ) from None
 
 
 def find_date_order(values: Iterable[object]) -> tuple[bool, bool | None]:
@@ -160,9 +164,13 @@ def _from_text(text: str, is_day_first: Callable[[], bool | None]) -> datetime:
         year, month, day = int(third), int(first), int(second)
         order = is_day_first() if len(third) == 4 and month != day else None
         if len(third) < 4 or (order is None and month != day and max(month, day) <= 12):
-            raise AmbiguousTime(text, "the order of day, month and year is not clear", "'%d/%m/%Y %H:%M'")
+            raise AmbiguousTime(
+                text, "the order of day, month and year is not clear", "'%d/%m/%Y %H:%M'"
+            )
         if order is not None and max(month, day) > 12 and order != (month > 12):
-            raise AmbiguousTime(text, "its column has dates in the other order too", "'%d/%m/%Y %H:%M'")
+            raise AmbiguousTime(
+                text, "its column has dates in the other order too", "'%d/%m/%Y %H:%M'"
+            )
         if order or month > 12:
             month, day = day, month
     return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{_iso_clock(clock or '0:00')}")

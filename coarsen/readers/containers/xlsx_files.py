@@ -38,13 +38,19 @@ def read_batches(source: Source, wanted: Wanted) -> Iterator[tuple[Ints, pa.Reco
                     break
                 above.append(number)
             else:
-                source.report.leave_out("sheets without the columns", f"{source.label}, {shown(title)}")
+                source.report.leave_out(
+                    "sheets without the columns", f"{source.label}, {shown(title)}"
+                )
                 continue
             for number in above:
-                source.report.drop("lines above a header", source.name, number, f"{source.label}, row {number}")
+                source.report.drop(
+                    "lines above a header", source.name, number, f"{source.label}, row {number}"
+                )
             for run in source.batched(row for row in rows if row[1] != header.cells):
                 columns = {
-                    name: pa.array([cells[at] if at < len(cells) else "" for _, cells in run], "string")
+                    name: pa.array(
+                        [cells[at] if at < len(cells) else "" for _, cells in run], "string"
+                    )
                     for name, at in header.places.items()
                 }
                 yield np.array([number for number, _ in run]), pa.record_batch(columns)
@@ -80,16 +86,27 @@ def _open_sheets(source: Source) -> Iterator[Iterator[tuple[str, _Rows]]]:
     try:
         with seekable(source.stream) as file:
             members = zipfile.ZipFile(file).infolist()
-            if any(m.file_size > MAX_SHARED_TEXT and "worksheets/" not in m.filename for m in members):
+            if any(
+                m.file_size > MAX_SHARED_TEXT and "worksheets/" not in m.filename for m in members
+            ):
                 raise CoarsenError(
                     f"{source.label} holds over {MAX_SHARED_TEXT:,} bytes of text, which is the "
                     "limit for a spreadsheet. Save it as CSV."
                 )
             with warnings.catch_warnings(action="ignore"):  # Of styles and extensions.
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+                book = openpyxl.load_workbook(
+                    file, read_only=True, data_only=True, keep_links=False
+                )
             with closing(book):
                 yield ((sheet.title, read_rows(sheet)) for sheet in book.worksheets)
-    except (*READ_ERRORS, zipfile.BadZipFile, ParseError, KeyError, IndexError, ValueError) as error:
+    except (
+        *READ_ERRORS,
+        zipfile.BadZipFile,
+        ParseError,
+        KeyError,
+        IndexError,
+        ValueError,
+    ) as error:
         raise unreadable(source.label, error) from error
 
 

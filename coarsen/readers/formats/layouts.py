@@ -1,18 +1,16 @@
 """The known layouts of chat data. Each is what `--field` flags would say, and how to spot it."""
 
-from coarsen.readers.containers.csv_files import Names, Wanted
-from coarsen.readers.format import Format
-from coarsen.readers.layout import EXCHANGE, SIDES
 from dataclasses import replace
 
 import pyarrow.compute as pc
 
 from coarsen.core.corpora import CHAT, TWITTER, UBUNTU
 from coarsen.core.messages import ASSISTANT, USER
-from coarsen.readers.containers.csv_files import needing
+from coarsen.readers.containers.csv_files import Names, Wanted, needing
+from coarsen.readers.format import Format
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, nick, optional_id
-from coarsen.readers.layout import ROLE_NAMES, Layout
+from coarsen.readers.layout import EXCHANGE, ROLE_NAMES, SIDES, Layout
 from coarsen.readers.tables import known_layout
 
 MESSAGES = known_layout(
@@ -76,7 +74,9 @@ _OASST = known_layout(
     CHAT,
 )
 _TREES = needing("message_tree_id", "prompt"), needing("message_id", "text", "role", "replies")
-OASST = replace(_OASST, recognizes=lambda head: _OASST.recognizes(head) or any(map(head.has, _TREES)))
+OASST = replace(
+    _OASST, recognizes=lambda head: _OASST.recognizes(head) or any(map(head.has, _TREES))
+)
 
 
 def _exchange(prompt: tuple[Names, ...], reply: Names, signs: Wanted | None = None) -> Format:

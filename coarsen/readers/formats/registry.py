@@ -31,6 +31,10 @@ FORMATS = {
     "twitter-v1": "twitter:V1",
     "twitter-v2": "twitter:V2",
     "sharegpt": "layouts:SHAREGPT",
+    "preference": "layouts:PREFERENCE",
+    "alpaca": "layouts:ALPACA",
+    "completion": "layouts:COMPLETION",
+    "question": "layouts:QUESTION",
     "table": "layouts:TABLE",
 }
 

@@ -1,0 +1,198 @@
+"""Chats come in whole: calls, reasoning, weights, exchanges and ranked replies."""
+
+import json
+
+import pytest
+
+from coarsen.core.corpora import CHAT
+from coarsen.readers.inputs import Inputs
+from tests.readers.helpers import as_csv, as_jsonl, as_parquet, column, read, refusal, texts
+
+CALL = {"id": "c1", "type": "function", "function": {"name": "sky", "arguments": '{"at": "Oslo"}'}}
+TOOL = {"name": "sky", "parameters": {"type": "object"}}
+
+
+def user(content, **more):
+    return {"role": "user", "content": content, **more}
+
+
+def reply(content, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def as_json(dialogues, name):
+    return [[each and json.loads(each) for each in values] for values in column(dialogues, name)]
+
+
+@pytest.fixture(params=[("a.jsonl", as_jsonl), ("a.parquet", as_parquet)], ids=["json", "parquet"])
+def save(request, write):
+    name, spell = request.param
+    return lambda *records: write(name, spell(*records))
+
+
+def test_a_trace_keeps_its_tools_calls_results_and_reasoning(save):
+    result = {"role": "tool", "content": "", "tool_call_id": "c1", "name": "sky"}
+    messages = [user("Rain?"), reply(None, tool_calls=[CALL], reasoning_content=" Look. "), result]
+    tools = [{"type": "function", "function": TOOL}]
+    path = save({"messages": [*messages, reply("    No.\n")], "tools": tools})
+    dialogues, report = read(path)
+    assert dialogues[0].texts == ["Rain?", "", "", "    No.\n"] and not report.left_out
+    assert as_json(dialogues, "tool_calls") == [[None, [CALL], None, None]]
+    assert as_json(dialogues, "tools") == [[tools, None, None, None]]
+    assert column(dialogues, "reasoning") == [[None, " Look. ", None, None]]
+    assert column(dialogues, "tool_call_id") == [[None, None, "c1", None]]
+    assert column(dialogues, "author") == [[None, None, "sky", None]]
+    assert Inputs(path).corpus is CHAT
+
+
+FUNCTION = {"name": "sky", "arguments": {"at": "Oslo"}}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": [user("Rain?"), reply(None, function_call=FUNCTION)], "functions": [TOOL]},
+        {
+            "conversations": [
+                {"from": "human", "value": "Rain?"},
+                {"from": "function_call", "value": json.dumps(FUNCTION)},
+            ],
+            "tools": json.dumps([TOOL]),
+        },
+        {
+            "messages": [
+                user([{"type": "text", "value": "Rain?"}]),
+                reply([{"type": "tool_call", "value": json.dumps(FUNCTION)}]),
+            ],
+            "tools": [TOOL],
+        },
+    ],
+    ids=["function_call", "sharegpt", "parts"],
+)
+def test_every_layout_of_a_call_gives_openais(save, record):
+    dialogues, _ = read(save(record))
+    assert (dialogues[0].texts, column(dialogues, "role")) == (
+        ["Rain?", ""],
+        [["user", "assistant"]],
+    )
+    assert as_json(dialogues, "tool_calls")[0][1] == [{"type": "function", "function": FUNCTION}]
+    assert as_json(dialogues, "tools")[0][0] == [{"type": "function", "function": TOOL}]
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"messages": [user([{"type": "image_url", "image_url": "x"}])]}, "type 'image_url'"),
+        ({"messages": [user("<image> what?")], "images": ["a.png"]}, "the chat has 'images'"),
+        (
+            {"conversations": [{"from": "function_call", "value": "{torn"}]},
+            "a tool call is not JSON",
+        ),
+        ({"messages": [user("a"), reply("b", weight=-1)]}, "the weight -1"),
+        ({"chosen": "The sky is blue.", "rejected": "The sky is green."}, "have no prompt"),
+        ({"instruction": "Sing.", "output": ""}, "it has no reply"),
+    ],
+)
+def test_a_chat_that_cannot_be_carried_is_a_bad_record(write, record, cause):
+    assert cause in refusal(write("a.jsonl", as_jsonl(record)))
+
+
+@pytest.mark.parametrize(
+    ("of_reply", "of_record", "weight"),
+    [
+        ({"weight": 0}, {}, 0),
+        ({"weight": 1}, {"label": True}, 1),
+        ({"train": False}, {}, 0),
+        ({}, {"label": False}, 0),
+        ({}, {"label": 0}, None),
+    ],
+)
+def test_a_reply_marked_as_bad_has_no_weight(save, of_reply, of_record, weight):
+    dialogues, _ = read(save({"messages": [user("a"), reply("b", **of_reply)], **of_record}))
+    assert column(dialogues, "weight") == [[None, weight]]
+
+
+@pytest.mark.parametrize(
+    ("record", "fields", "expected"),
+    [
+        ({"instruction": "Add.", "input": "1 2", "output": " 3"}, (), ["Add.\n\n1 2", " 3"]),
+        (
+            {
+                "instruction": "Go",
+                "input": "",
+                "output": "No",
+                "system": "S",
+                "history": [["a", "b"]],
+            },
+            (),
+            ["S", "a", "b", "Go", "No"],
+        ),
+        ({"prompt": "def f():\n", "completion": "    pass\n"}, (), ["def f():\n", "    pass\n"]),
+        ({"prompt": [user("a")], "completion": [reply("b")]}, (), ["a", "b"]),
+        ({"question": "Sum?", "answer": 3}, (), ["Sum?", "3"]),
+        (
+            {"p": "a", "q": "b", "r": {"s": "c"}},
+            ("prompt=q", "prompt=p", "reply=r.s"),
+            ["b\n\na", "c"],
+        ),
+    ],
+)
+def test_an_exchange_is_a_prompt_and_its_reply(save, record, fields, expected):
+    dialogues, _ = read(save(record), field=fields)
+    assert dialogues[0].texts == expected
+    assert column(dialogues, "role")[0][-2:] == ["user", "assistant"]
+
+
+def test_a_table_of_questions_is_still_read_by_its_fields(write):
+    path = write("a.csv", as_csv([("Question", "Answer"), ("Why?", "So.")]))
+    assert (texts(path), texts(path, field="text=answer")) == ([["Why?", "So."]], [["So."]])
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"prompt": "q", "chosen": "good", "rejected": "bad"},
+        {"prompt": [user("q")], "chosen": [reply("good")], "rejected": [reply("bad")]},
+        {"chosen": [user("q"), reply("good")], "rejected": [user("q"), reply("bad")]},
+        {
+            "prompt": "q",
+            "messages": [user("q"), reply("good")],
+            "chosen": [user("q"), reply("good")],
+            "rejected": [user("q"), reply("bad")],
+        },
+        {
+            "conversations": [{"from": "human", "value": "q"}],
+            "chosen": {"from": "gpt", "value": "good"},
+            "rejected": {"from": "gpt", "value": "bad"},
+        },
+        {"chosen": "\n\nHuman: q\n\nAssistant: good", "rejected": "\n\nHuman: q\n\nAssistant: bad"},
+    ],
+)
+def test_a_preference_is_two_ranked_replies_to_one_prompt(save, record):
+    dialogues, _ = read(save(record))
+    assert [each.texts for each in dialogues] == [["q", "good"], ["q", "bad"]]
+    assert column(dialogues, "rank") == [[None, 0], [None, 1]]
+    assert column(dialogues, "weight") == [[None, None], [None, 0]]
+    (prompt, good), (same, bad) = column(dialogues, "message_id")
+    assert prompt == same and good != bad and column(dialogues, "reply_to") == [[None, prompt]] * 2
+
+
+def said(id_, role, *replies, **more):
+    return {"message_id": id_, "role": role, "text": id_, "replies": list(replies), **more}
+
+
+def test_a_tree_gives_its_chains_without_what_was_deleted(write):
+    spam = said("spam", "assistant", said("what?", "prompter"), deleted=True)
+    tree = said(
+        "q", "prompter", said("b", "assistant", rank=1), spam, said("a", "assistant", rank=0)
+    )
+    for record in (tree, {"message_tree_id": "q", "prompt": tree}):
+        dialogues, report = read(write("a.jsonl", as_jsonl(record)))
+        assert [each.texts for each in dialogues] == [["q", "b"], ["q", "a"]]
+        assert column(dialogues, "rank") == [[None, 1], [None, 0]]
+        assert report.left_out == {"deleted messages, and the replies below them": 2}
+
+
+def test_reasoning_in_a_replys_text_gives_no_tokens(run, write):
+    path = write("a.jsonl", as_jsonl({"messages": [user("a"), reply("<think>hm</think>\n\nyes")]}))
+    assert run("tokenize", path).stdout == "a __eou__ __eot__ yes __eou__ __eot__\n"
