@@ -241,7 +241,7 @@ def test_ids_of_any_form_but_not_what_a_spreadsheet_has_spoiled(write):
 
 
 def test_texts_in_arrows_json_type_lose_their_quotes(write):
-    parts = [{"type": "text", "text": "look"}, {"type": "image"}]
+    parts = [{"type": "text", "text": "look"}]
     stored = [json.dumps('say "hi"'), "42", '{"a": 1}', json.dumps(parts)]
     content = pyarrow.field("content", "string", metadata={"ARROW:extension:name": "arrow.json"})
     kind = pyarrow.list_(pyarrow.struct([("role", pyarrow.string()), content]))

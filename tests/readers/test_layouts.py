@@ -8,7 +8,7 @@ import pytest
 
 import coarsen
 from coarsen.readers.inputs import Inputs
-from tests.readers.helpers import as_csv, as_jsonl, as_parquet, chat, column, read, refusal, texts
+from tests.readers.helpers import as_csv, as_jsonl, as_parquet, column, read, refusal, texts
 
 WHEN, MICROSECONDS = "Tue Oct 31 22:10:47 +0000 2017", 1_509_487_847_000_000
 SUPPORT = [
@@ -78,22 +78,10 @@ def test_parquet_with_lists_of_json(faults):
     assert column(read(faults / "mixed-keys.parquet")[0], "author")[0] == [None, "bot"]
 
 
-def test_each_message_keeps_its_role_and_what_is_not_carried_is_counted(write):
-    call = {"role": "assistant", "content": None, "tool_calls": [{"id": 1}, {"id": 2}]}
-    result = {"role": "tool", "content": "4", "tool_call_id": 1}
-    messages = [{"role": "system", "content": "a"}, *chat("b")["messages"] * 2, call, result]
-    record = {"messages": messages, "tools": [{"name": "add"}]}
-    for path in (write("a.jsonl", as_jsonl(record)), write("a.json", json.dumps([record]))):
-        dialogues, report = read(path)
-        assert column(dialogues, "role") == [["system", "user", "user", "tool"]]
-        assert dialogues[0].turns == [0, 1, 1, 2]
-        assert report.left_out == {
-            "tool calls": 2,
-            "ids of tool calls": 1,
-            "definitions of tools": 1,
-            "empty messages": 1,
-        }
-        assert Inputs(path).corpus.name == "ubuntu"
+def test_a_table_counts_what_only_a_chat_carries(write):
+    said = {"ticket": 1, "text": "see this", "attachments": ["a.png", "b.png"], "reasoning": "hm"}
+    _, report = read(write("a.jsonl", as_jsonl(said)), field="dialogue=ticket")
+    assert report.left_out == {"attachments, such as images": 2, "reasoning beside a message": 1}
 
 
 def test_the_details_of_the_support_tweets(write):

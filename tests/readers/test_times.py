@@ -74,7 +74,9 @@ def test_arrow_timestamps_also_inside_a_list(tmp_path, kind):
 def test_an_ambiguous_time_stops_a_run_unless_the_format_does_without_times(write):
     header = ("folder", "dialogueID", "from", "text", "date")
     path = write("a.csv", as_csv([header, (1, 1, "ann", "hi", "01/02/2024")]))
-    assert "line 2: the time '01/02/2024' is ambiguous" in refusal(path, field="time=date")
+    assert "line 2: the time '01/02/2024' is ambiguous" in refusal(
+        path, field=["time=date", "dialogue=folder"]
+    )
     dialogues, report = read(path)
     assert column(dialogues, "time") == [[None]]
     assert report.left_out == {"times that are ambiguous or unreadable": 1}
