@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from hashlib import file_digest
 from io import BufferedReader
 from pathlib import Path
@@ -110,7 +110,7 @@ class Folder:
 
     @contextmanager
     def on_this_machine(self, name: str) -> Iterator[Path]:
-        """Give a copy of a file that lasts for the block."""
+        """Give the file itself, or a copy that lasts for the block."""
         with TemporaryDirectory(prefix="coarsen-") as scratch:
             with self.open(name) as source, Path(scratch, "copy").open("wb") as copy:
                 shutil.copyfileobj(source, copy)
@@ -193,7 +193,10 @@ def folder_at(location: StrPath) -> Folder:
 
 
 class LocalFolder(Folder):
-    """A folder on this machine, where a rename is atomic and a lock keeps other runs out."""
+    """A folder on this machine, where a rename is atomic and a lock keeps other runs out.
+
+    fsspec's local file system is not used, since its listings do not follow links.
+    """
 
     location: Path
 
@@ -218,9 +221,8 @@ class LocalFolder(Folder):
         return {name: self.size(name) or 0 for name in names}
 
     def size(self, name: str) -> int | None:
-        path = self.location / name
         with suppress(FileNotFoundError):
-            return path.stat().st_size if path.is_file() else None
+            return path.stat().st_size if (path := self.location / name).is_file() else None
         return None
 
     def open(self, name: str) -> BinaryIO:
@@ -231,6 +233,9 @@ class LocalFolder(Folder):
             return (self.location / name).read_bytes()
         return None
 
+    def on_this_machine(self, name: str) -> Any:
+        return nullcontext(self.location / name)
+
     def write(self, name: str, content: bytes) -> None:
         with replacing(self._make_parents(name)) as draft:
             draft.write_bytes(content)
@@ -238,11 +243,6 @@ class LocalFolder(Folder):
     def create(self, name: str, content: bytes) -> bool:
         self.write(name, content)
         return True
-
-    def upload(self, files: Mapping[str, Path]) -> None:
-        for name, path in files.items():
-            with replacing(self._make_parents(name)) as draft:
-                shutil.copyfile(path, draft)
 
     def take(self, source: Folder, names: Iterable[str]) -> None:
         for name in names:

@@ -15,13 +15,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from hashlib import file_digest, sha256
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from itertools import takewhile
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 from urllib.parse import unquote
+from uuid import uuid4
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
@@ -36,8 +37,9 @@ from coarsen.files.remote import Details, describe, is_bucket, is_directory, lis
 from coarsen.files.streams import READ_ERRORS, Pipe, Spool, Spooled, unreadable
 from coarsen.files.urls import below, is_url, is_web, local_path, public, without_secrets
 
-_NUMBER = re.compile(r"[0-9]+")
+_NUMBER = re.compile(r"(?=[0-9])0*([0-9]*)")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+_SMALL = 1 << 18
 _downloading = threading.Lock()
 _spools: weakref.WeakValueDictionary[int, Spool] = weakref.WeakValueDictionary()
 """By process. One lasts while a download refers to it."""
@@ -129,6 +131,24 @@ def _find_version(details: Details) -> str | None:
         return f"sha256:{large['sha256']}"
     keys = ("ETag", "generation", "blob_id", "xet_hash")
     return next((str(details[key]) for key in keys if details.get(key)), None)
+
+
+class _Small(NamedTuple):
+    """Opens a small file in a bucket, which one download serves for its look, hash and reading."""
+
+    url: str
+    size: int
+    listing: int
+    """Keeps a later run from getting this one's bytes."""
+
+    def __call__(self) -> BinaryIO:
+        return BufferedReader(BytesIO(_download_small(self)))
+
+
+@lru_cache(128)
+def _download_small(file: _Small) -> bytes:
+    with open_url(file.url, file.size) as stream:
+        return stream.read()
 
 
 @dataclass
@@ -251,12 +271,8 @@ def _check_distinct(urls: Iterable[str]) -> None:
 
 def natural_key(path: str) -> str:
     """Return a key that sorts folder by folder, numbers by value, and all else by code point."""
-    counted = _NUMBER.sub(lambda digits: _sortable(digits[0].lstrip("0")), path)
+    counted = _NUMBER.sub(lambda number: f"{len(number[1]):03}{number[1]}", path)
     return counted.replace("/", "\1") + "\0" + path
-
-
-def _sortable(digits: str) -> str:
-    return f"{len(digits):03}{digits}"
 
 
 def stamp_of(path: str) -> tuple[int, int] | None:
@@ -313,7 +329,8 @@ def _make_remote_file(url: str, name: str | None, details: Details) -> InputFile
     if not is_bucket(url):
         return InputFile(location, name, None, _Download(url))
     size, version = details["size"], _find_version(details)
-    return _InBucket(location, name, size, partial(open_url, url, size), version=version)
+    opener = partial(open_url, url, size) if size > _SMALL else _Small(url, size, uuid4().int)
+    return _InBucket(location, name, size, opener, version=version)
 
 
 def _open(path: str) -> BinaryIO:

@@ -43,7 +43,7 @@ STARTED = ".started"
 """An empty file in a bucket's folder for one recipe. A run that loses it must not publish."""
 PATIENCE_SECONDS = 3.0
 """How long to wait for the lock, which the workers of a killed build may hold for a moment."""
-_LOCK, _SCRATCH = "lock", "scratch"
+_LOCK = "lock"
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR)
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -129,13 +129,6 @@ class WorkFolder:
         self._stack.callback(lock.release)
         self._stack.callback((path / _LOCK).unlink, missing_ok=True)
 
-    def scratch(self) -> Path:
-        """Return a place on this machine for a folder that goes when the run ends."""
-        if self.read_only:
-            return Path(self._stack.enter_context(TemporaryDirectory(prefix="coarsen-")))
-        self._stack.callback((self.here / _SCRATCH).remove_all)
-        return self.here.location / _SCRATCH
-
     def start(self, name: str, *, is_kept: bool) -> Path:
         """Make a folder for one recipe's work, which outlives a failure if `is_kept`."""
         if self.shared is not self.here:  # A bucket that refuses does so now, and not hours later.
@@ -171,19 +164,27 @@ class WorkFolder:
         twin.upload({n: staged / n for n in names if n in here and there.get(n) != here[n]})
         return names
 
-    def stop_others(self, keep: str | None) -> None:
-        """Keep the runs of all other recipes, on other machines, from publishing."""
-        others = set(self.shared.entries()) - {_LOCK, PLAN, keep}
-        self.shared.remove(f"{name}/{STARTED}" for name in others if self.shared is not self.here)
+    def claim_turn(self, staged: str) -> bool:
+        """Tell whether this run may still publish, and if so keep all others from it."""
+        recipe = staged.partition("/")[0]
+        if self.shared is not self.here and self.shared.size(f"{recipe}/{STARTED}") is None:
+            return False
+        self._stop_others(recipe)
+        return True
+
+    def _stop_others(self, keep: str | None) -> None:
+        if self.shared is not self.here:
+            others = set(self.shared.entries()) - {PLAN, keep}
+            self.shared.remove(f"{name}/{STARTED}" for name in others)
 
     def clear(self, keep: str | None = None) -> bool:
         """Delete the work of all other recipes. Return False if one of them is being published."""
         # A publisher stores its plan and then looks for STARTED, so one of the two sees the other.
-        self.stop_others(keep)
+        self._stop_others(keep)
         if self.shared.size(PLAN) is not None:
             return False
         for folder in {self.here, self.shared}:
-            for name in set(folder.entries()) - {_LOCK, _SCRATCH, PLAN, keep}:
+            for name in set(folder.entries()) - {_LOCK, PLAN, keep}:
                 if (folder / name).is_file():
                     folder.remove([name])
                 else:
@@ -210,7 +211,7 @@ class Output:
         if not self.work.read_only and publishing.finish_publishing(self.folder, self.work.shared):
             self.clear_work()
         kind.check_may_write(self.folder)
-        self._manifest, self._entries = self._look()
+        self._start = self._look()
 
     def is_taken(self) -> bool:
         """Tell whether an earlier output of this kind is here."""
@@ -245,7 +246,7 @@ class Output:
                 "Check the path and its permissions."
             )
         if _is_repository(self.folder):
-            publishing.check_hub_writable(str(self.location))
+            publishing.check_hub_writable(self.folder)
         name = _abbreviate(uuid4() if recipe is None else recipe)
         if not self.work.clear(keep=name):
             raise self._explain_lost_race()
@@ -268,35 +269,18 @@ class Output:
 
         No other file is touched. Readers see all of the change or none, wherever a run is killed.
         """
-        stale = list(filter(self._kind.files.fullmatch, stale))
-        names = sorted(self.work.share(staged), key=MANIFEST.__eq__)
+        work, stale = self.work, list(filter(self._kind.files.fullmatch, stale))
+        names = sorted(work.share(staged), key=MANIFEST.__eq__)
         if _is_repository(self.folder):
-            self._commit({name: staged / name for name in names}, stale)
+            files = {name: staged / name for name in names}
+            won = publishing.commit_to_hub(self.folder, files, stale, self._check_unchanged)
         else:
             self._check_unchanged()
-            self._move(Plan(self.work.name_of(staged), names, stale, self._manifest))
+            plan = Plan(work.name_of(staged), names, stale, self._start[0], uuid4().hex)
+            won = publishing.publish(self.folder, work.shared, plan, work.claim_turn)
+        if not won:
+            raise self._explain_lost_race()
         self.clear_work()
-
-    def _move(self, plan: Plan) -> None:
-        work, recipe = self.work, plan.staged.partition("/")[0]
-
-        def may_go_on() -> bool:
-            if work.shared is not work.here and work.shared.size(f"{recipe}/{STARTED}") is None:
-                return False
-            work.stop_others(recipe)
-            return True
-
-        if not publishing.publish(self.folder, work.shared, plan, may_go_on):
-            raise self._explain_lost_race()
-
-    def _commit(self, files: Mapping[str, Path], stale: list[str]) -> None:
-        if not publishing.commit_to_hub(str(self.location), files, stale, self._check_unchanged):
-            raise self._explain_lost_race()
-        if ignored := sorted(files.keys() - self.folder.sizes().keys()):
-            raise CoarsenError(
-                f"{self.label} lacks {ignored[0]}, which the Hub has left out. Take it out of the "
-                "repository's .gitignore, and run again with --force."
-            )
 
     def _look(self) -> tuple[str | None, list[str]]:
         """Return what changes when a run publishes here. Not every output has a manifest."""
@@ -304,7 +288,7 @@ class Output:
         return publishing.hash_manifest(self.folder), own
 
     def _check_unchanged(self) -> None:
-        if self._look() != (self._manifest, self._entries):
+        if self._look() != self._start:
             raise self._explain_lost_race()
 
     def _explain_lost_race(self) -> CoarsenError:

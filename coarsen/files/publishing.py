@@ -12,7 +12,6 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
-from uuid import uuid4
 
 from coarsen.core.errors import CoarsenError
 from coarsen.files.folders import Folder, LocalFolder
@@ -45,12 +44,11 @@ def hash_manifest(folder: Folder) -> str | None:
     return None if content is None else sha256(content).hexdigest()
 
 
-def publish(folder: Folder, work: Folder, plan: Plan, may_go_on: Callable[[], bool]) -> bool:
+def publish(folder: Folder, work: Folder, plan: Plan, claim_turn: Callable[[str], bool]) -> bool:
     """Store a plan and carry it out. Return False, with nothing changed, if another run won."""
-    plan = plan._replace(run=uuid4().hex)
     if not work.create(PLAN, json.dumps(plan._asdict()).encode()):
         return False
-    if is_first := plan.applies_to(folder) and may_go_on():
+    if is_first := plan.applies_to(folder) and claim_turn(plan.staged):
         _move_files(folder, work / plan.staged, plan)
     _remove_plan(work, plan)
     return is_first
@@ -98,13 +96,6 @@ def _read_plan(work: Folder) -> Plan | None:
     raise CoarsenError(f"{(work / PLAN).label} is damaged. Delete {work.label}, and run again.")
 
 
-def pending_files(work: Folder) -> dict[str, str]:
-    """Return the hashes in the manifest that is about to come."""
-    plan = _read_plan(work)
-    content = (work / plan.staged).read(MANIFEST) if plan else None
-    return dict(json.loads(content)["files"]) if content else {}
-
-
 def view_published(folder: Folder) -> Folder:
     """Return a folder for reading, as it will be once any plan in it has been carried out."""
     for name in WORK_FOLDERS[:2]:  # Those of a data set and of packed rows.
@@ -149,12 +140,12 @@ class PendingFolder(Folder):
 
 
 def commit_to_hub(
-    url: str, files: Mapping[str, Path], stale: Sequence[str], check: Callable[[], None]
+    folder: Folder, files: Mapping[str, Path], stale: Sequence[str], check: Callable[[], None]
 ) -> bool:
     """Change a folder on the Hub by one commit on top of what `check` saw. Tell if it worked."""
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
-    with reaching(url) as (system, path):
+    with reaching(str(folder.location)) as (system, path):
         api, repository, top = _open_repository(system, path)
         for _ in range(3):  # A commit elsewhere in the repository is no reason to give up.
             head = api.repo_info(**repository).sha
@@ -166,23 +157,30 @@ def commit_to_hub(
                 api.create_commit(
                     **repository, operations=changes, commit_message=message, parent_commit=head
                 )
-                return True
+                break
             except Exception as error:
                 if find_status(error) not in (409, 412):
                     raise
-    return False
+        else:
+            return False
+    if ignored := sorted(files.keys() - folder.sizes().keys()):
+        raise CoarsenError(
+            f"{folder.label} lacks {ignored[0]}, which the Hub has left out. Take it out of the "
+            "repository's .gitignore, and run again with --force."
+        )
+    return True
 
 
-def check_hub_writable(url: str) -> None:
+def check_hub_writable(folder: Folder) -> None:
     """Raise unless the repository exists and takes an upload. Nothing is stored."""
     from huggingface_hub import CommitOperationAdd
 
-    with suppress(FileNotFoundError), reaching(url) as (system, path):
+    with suppress(FileNotFoundError), reaching(str(folder.location)) as (system, path):
         api, repository, top = _open_repository(system, path)
         api.preupload_lfs_files(**repository, additions=[CommitOperationAdd(top + MANIFEST, b"")])
         return
     raise CoarsenError(
-        f"{Folder(url).label} cannot be written: its repository or branch does not exist. "
+        f"{folder.label} cannot be written: its repository or branch does not exist. "
         "Create it on the Hub first, where you choose whether it is private."
     )
 

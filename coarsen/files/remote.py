@@ -153,13 +153,12 @@ def read_url(url: str) -> bytes:
 
 
 def open_url(url: str, size: int | None = None) -> BinaryIO:
-    """Open a file for reading. It can seek unless it is a web server's. `size` saves a request."""
+    """Open a file for reading. With its `size`, one in a bucket can seek."""
     with reaching(url) as (system, path):
-        if not is_web(url):
-            if size is None and (size := describe(url).get("size")) is None:
-                raise FileNotFoundError
+        if size is not None or not (is_web(url) or scheme_of(url) == "hf"):
+            size = system.size(path) if size is None else size
             return io.BufferedReader(_Ranges(system, url, block_size=_FIRST_BLOCK, size=size))
-        # A web server may ignore a request for a range, and send the file from its start.
+        # One request: a web server may ignore ranges, and the Hub rations its questions.
         stream = system.open(path, "rb", block_size=0)
 
     def pull(size: int) -> Any:

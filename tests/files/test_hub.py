@@ -72,6 +72,12 @@ def test_a_reading_fetches_each_byte_once_and_a_large_file_needs_none_for_its_ha
     assert file.stamp() == file.stamp()
 
 
+def test_a_build_fetches_a_small_file_once(hub, tmp_path):
+    hub.push("a.txt", content := dialogues(1, 2).encode())
+    coarsen.build(f"{URL}/a.txt", output=tmp_path, workers=1, **FEW_FILES)
+    assert hub.sent == len(content)
+
+
 def test_files_are_replaced_and_deleted_on_top_of_an_unrelated_commit(hub, old):
     hub.before_commit = lambda: hub.push("notes.txt", b"mine")
     append(old)
