@@ -1,13 +1,16 @@
-"""How a format describes itself."""
+"""How a format describes itself: how it is read and recognized, and which files are its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.messages import Messages, Row
+from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
 from coarsen.readers.containers.csv_files import Wanted
+from coarsen.readers.containers.json_files import Object
 from coarsen.readers.source import Container, Source
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ Found: TypeAlias = Iterator[Messages | list[Row]]
 Where each record is a dialogue, a batch is finished, and a list is one dialogue. Elsewhere both
 hold single messages, with the `group` or the ids by which they are joined.
 """
+FindFile: TypeAlias = Callable[[InputFile, str], InputFile | None]
+"""Finds a file by its path from another's folder, such as `../users.json`."""
 
 TEXT = frozenset({Container.TEXT, Container.JSON_LINES, Container.JSON, Container.BLANK})
 JSON = frozenset({Container.JSON_LINES, Container.JSON, Container.BLANK})
@@ -44,6 +49,16 @@ class Joining(Enum):
     """By the disentangler, from the files of each channel's consecutive days."""
 
 
+class Companions(NamedTuple):
+    """The files that only come with some data. Each is a pattern for paths below one folder."""
+
+    data: str
+    """Here `.+` stays within one step of the path."""
+    others: str = ".*"
+    sign: str = ""
+    """A file that must be there too, where the data's own name says too little."""
+
+
 @dataclass(frozen=True)
 class Format:
     read: Callable[[Source], Found]
@@ -62,3 +77,18 @@ class Format:
     """Those that its tables must have, if it has no layout."""
     layout: "Layout | None" = None
     """Where it keeps each part of a message, if --field can change that."""
+    items: Callable[[Source], Iterable[Object]] | None = None
+    """Gives the objects whose fields --keep names, if they are not the file's records."""
+    suffixes: tuple[str, ...] = ()
+    """Its own endings. In a folder, such a file is data only if the format recognizes it."""
+    names: str = ""
+    """A pattern for the names of its files that have no data's ending."""
+    companions: tuple[Companions, ...] = ()
+    look_around: Callable[[list[InputFile], FindFile, Settings], list[Any]] | None = None
+    """Gives a `Source.context` for each of the run's files of this format."""
+    named_steps: int = 0
+    """How many last steps of a path are named for a channel, and so never for a split."""
+
+    @property
+    def has_channels(self) -> bool:
+        return self.joining in (Joining.CHATS, Joining.STREAM, Joining.LOGS)

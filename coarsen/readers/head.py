@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+import ijson
+
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
-from coarsen.files.streams import decompressed, is_compressed, peeked
+from coarsen.files.streams import decompressed, is_compressed, limited, peeked
 from coarsen.readers.containers import arrow_files, json_files, xlsx_files
 from coarsen.readers.containers.csv_files import HEAD_LINES, Wanted, key_of, readings
 from coarsen.readers.containers.json_files import Object
@@ -22,11 +24,13 @@ _ARCHIVE = re.compile(rb"(?P<zip>PK\x03\x04)|.{257}ustar(?:\0|  \0)", re.DOTALL)
 _XLSX = re.compile(rb".{30}(?:xl/|\[Content_Types\]\.xml|_rels/\.rels|docProps/)", re.DOTALL)
 _DOCUMENT = re.compile(r'\s*(?:\[\s*(?:\{|\]\s*\Z)|\{ *\r?\n\s*")')
 _OTHER_ARRAY = re.compile(r'\s*\[\s*["\[]')
+_OPEN_LINE = re.compile(r'\s*\{\s*".*[\[{,]\s*')
 _TABLES = (".csv", ".tsv")
+_OPENING_BYTES = 1 << 16
 
 
 class Head:
-    """`file` must be one that can be opened several times."""
+    """The start of a file, which must be one that can be opened several times."""
 
     def __init__(self, file: InputFile, options: Settings) -> None:
         self.file, self.options = file, options
@@ -66,17 +70,29 @@ class Head:
         if not (numbered := list(islice(source.filled_lines(), HEAD_LINES))):
             return Container.BLANK
         self.numbers, self.lines = [n for n, _ in numbered], [line for _, line in numbered]
+        if _OPEN_LINE.fullmatch(self.lines[0]) and not self._goes_on_as_lines():
+            return Container.JSON
         # A table's cell may hold lines of JSON, and the first line of JSON may be torn.
         telling = self.lines[:1] if self.file.suffix in _TABLES else self.lines
         is_json = any(line.lstrip().startswith("{") for line in telling)
         return Container.JSON_LINES if is_json else Container.TEXT
+
+    def _goes_on_as_lines(self) -> bool:
+        """Whether the open first line is only a torn one among JSON lines."""
+        if len(self.lines) > 1 and not "".join(self.lines[2:3]).lstrip().startswith(
+            ("]", "}", ",")
+        ):
+            with suppress(BadRecord):
+                json_files.parse(self.lines[1])
+                return True
+        return False
 
     assignment: re.Match[str] | None = None
     """The JavaScript before a Twitter archive's array."""
 
     @contextmanager
     def source(self) -> Iterator[Source]:
-        """The file from its start, for a look that passes bad records and counts nothing."""
+        """Open the file from its start, for a look that passes bad records and counts nothing."""
         options = replace(self.options, skip_bad=True)
         with self.file.opened() as stored:
             file = self.file
@@ -102,6 +118,25 @@ class Head:
     fault: CoarsenError | None = None
 
     @cached_property
+    def opening(self) -> Object:
+        """The first JSON object as far as the file's start shows it, however large it is."""
+        if self.container not in (Container.JSON, Container.JSON_LINES):
+            return {}
+        builder = ijson.ObjectBuilder()
+        with self.source() as source, suppress(ijson.JSONError, BadRecord, UnicodeError):
+            feed = json_files.Feed(
+                replace(source, stream=limited(source.stream.read, _OPENING_BYTES))
+            )
+            for event, value in ijson.basic_parse(feed):
+                builder.event(event, value)
+        return value if isinstance(value := getattr(builder, "value", None), dict) else {}
+
+    @property
+    def is_named_as_text(self) -> bool:
+        """Whether its ending allows plain text, and no --field says that it is a table."""
+        return not (self.options.field or self.file.suffix in (*_TABLES, ".json", ".jsonl"))
+
+    @cached_property
     def rows(self) -> list[list[str]]:
         """Each list of names that may be its columns or keys."""
         if self.container is Container.TEXT:
@@ -121,7 +156,7 @@ class Head:
         return key_of(name) if self.container in (Container.TEXT, Container.XLSX) else name
 
     def lacking(self, wanted: Wanted) -> list[str]:
-        """The needed columns that are missing from the row that has the most of them."""
+        """Return the needed columns that are missing from the row that has the most of them."""
         keyed = [(name, self._key_of(name)) for name in wanted.names]
         found = ([name for name, key in keyed if key in keys] for keys in self._keys)
         return min(map(wanted.lacking, found), key=len, default=wanted.lacking(()))

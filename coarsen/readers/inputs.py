@@ -29,12 +29,12 @@ _ITEMS_OF_A_FILE, _ITEMS_IN_ALL = 10_000, 100_000
 
 
 def check_options(names: set[str], options: Settings) -> None:
-    """`names` are the formats of the inputs."""
+    """Refuse an option that none of the inputs' formats, which have these names, would follow."""
     formats = [format_for(name, options) for name in sorted(names)]
     followed = {
         "field": any(format.layout for format in formats),
         "keep": any(format.has_fields for format in formats),
-        "disentangle": any(each.joining in (Joining.STREAM, Joining.LOGS) for each in formats),
+        "disentangle": any(format.has_channels for format in formats),
     }
     for name, is_followed in followed.items():
         if formats and getattr(options, name) and not is_followed and not options.append:
@@ -59,7 +59,7 @@ def check_paths(files: Iterable[InputFile], options: Settings, report: Report) -
             known.update(item, *head.rows[:1])
             searched += 1
             if count == _ITEMS_OF_A_FILE:  # A table's later rows have no other columns.
-                is_certain = is_certain and not head.records
+                is_certain = is_certain and not (format.items or head.records)
                 break
         if searched >= _ITEMS_IN_ALL:
             is_certain = False
@@ -73,11 +73,14 @@ def check_paths(files: Iterable[InputFile], options: Settings, report: Report) -
 
 
 def _items(head: Head, format: Format, columns: tuple[str, ...]) -> Iterator[Object]:
-    """Each record, and each message or tweet in it."""
+    """Yield each record, and each message or tweet in it."""
     wanted = format.layout.wanted(head.options) if format.layout else format.columns
     lists = format.layout.messages if format.layout else ("data", "statuses", "tweet")
     get_list = getter(lists)
     with head.source() as source:
+        if format.items:
+            yield from format.items(source)
+            return
         for _, record in read_objects(source, wanted._replace(optional=columns)):
             yield record
             inner = get_list(record)
@@ -110,12 +113,13 @@ class Inputs:
         """What there is to read: the files, with each archive's members in its place."""
         survey = Survey(options, self.report, given.workers or 1)
         default = self._find(paths_or_file(paths), survey)
-        self.named_splits = splits_named_in([content.file.name for content in self.contents])
+        self.named_splits = splits_named_in([content.file for content in self.contents])
         """The split that each of `contents` is named for."""
         self.has_loose_files = survey.has_loose_files
         """Whether a file was named by itself, and not as part of a folder or an archive."""
         make_names_distinct([content.file for content in self.contents])
-        self.report.notes += survey.notes()
+        self.contents, consulted = survey.look_around(self.contents)
+        self.files += consulted
         self.corpus = corpus_named(given.corpus) if given.corpus else self._common_corpus(default)
         self.options = replace(options, corpus=self.corpus.name)
         asked = replace(self.options, append=given.append)
@@ -164,7 +168,7 @@ class Inputs:
         return format_for(format, self.options).joining
 
     def of_split(self, split: str) -> "Inputs":
-        """The files that are named for this split. The report stays common to all."""
+        """Return the files that are named for this split. The report stays common to all."""
         part, pairs = copy(self), zip(self.contents, self.named_splits, strict=True)
         part.contents = [content for content, named in pairs if named == split]
         others = {each.file.location for each in self.contents}

@@ -29,11 +29,11 @@ class Finding(NamedTuple):
     corpus: Corpus | None
     """The one that its format or its markers imply."""
     looks_like: str | None = None
-    """For a file that is read as lines, what it seems to be instead, and what to do about it."""
+    """For a text file that is not `lines`, what it seems to be instead, and what to do about it."""
 
 
 def recognize(head: Head) -> Finding:
-    """Raises BadRecord for a table or a JSON file of no known layout."""
+    """Return the file's format. Raise BadRecord for a table or a JSON file of no known layout."""
     if name := head.options.format:
         _check_container(head, name)
         return _found(head, name)
@@ -58,7 +58,7 @@ def _recognize_text(head: Head) -> Finding:
 
 
 def _as_lines(head: Head, likely: str | None) -> Finding:
-    looks_like = f"{likely}. If it is, pass --format {likely}" if likely else describe_text(head)
+    looks_like = f"{likely}. Pass --format {likely}" if likely else describe_text(head)
     return _found(head, "lines")._replace(looks_like=looks_like)
 
 
@@ -98,38 +98,56 @@ _USUAL_NAMES = {
 }
 """Only for a suggestion: nothing is read by a guess."""
 _LOG_LINE = re.compile(r"\W{0,2}(?:[\d/.-]{6,10},?[ T])?\d?\d:\d\d\b|<[@+ ]?[^\s<>/]+> \S")
+_AS_TABLE = (
+    "Make it a table, and pass --disentangle --field speaker=NAME --field time=NAME "
+    "--field text=NAME"
+)
 _TWEET_OPENINGS = TWITTER.markers + TWITTER.placeholders
+_NUMBERED = re.compile(r"[1-9]\d? \S.*\t")
+_MAIL_HEADER = re.compile(
+    r"(?:From|To|Subject|Date|Message-ID|Received|MIME-Version):", re.IGNORECASE
+)
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
 def describe_text(head: Head) -> str | None:
-    """What a text file plainly is, if not one dialogue a line, and what to do about it."""
+    """Say what a text file plainly is, if not one dialogue a line, and how to read it."""
 
-    def most(matches: Iterable[object]) -> bool:
-        return 2 * sum(map(bool, matches)) > len(head.lines)
+    def most(matches: Iterable[object], fewest: int = 2) -> bool:
+        return (count := sum(map(bool, matches))) >= fewest and 2 * count > len(head.lines)
 
-    if head.container is Container.JSON or most(head.records) or most(map(_is_list, head.lines)):
-        return "JSON. If it is, name its fields with --field"
+    if head.records and (head.container is Container.JSON or most(head.records, 1)):
+        names = list(dict.fromkeys(_paths_in(head.records[0])))
+        return f"JSON. Say what its fields hold, as in {_suggest_fields(head, names)}"
+    if head.container is Container.JSON or most(map(_is_list, head.lines), 1):
+        return 'JSON without a whole object. Give records such as {"messages": [...]}'
     if _PAGE.match(head.lines[0]):
-        return "a web page or XML. Check that it is the right file"
+        return "a web page or XML. Export the chat as JSON or as text"
+    if head.lines[0].startswith("====") and "".join(head.lines[1:2]).startswith("Guild: "):
+        return "DiscordChatExporter's plain text. Export the channel as JSON or CSV"
+    if len({found[0] for line in head.lines if (found := _MAIL_HEADER.match(line))}) > 2:
+        return "a single mail. Export the mails as one mbox"
+    header = _header_of(head)
+    if {"text", "speaker"} <= _guess_fields(header).keys() and len(head.lines) > 1:
+        return f"a table. Say what its columns hold, as in {_suggest_fields(head, header)}"
     not_tweets = (line for line in head.lines if not line.startswith(_TWEET_OPENINGS))
     if most(map(_LOG_LINE.match, not_tweets)):
-        return "a channel's log. If it is, pass --format irc, or make it a table for --disentangle"
-    if {"text", "speaker"} <= _guess_fields(_header_of(head)).keys():
-        return "a table. If it is, name its columns with --field"
-    if most("\t" in line.strip() for line in head.lines):
-        return "turns with tabs between them. If it is, pass --format tabs"
+        return f"a log of an unknown kind. {_AS_TABLE}"
+    if head.lines[0].startswith("1 ") and any(map(_NUMBERED.match, head.lines)):
+        return "ParlAI's numbered lines. Convert it with: parlai convert_to_parlai"
+    if most(("\t" in line.strip() for line in head.lines), 1):
+        return "turns with tabs between them. Pass --format tabs"
     if _is_in_blocks(head):
-        return "dialogues with blank lines between them. If it is, pass --format blocks"
+        return "dialogues with blank lines between them. Pass --format blocks"
     return None
 
 
 def describe_marked_text(head: Head) -> str | None:
-    """DailyDialog has Ubuntu's `__eou__` alone, so as lines each dialogue would be one turn."""
+    """Notice DailyDialog. It has Ubuntu's `__eou__` alone, so each line would be one turn."""
     long_lines = sum(line.count(END_OF_UTTERANCE) > 2 for line in head.lines)
     has_turns = any(END_OF_TURN in line for line in head.lines)
     if long_lines >= max(_FEWEST_DIALOGUES, len(head.lines) / 2) and not has_turns:
-        return f"DailyDialog, having no {END_OF_TURN}. If it is, pass --format dailydialog"
+        return f"DailyDialog, having no {END_OF_TURN}. Pass --format dailydialog"
     return None
 
 
@@ -145,7 +163,7 @@ def _is_list(line: str) -> bool:
 
 
 def why_unknown(head: Head) -> BadRecord:
-    """The reason that a table or a JSON file has no format, with the flags to try."""
+    """Return the reason that a table or a JSON file has no format, with the flags to try."""
     if not head.container.is_binary:
         with head.source() as source:
             source.checked(head.lines[0])
@@ -178,18 +196,24 @@ def _unknown_table(head: Head, names: list[str], kind: str) -> BadRecord:
     outer = [named["messages"]] if "messages" in named else named.values()
     if absent := [path for path in outer if not head.has(needing(columns_of([path])))]:
         return BadRecord(f"{quoted(absent[0])} is none of its {kind}: {listed}", "Correct --field")
+    return BadRecord(
+        f"its {kind} are of no known layout: {listed}",
+        f"Say what they hold, as in {_suggest_fields(head, names)}",
+    )
+
+
+def _suggest_fields(head: Head, names: list[str]) -> str:
     needed = ("text", "speaker", "time") if head.options.disentangle else ("text", "dialogue")
-    fields = dict.fromkeys(needed, "NAME") | _guess_fields(names) | named
+    fields = dict.fromkeys(needed, "NAME") | _guess_fields(names) | named_fields(head.options)
     if list_name := _list_of(head, names):
         fields = {"messages": list_name[0], "text": "NAME"} | _guess_fields(list_name[1])
-    if "parent" in fields and "id" in fields:
+    is_stream = fields.get("dialogue") == "NAME" and fields.keys() >= {"speaker", "time"}
+    if is_stream or ("parent" in fields and "id" in fields):
         fields.pop("dialogue", None)
-    elif "messages" not in fields:
+    if "messages" not in fields and "id" not in fields:
         fields.pop("parent", None)
     flags = " ".join(f"--field {shlex.quote(f'{part}={path}')}" for part, path in fields.items())
-    return BadRecord(
-        f"its {kind} are of no known layout: {listed}", f"Say what they hold, as in {shown(flags)}"
-    )
+    return shown(flags) + " --disentangle" * (is_stream and "parent" not in fields)
 
 
 def _guess_fields(names: list[str]) -> dict[str, str]:
@@ -202,7 +226,7 @@ def _guess_fields(names: list[str]) -> dict[str, str]:
 
 
 def _list_of(head: Head, names: list[str]) -> tuple[str, list[str]] | None:
-    """The field of the first record that looks like a list of messages, and their fields."""
+    """Return the field of the first record that looks like a list of messages, and their fields."""
     with head.source() as source:
         wanted = Wanted((tuple(names),))
         _, record = next(read_objects(source, wanted), (0, {})) if any(names) else (0, {})
@@ -227,7 +251,7 @@ def _paths_in(record: Object) -> Iterator[str]:
 
 
 def _header_of(head: Head) -> list[str]:
-    """The row with the most cells that look like names. A title above it has fewer."""
+    """Return the row with the most cells that look like names. A title above it has fewer."""
 
     def count_names(cells: list[str]) -> int:
         return sum(1 for cell in cells if re.fullmatch(r"[^\W\d][\w. -]{0,30}", cell.strip()))

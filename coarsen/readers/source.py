@@ -115,6 +115,8 @@ class Source:
     is_day_first: Callable[[], bool | None] = lambda: None
     """Says what the whole file shows of dates such as 3/4/2026. It may have to read the file."""
     batch_records: int = BATCH_RECORDS
+    context: Any = None
+    """What its format has learned from the files around it."""
     characters: int = 0
     """How much of it has been parsed."""
     _held: list[tuple[int, str]] | None = None

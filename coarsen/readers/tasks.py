@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from hashlib import sha256
 from itertools import chain, groupby
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
@@ -45,7 +45,8 @@ class Content(NamedTuple):
     is_compressed: bool
     share: int
     """The bytes of input that it stands for. An archive is smaller than its members."""
-    looks_like: str | None = None
+    context: Any = None
+    """What its format has learned from the files around it."""
 
 
 class ReadTask(Protocol):
@@ -101,6 +102,7 @@ class ReadFiles:
                 source.is_day_first = lambda: span.is_day_first
             elif file.size is not None:
                 source.is_day_first = cache(partial(_settle_dates, content, self.options))
+            source.context = content.context
             for found in format.read(source):
                 is_empty = is_empty and not _has_text(found)
                 yield found
@@ -204,8 +206,9 @@ def cut(
         spans, is_in_file = source.cut(size), is_open_to_workers and not content.is_compressed
         if format.has_fields and container is Container.JSON:
             spans, is_in_file = cut_document(source, size), False
-        elif format.layout and container is Container.TEXT:
-            spans = cut_between_rows(source, format.layout.wanted(options), size)
+        elif format.has_fields and container is Container.TEXT:
+            wanted = format.layout.wanted(options) if format.layout else format.columns
+            spans = cut_between_rows(source, wanted, size)
         told = 0
         for span in spans:
             share = span.length

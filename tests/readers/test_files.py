@@ -47,11 +47,9 @@ def test_standard_input_loses_nothing_to_the_first_look(pipe_in):
     assert texts(pipe_in(MANY_LINES)) == [[f"line {number**3}"] for number in range(20_000)]
 
 
-def test_text_is_read_as_lines_with_a_note_if_it_looks_like_more(write, pipe_in):
+def test_a_table_in_a_text_file_is_refused_with_its_format(write, pipe_in):
     for path in (write("a.txt", THREAD), pipe_in(THREAD.encode())):
-        dialogues, report = read(path)
-        assert len(dialogues) == 3
-        assert "--format twcs" in report.lines()[0]
+        assert "--format twcs" in refusal(path)
     assert texts(pipe_in(THREAD.encode()), format="twcs") == [["hi", "yo"]]
 
 

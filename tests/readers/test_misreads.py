@@ -53,51 +53,6 @@ def test_nuls_do_not_hide_the_last_marker(write):
     ]
 
 
-@pytest.mark.parametrize(
-    ("content", "advice"),
-    [
-        ("1\tmy wifi is down\twhich card\n", "--format tabs"),
-        ("1\thi __eou__ __eot__\tyo __eou__\n", "--format tabs"),
-        ("12/31/20, 10:15 - Ann: hi\n12/31/20, 10:16 - Bob: yo\n", "a channel's log"),
-        ("<ann> hi\n<bob> yo\n", "a channel's log"),
-        ('{"prompt": "hi"}\n', "JSON"),
-        ('[\n {"prompt": "hi"}\n]\n', "JSON"),
-        ('["hi", "yo"]\n', "JSON"),
-        (as_jsonl(chat("hi __eou__")), "--format messages"),
-        ("speaker,text\nann,hi\n", "a table"),
-        ("<!DOCTYPE html>\n", "a web page"),
-        ("hi\nhello\n\n" * 3, "--format blocks"),
-        ("hi __eou__ hello __eou__ bye __eou__\n" * 3, "--format dailydialog"),
-    ],
-)
-def test_text_that_is_plainly_something_else_gets_a_note(write, content, advice):
-    [note] = read(write("a.txt", content))[1].notes
-    assert "was read as one dialogue a line" in note and advice in note
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "hi\tthere\nyo\nok\n",
-        "at 10:15, then\n[sic] no\n{ maybe\n",
-        "<at> thanks\n<url> see this\n",
-        "double spaced\n\n" * 6,
-        "hi __eou__ __eot__ yo\nok __eou__\n\n" * 3,
-        "one __eou__ two __eou__ three __eou__ __eot__\n" * 3,
-        "a response __eou__ in two parts __eou__\n" * 3,
-    ],
-)
-def test_ordinary_text_gets_none(write, content):
-    assert read(write("a.txt", content))[1].notes == []
-
-
-def test_files_that_look_alike_share_a_note(write, tmp_path):
-    for name in "abc":
-        write(f"in/{name}.txt", "hi\tyo\n")
-    [note] = read(tmp_path / "in")[1].notes
-    assert "a.txt (and 2 more)" in note
-
-
 def test_a_table_that_starts_with_times_is_not_the_ubuntu_archive(write):
     path = write("a.tsv", "time\troom\tuser\tmessage\n2024-01-01 10:00\tx\tann\thi\n")
     assert "no known layout: time, room, user, message" in refusal(path)

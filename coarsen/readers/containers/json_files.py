@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 import ijson
@@ -157,31 +158,37 @@ def _checked(value: object) -> Object:
 
 
 def _values(source: Source) -> Iterator[tuple[int, object]]:
-    """After a fault in the syntax no later record can be found, so --skip-bad cannot pass it."""
     number = source.first
-    try:
-        feed = _Feed(source)
+    with naming_faults(source, lambda: number):
+        feed = Feed(source)
         for value in ijson.items(feed, "item" if feed.is_array else "", multiple_values=True):
             yield number, value
             source.characters += feed.size
             number, feed.size = number + 1, 0
+
+
+@contextmanager
+def naming_faults(source: Source, number: Callable[[], int]) -> Iterator[None]:
+    """Stop at a fault in a document's syntax. No later record can be found, even by --skip-bad."""
+    try:
+        yield
     except ijson.JSONError as error:
         cause = shown(str(error).partition("\n")[0].rstrip("."))
         cause = "it ends too early" if "premature EOF" in cause else cause
-        message = f"{source.label}, record {number}: not JSON ({cause}). Mend or copy it again."
+        message = f"{source.label}, record {number()}: not JSON ({cause}). Mend or copy it again."
         raise CoarsenError(message) from error
     except BadRecord as fault:
-        raise CoarsenError(f"{source.label}, record {number}: {fault}.") from fault
+        raise CoarsenError(f"{source.label}, record {number()}: {fault}.") from fault
     except UnicodeError as error:
         raise CoarsenError(
             f"{source.label}: not {source.options.encoding} text. "
             "Name its encoding with --encoding, such as cp1252 or utf-16."
         ) from error
     except READ_ERRORS as error:
-        raise unreadable(f"{source.label}, record {number}", error) from error
+        raise unreadable(f"{source.label}, record {number()}", error) from error
 
 
-class _Feed:
+class Feed:
     """The text as ijson takes it: in UTF-8, and in pieces that end at a comma."""
 
     def __init__(self, source: Source) -> None:

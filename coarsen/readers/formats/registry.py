@@ -16,7 +16,13 @@ FORMATS = {
     "blocks": "plain:BLOCKS",
     "dailydialog": "plain:DAILYDIALOG",
     "tabs": "plain:TABS",
-    "irc": "irc:FORMAT",
+    "irc": "ubuntu:LOG",
+    "slack": "slack:FORMAT",
+    "discord": "discord:FORMAT",
+    "telegram": "telegram:FORMAT",
+    "messenger": "messenger:FORMAT",
+    "chatgpt": "chatgpt:FORMAT",
+    "reddit": "reddit:FORMAT",
     "ubuntu-raw": "ubuntu:RAW",
     "ubuntu-v2": "ubuntu:V2",
     "ubuntu-kaggle": "layouts:UBUNTU_KAGGLE",
@@ -36,6 +42,11 @@ FORMATS = {
     "completion": "layouts:COMPLETION",
     "question": "layouts:QUESTION",
     "table": "layouts:TABLE",
+    "mbox": "mbox:FORMAT",
+    "whatsapp": "whatsapp:FORMAT",
+    "subtitles": "subtitles:FORMAT",
+    "parlai": "plain:PARLAI",
+    "transcript": "transcript:FORMAT",
 }
 
 
@@ -46,7 +57,11 @@ def format_named(name: str) -> Format:
     return format
 
 
+def all_formats() -> list[Format]:
+    return list(map(format_named, FORMATS))
+
+
 @lru_cache(maxsize=64)
 def format_for(name: str, options: Settings) -> Format:
-    """The format as these settings steer it."""
+    """Return the format as these settings steer it."""
     return steer(format_named(name), options)

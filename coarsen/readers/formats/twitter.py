@@ -1,13 +1,18 @@
 """Read Twitter's own JSON: the API's versions 1.1 and 2, and an account's archive."""
 
+import html
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from coarsen.core.corpora import TWITTER
 from coarsen.core.messages import KEPT
+from coarsen.core.report import Report
+from coarsen.core.settings import Settings
+from coarsen.files.inputs import InputFile
 from coarsen.readers.containers.json_files import (
     Object,
     field,
@@ -16,7 +21,7 @@ from coarsen.readers.containers.json_files import (
     text_field,
 )
 from coarsen.readers.fields import as_text, getter
-from coarsen.readers.format import JSON, Format, Found, Joining
+from coarsen.readers.format import JSON, Companions, FindFile, Format, Found, Joining
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, optional_id, required_id
 from coarsen.readers.layout import name_of
@@ -37,7 +42,7 @@ class Tweet(NamedTuple):
 
 
 def read_tweets(source: Source, parse: Callable[[Object], Iterable[Tweet] | None]) -> Found:
-    """The tweets of every good record. `parse` gives None for a notice."""
+    """Yield the tweets of every good record. `parse` gives None for a notice."""
     kept = {KEPT + name: getter((path,)) for name, path in source.options.kept}
     for number, record in read_objects(source):
         try:
@@ -224,6 +229,9 @@ V2 = Format(
 
 _OWNER = ""
 """All the tweets have one speaker, whom the file does not name."""
+_OPENING = re.compile(r"(?P<handles>(?:@\w+\s+)*)(?P<start>.*)", re.DOTALL)
+_Notes: TypeAlias = dict[int, list[str]]
+"""The texts of long posts, by the second in which they were sent."""
 
 
 def _is_archive(head: Head) -> bool:
@@ -232,10 +240,63 @@ def _is_archive(head: Head) -> bool:
     return is_named or any(isinstance(tweet, dict) and "id_str" in tweet for tweet in wrapped)
 
 
-def _parse_archived(record: Object) -> list[Tweet]:
+def _read_notes(files: list[InputFile], find: FindFile, options: Settings) -> list[_Notes]:
+    """Return for each `tweets.js` the whole texts of its long posts, from `note-tweet.js`."""
+    found: list[_Notes] = [defaultdict(list) for _ in files]
+    for notes, file in zip(found, files, strict=True):
+        if beside := find(file, "note-tweet.js"):
+            with Head(beside, options).source() as source:
+                for _, (second, text) in source.parsed(read_objects(source), _parse_note):
+                    notes[second].append(text)
+    return found
+
+
+def _parse_note(record: Object) -> tuple[int, str]:
+    note = field(record, "noteTweet", dict)
+    text = text_field(field(note, "core", dict), "text")
+    # A tweet's text is escaped, and a note's is not.
+    return _find_second(note.get("createdAt")), html.escape(text, quote=False)
+
+
+def _find_second(time: object) -> int:
+    return (time_if_clear(time, Report()) or 0) // 10**6
+
+
+def _read_archive(source: Source) -> Found:
+    return read_tweets(source, partial(_parse_archived, source.context))
+
+
+def _parse_archived(notes: _Notes | None, record: Object) -> list[Tweet]:
     """Parse a record of an archive's `tweets.js`, which is in the form of version 1.1."""
     tweet = _parse_status(field(record, "tweet", dict) or record)
-    return [tweet._replace(account=_OWNER)]
+    return [tweet._replace(account=_OWNER, text=_restore_long(tweet, notes or {}))]
 
 
-ARCHIVE = replace(V1, read=partial(read_tweets, parse=_parse_archived), recognizes=_is_archive)
+def _restore_long(tweet: Tweet, notes: _Notes) -> str:
+    """Return a long post's whole text. A note names no tweet, so time and opening must match."""
+    if not notes or not (opening := _OPENING.match(tweet.text)):
+        return tweet.text
+    second, start = _find_second(tweet.fields.get("created_at")), _find_letters(opening["start"])
+    for note in (note for step in (0, -1, 1, -2, 2) for note in notes.get(second + step, ())):
+        if start and _find_letters(note).startswith(start[:100]):
+            # A reply's note lacks the handles that Twitter puts before it.
+            own = set(_OPENING.match(note)["handles"].split())  # type: ignore[index]
+            return " ".join(
+                [*(each for each in opening["handles"].split() if each not in own), note]
+            )
+    return tweet.text
+
+
+def _find_letters(text: str) -> str:
+    return "".join(filter(str.isalnum, re.sub(r"https?://\S+|@\w+", "", html.unescape(text))))
+
+
+_TWEETS = r"tweets?(?:-part\d+)?\.js"
+ARCHIVE = replace(
+    V1,
+    read=_read_archive,
+    recognizes=_is_archive,
+    names=rf"{_TWEETS}|note-tweet\.js",
+    companions=(Companions(f"data/{_TWEETS}"), Companions(_TWEETS, r"note-tweet\.js")),
+    look_around=_read_notes,
+)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.errors import CoarsenError
@@ -12,6 +13,7 @@ from coarsen.readers.containers.json_files import Object, text_field
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import ANY, Format, Found
+from coarsen.readers.formats import irc
 from coarsen.readers.formats.lines import parse
 from coarsen.readers.head import Head
 from coarsen.readers.ids import nick
@@ -116,3 +118,5 @@ V2 = Format(
     has_fields=True,
     columns=_WANTED,
 )
+
+LOG = replace(irc.FORMAT, suffixes=(".log", ".weechatlog"))

@@ -1,0 +1,134 @@
+"""Read the chats in the JSON that Facebook and Instagram export, and Messenger's encrypted ones.
+
+Facebook's files list the newest message first, and spell each byte of UTF-8 as a character.
+"""
+
+import re
+from posixpath import basename, dirname
+
+from coarsen.core.corpora import CHAT
+from coarsen.readers.containers.json_files import Object, field, text_field
+from coarsen.readers.fields import as_text
+from coarsen.readers.format import JSON, Companions, Format, Found, Joining
+from coarsen.readers.formats import chats
+from coarsen.readers.formats.chats import Document, Parsed, join_chat, parse_messages
+from coarsen.readers.head import Head
+from coarsen.readers.source import BadRecord, Source
+from coarsen.readers.times import parse_time
+
+_MEDIA = ("photos", "videos", "audio_files", "files", "gifs", "sticker", "share", "media")
+_REASONS = {
+    "Call": chats.CALLS,
+    "Subscribe": chats.JOINS_AND_PARTS,
+    "Unsubscribe": chats.JOINS_AND_PARTS,
+    "placeholder": chats.DELETED,
+}
+# Newer exports mark no notice. Each opens with the first name of its sender, or with "You".
+_AFTER_NAME = {
+    chats.MEDIA: re.compile(
+        r" (?:sent (?:an? (?:attachment|photo|video|sticker|GIF.{0,20}|voice message|link"
+        r"|(?:live )?location)|\d+ (?:photos|videos|attachments))|shared a (?:story|post|reel))\."
+    ),
+    chats.JOINS_AND_PARTS: re.compile(
+        r" (?:(?:left|joined) the group|added .{1,200} to the group"
+        r"|removed .{1,99} from the group)\."
+    ),
+    chats.CALLS: re.compile(
+        r" (?:(?:started|joined) (?:an?|the) (?:\w+ )?(?:call|video chat)"
+        r"|missed (?:a|your) (?:\w+ )?(?:call|video chat)(?: (?:from|with) .{1,60})?)\."
+    ),
+    chats.DELETED: re.compile(r" unsent a message\.?"),
+    chats.NOTICES: re.compile(
+        r" (?:(?:named the group|set (?:the|your|his own|her own|their own) (?:nickname|emoji|quick"
+        r" reaction)|changed the (?:group photo|(?:chat )?(?:theme|colors))|created (?:the group"
+        r"|a poll)|(?:un)?pinned a message|voted for \".*\" in the poll|are now connected on).*"
+        r"|(?:reacted \S+ to your|liked a) message\.?)"
+    ),
+}
+_REACTION = re.compile(r"Reacted \S+ to your message|Liked a message")
+_PART = r"message_\d+\.json"
+_BOXES = "(?:inbox|archived_threads|filtered_threads|message_requests|e2ee_cutover)"
+
+
+def _recognizes(head: Head) -> bool:
+    messages = head.opening.get("messages")
+    if not isinstance(messages, list) or not messages:
+        has_people = isinstance(head.opening.get("participants"), list)
+        is_named = re.fullmatch(_PART, basename(head.file.name)) or "threadName" in head.opening
+        return has_people and bool(is_named)
+    keys = messages[0].keys() if isinstance(messages[0], dict) else set()
+    return keys >= {"sender_name", "timestamp_ms"} or keys >= {"senderName", "isUnsent"}
+
+
+def _read(source: Source) -> Found:
+    for chat, messages in Document(source).chats("title"):
+        rows = list(parse_messages(source, messages, _parse))
+        if "threadName" not in chat:
+            rows.reverse()
+        people = chat["participants"] if isinstance(chat.get("participants"), list) else []
+        names = [
+            _mend(str(each.get("name") if isinstance(each, dict) else each)) for each in people
+        ]
+        title = as_text(_mend(str(chat.get("title") or chat.get("threadName") or "")))
+        # A long chat goes on in `message_2.json`.
+        is_part = re.match(_PART, basename(source.name)) and "thread_path" in chat
+        place = f"{dirname(source.name)} {as_text(chat['thread_path'])}" if is_part else source.name
+        shared = {"channel": title or as_text(", ".join(names)), "group": f"messenger {place}"}
+        if names and not source.options.disentangle:  # All parts must be joined alike.
+            shared["joining"] = (
+                Joining.STREAM if len(names) > chats.SMALL_GROUP else Joining.CHATS
+            ).name
+        yield from join_chat(source, rows, chats.SMALL_GROUP, shared)
+
+
+def _parse(message: Object) -> Parsed:
+    if reason := _REASONS.get(text_field(message, "type")):
+        return reason
+    if "call_duration" in message:
+        return chats.CALLS
+    if message.get("is_unsent") or message.get("isUnsent"):
+        return chats.DELETED
+    name = _mend(text_field(message, "sender_name")) or text_field(message, "senderName")
+    text = (_mend(text_field(message, "content")) or text_field(message, "text")).strip()
+    if reason := _find_notice(text, name):
+        return reason
+    text = text or text_field(field(message, "share", dict), "link")
+    if not text and any(map(message.get, _MEDIA)):
+        return chats.MEDIA
+    if (time := parse_time(message.get("timestamp_ms", message.get("timestamp")))) is None:
+        raise BadRecord("the message has no 'timestamp_ms'")
+    return {"text": text, "sender": name, "author": name.strip() or None, "time": time}
+
+
+def _find_notice(text: str, sender: str) -> str | None:
+    openings = filter(text.startswith, ("You", sender, sender.partition(" ")[0]))
+    for start in map(len, openings):
+        for reason, stock in _AFTER_NAME.items():
+            if stock.fullmatch(text, start):
+                return reason
+    return chats.NOTICES if _REACTION.fullmatch(text) else None
+
+
+def _mend(text: str) -> str:
+    """Return `café` for `cafÃ©`. Text that has been mended already stays as it is."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:
+        return text
+
+
+FORMAT = Format(
+    _read,
+    _recognizes,
+    CHAT,
+    Joining.CHATS,
+    containers=JSON,
+    has_fields=True,
+    items=chats.list_messages,
+    companions=(
+        Companions(rf"(?:your_\w+/)?messages/{_BOXES}/.+/{_PART}", ".*/.*"),
+        Companions(rf"{_BOXES}/.+/{_PART}"),
+        Companions(_PART, "files/.*"),
+    ),
+    named_steps=2,
+)

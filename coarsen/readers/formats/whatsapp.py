@@ -1,0 +1,171 @@
+"""Read a chat that WhatsApp has exported as text.
+
+    3/9/25, 10:01 AM - Ann: hello         Android
+    [09/03/2025, 10:01:05] Ann: hello     iOS
+
+A line without a stamp goes on with the message before it. The file is read twice, since only all
+its dates together tell the day from the month.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from coarsen.core.corpora import CHAT
+from coarsen.core.terminal import quoted
+from coarsen.files.streams import borrowed, seekable
+from coarsen.readers.containers.json_files import Object
+from coarsen.readers.format import Companions, Format, Found, Joining
+from coarsen.readers.formats import chats
+from coarsen.readers.formats.chats import Parsed, join_chat, parse_messages
+from coarsen.readers.formats.local_dates import STAMP, Calendar
+from coarsen.readers.head import Head
+from coarsen.readers.source import MAX_RECORD, BadRecord, Source
+
+_OWN = "\u200e"
+"""On iOS, this mark stands before whatever WhatsApp has written itself, in any language."""
+_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_START = r"[ \ufeff\u200e\u200f]*"
+_ANDROID, _IOS, _OLD_IOS = _STYLES = (
+    re.compile(rf"{_START}{STAMP}\s[-–]\s"),
+    re.compile(rf"{_START}\[{STAMP}\]\s"),
+    re.compile(rf"{_START}{STAMP}:\s"),
+)
+_AUTHOR = re.compile(r"([^\n]{1,100}?):(?:\s|\Z)")
+_QUOTE = re.compile('["“”„«»]')
+_MENTION = re.compile("@\u2068(?:~\\s?)?([^\u2069]{1,100})\u2069")
+_EDITED = re.compile(r"<[^<>]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>]{0,30}>\Z")
+_ENGLISH_MEDIA = r"(?:image|video|audio|sticker|GIF|Contact card|document) omitted"
+# What follows such a line is a caption.
+_PLACEHOLDER = re.compile(
+    rf"""(?:
+        < (?! /?\w+ /?> | \w+[ ]\w+= ) [^<>\n]{{3,200}} > | <[^\x00-\x7f]+>     # <Media omitted>
+      | [A-Z]{{3}}-\d{{8}}-WA\d+ \.? \w* [ ] \( [^()\n]{{1,40}} \)
+      | .{{1,200}} [ ] \( (?: file[ ]attached | archivo[ ]adjunto | arquivo[ ]anexado
+                             | Datei[ ]angehängt | fichier[ ]joint | file[ ]allegato ) \)
+      | \w+: [ ] https://maps\.google\.com/\?q=\S+ | live[ ]location[ ]shared | null
+      | (?: .{{1,200}} [ ] • .{{1,30}} )? {_ENGLISH_MEDIA.replace(" ", "[ ]")}
+    ) [ ]* (?: \n | \Z )""",
+    re.VERBOSE,
+)
+_STOCK = {
+    chats.DELETED: re.compile(
+        r"(?:This message was deleted|You deleted this message|(?:Se eliminó|Eliminaste) este "
+        r"mensaje|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Mensagem "
+        r"apagada|Ce message a été supprimé|Vous avez supprimé ce message|Questo messaggio è "
+        r"stato eliminato|Dit bericht is verwijderd)\.?"
+    ),
+    chats.CALLS: re.compile(
+        r"Missed (?:group )?(?:voice|video) call.{0,30}"
+        r"|(?:Voice|Video) call[.,] (?:\d+ (?:sec|min|hr)|No answer|Answered on).{0,30}"
+    ),
+    chats.NOTICES: re.compile(
+        r"Waiting for this message.{0,40}|POLL:\n.*\nOPTION: .*"
+        r"|Messages (?:and calls|to this \w+ and calls|to this group) are .{0,20}end-to-end .*",
+        re.DOTALL,
+    ),
+}
+_JOIN = re.compile(r"\b(?:added|removed|left|joined)\b")
+_TITLE = re.compile(r".*?WhatsApp(?:[ _-]Chat)?[ _](?:-|with|mit|met|con|com|avec|с)[ _](.+)")
+_ENDINGS = re.compile(r"(?:\.(?:txt|zip|gz|bz2|xz|zstd?))+\Z")
+
+
+def _find_style(line: str) -> re.Pattern[str] | None:
+    return next((style for style in _STYLES if style.match(line)), None)
+
+
+def _recognizes(head: Head) -> bool:
+    style = head.is_named_as_text and head.lines and _find_style(head.lines[0])
+    if not style:
+        return False
+    bodies = [line[stamp.end() :] for line in head.lines if (stamp := style.match(line))]
+    is_named = re.search("WhatsApp|_chat", head.file.name)
+    return bool(is_named) or any(_AUTHOR.match(body) or "WhatsApp" in body for body in bodies)
+
+
+def _read(source: Source) -> Found:
+    def from_start() -> Source:
+        file.seek(0)
+        return replace(source, stream=borrowed(file))
+
+    def parse(record: Object) -> Parsed:
+        if not (stamp := record["stamp"]):
+            raise BadRecord(f"{quoted(record['lines'][0].strip())} does not open with a date")
+        body = source.checked("".join(record["lines"])).replace("\r\n", "\n")[stamp.end() :]
+        parsed = _parse(body, is_ios=stamp.re is not _ANDROID)
+        return parsed if isinstance(parsed, str) else parsed | calendar.place(stamp)
+
+    with seekable(source.stream) as file:
+        stamps = (record["stamp"] for _, record in _split_messages(from_start()))
+        calendar = Calendar(source, (stamp["date"] for stamp in stamps if stamp))
+        rows = parse_messages(source, _split_messages(from_start()), parse)
+        channel = _name_chat(source.label)
+        shared = {"channel": channel, "group": f"whatsapp {channel} {source.name}"}
+        yield from join_chat(source, rows, chats.SMALL_GROUP, shared)
+
+
+def _split_messages(source: Source) -> Iterator[tuple[int, Object]]:
+    """Yield each message's stamp and lines. A stamp in another style has been pasted."""
+    style, start, size = None, 0, 0
+    record: Object = {}
+    for number, line in source.lines():
+        style = style or _find_style(line)
+        stamp = style and style.match(line)
+        if stamp or (not record and line.strip()):
+            yield from [(start, record)] if record else ()
+            start, record, size = number, {"stamp": stamp, "lines": []}, 0
+        if record and size <= MAX_RECORD:
+            record["lines"].append(line)
+            size += len(line)
+    yield from [(start, record)] if record else ()
+
+
+def _parse(body: str, *, is_ios: bool) -> Parsed:
+    author = _AUTHOR.match(body)
+    # A notice may quote a colon, as in `Ann changed the subject to "Trip: Rome"`.
+    if not author or len(_QUOTE.findall(author[1])) % 2:
+        return chats.JOINS_AND_PARTS if _JOIN.search(body) else chats.NOTICES
+    marked = body[author.end() :].strip()
+    if edited := _EDITED.search(marked, max(len(marked) - 80, 1)):
+        marked = marked[: edited.start()].rstrip(f" {_OWN}")
+    mentions = _MENTION.findall(marked)
+    text = _MARKS.sub("", _MENTION.sub(r"@\1", marked)).strip()
+    if reason := next((why for why, stock in _STOCK.items() if stock.fullmatch(text)), None):
+        return reason
+    if placeholder := _PLACEHOLDER.match(text):
+        text = text[placeholder.end() :].strip()
+    elif is_ios and marked.startswith(_OWN) and not marked.startswith(f"{_OWN}@"):
+        return chats.JOINS_AND_PARTS if _JOIN.search(text) else chats.NOTICES
+    elif is_ios and _OWN in marked[-250:] and _is_attachment(marked.rpartition(_OWN)[2]):
+        placeholder, caption = author, marked.rpartition(_OWN)[0]
+        text = "" if f"• {_OWN}" in caption else _MARKS.sub("", caption).strip()
+    if placeholder and not text:
+        return chats.MEDIA
+    name = " ".join(_MARKS.sub("", author[1]).removeprefix("~").split())
+    return {"text": text, "sender": name, "author": name, "mentions": mentions}
+
+
+def _is_attachment(text: str) -> bool:
+    """Whether this, after a caption on iOS, stands for a picture or a file."""
+    return bool(re.fullmatch(r"<[^<>]+>|\w+ (?:omi|weggel|absent|non incl|ocult)\w+", text))
+
+
+def _name_chat(label: str) -> str:
+    """Return `Ann` for `WhatsApp Chat with Ann.txt` and `WhatsApp Chat - Ann.zip/_chat.txt`."""
+    path = PurePosixPath(label)
+    name = _ENDINGS.sub("", path.name)
+    name = (name == "_chat" and _ENDINGS.sub("", path.parent.name)) or name
+    return title[1] if (title := _TITLE.fullmatch(name)) else name
+
+
+_ATTACHED = r"(?:\d{8}-|[A-Z]{3}-\d{8}-WA\d)[^/]*"
+FORMAT = Format(
+    _read,
+    _recognizes,
+    CHAT,
+    Joining.CHATS,
+    is_text=True,
+    companions=(Companions(r"_chat\.txt|(?:.+ )?WhatsApp.+\.txt", _ATTACHED),),
+    named_steps=1,
+)
