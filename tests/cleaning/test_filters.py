@@ -93,6 +93,35 @@ def test_another_language_goes_unless_there_is_too_little_to_judge(cleaned, text
     assert bool(cleaned([text], language="en")[0]) == stays
 
 
+RUSSIAN = "не удалось открыть файл или каталог"
+GERMAN = "Die Paketliste konnte nicht geöffnet oder gelesen werden, weil sie beschädigt ist"
+
+
+@pytest.mark.parametrize(
+    ("turns", "stays"),
+    [
+        ([f"the error says {RUSSIAN} what now", "it cannot open the file"], True),
+        ([f"what does this mean: {GERMAN}"], True),
+        ([f'"{GERMAN}" what is wrong?'], True),
+        (["I get 无法打开文件因为系统找不到指定的路径 any idea?", "wrong path"], True),
+        (["не пойму ошибку cannot open the file что делать", "проверь права доступа"], False),
+        ([f"hi, {GERMAN}", "english only please"], False),
+        (["ubuntu linux windows 的安装方法是什么请大家帮帮我", "下载镜像然后安装"], False),
+    ],
+)
+def test_the_speakers_language_counts_and_not_a_quotes(cleaned, turns, stays):
+    assert bool(cleaned([line_of(*turns)], language="en")[0]) == stays
+
+
+def test_a_system_prompt_or_a_tool_does_not_decide_the_language():
+    english = "my printer has stopped working since the last update " * 50
+    chats = [
+        [{"role": "system", "content": english}, {"role": "user", "content": GERMAN}],
+        [{"role": "user", "content": "fetch it"}, {"role": "tool", "content": GERMAN}],
+    ]
+    assert list(map(bool, coarsen.tokenize(chats, language="en"))) == [False, True]
+
+
 def test_any_known_language_can_be_kept_and_an_unknown_one_is_refused(cleaned):
     assert cleaned(["my printer has stopped working since the last update"], language="de") == [""]
     with pytest.raises(CoarsenError, match=r"no code 'english'.* en, "):
