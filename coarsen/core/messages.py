@@ -89,6 +89,10 @@ _DECLARED = (
     Column("is_action", pa.bool_()),
     # The nicknames of the channel that the text holds.
     Column("mentions", pa.list_(pa.string())),
+    # The `dialogue_id` that it has in a data set already.
+    Column("stored_id", pa.int64()),
+    # Why a message is in no dialogue. It travels along only to wait for an append.
+    Column("left_out"),
     # Read back from a data set: the utterance's coarse sequence under one scheme.
     Column("plan", pa.list_(pa.string())),
 )

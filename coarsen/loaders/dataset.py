@@ -1,6 +1,7 @@
 """One split of a built data set, read in place."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import lru_cache
 from hashlib import sha256
 from operator import index as as_index
@@ -20,6 +21,7 @@ from coarsen.store.snapshot import open_data_set, replaced
 
 # Linux allows a process 65,530 maps, so three splits fit with room over.
 MAPPED_FILES = 16_384
+_State = tuple[Path | str, str, str, int, str, dict[str, int]]
 
 
 class Dataset:
@@ -46,6 +48,7 @@ class Dataset:
                 f"{snapshot.label} has {cause}. The splits with dialogues are: {filled}."
             )
         self._use_parts(len(manifest.splits[split]))
+        self._sizes = manifest.vocabularies
         self._vocabularies: dict[str, tuple[str, ...]] = {}
 
     def _use_parts(self, count: int) -> None:
@@ -59,21 +62,21 @@ class Dataset:
         where = self.path if isinstance(self.path, Path) else self._snapshot.label
         return f"Dataset({str(where)!r}, split={self.split!r})"
 
-    def __getstate__(self) -> tuple[Path | str, str, str, int, str]:
-        return self.path, self.split, self.fingerprint, len(self._parts), self._digest_files()
+    def __getstate__(self) -> _State:
+        parts, digest = len(self._parts), self._digest_files()
+        return self.path, self.split, self.fingerprint, parts, digest, self._sizes
 
-    def __setstate__(self, state: tuple[Path | str, str, str, int, str]) -> None:
+    def __setstate__(self, state: _State) -> None:
         """Open the same parts again, as a loader's worker must, even if more were appended."""
-        path, split, fingerprint, count, digest = state
+        path, split, fingerprint, count, digest, sizes = state
         Dataset.__init__(self, path, split)
         self._use_parts(count)
         if self._digest_files() != digest:
             raise replaced(self._snapshot.label)
-        self.fingerprint = fingerprint
+        self.fingerprint, self._sizes = fingerprint, sizes
 
     def _digest_files(self) -> str:
         names = [name for paths, _ in self._parts for name in paths.files(self.streams)]
-        names += map(layout.vocabulary_path, self.streams)
         return sha256("".join(self._manifest.files[name] for name in names).encode()).hexdigest()
 
     def __len__(self) -> int:
@@ -159,7 +162,12 @@ class Dataset:
             stream: One of `streams`.
         """
         if stream not in self._vocabularies:
-            self._vocabularies[stream] = read_tokens(self._snapshot, self._find_stream(stream))
+            name = self._find_stream(stream)
+            try:
+                tokens = read_tokens(self._snapshot, name)
+            except CoarsenError:  # An append may have added ids. A copy opens these parts anew.
+                tokens = read_tokens(copy(self)._snapshot, name)
+            self._vocabularies[stream] = tokens[: self._sizes[name]]
         return self._vocabularies[stream]
 
     def decode(self, ids: ArrayLike, stream: str = layout.WORDS) -> list[str]:

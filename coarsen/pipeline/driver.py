@@ -120,33 +120,49 @@ class Driver(ExitStack):
         settings: Settings,
         work: Callable[[Batch], Result],
         report: Report,
-        originals: Originals | None = None,
         characters: int | None = None,
     ) -> Iterator[Done[Result]]:
-        """Yield what `work` makes of each batch of the inputs, and count into `report`.
-
-        `originals` has the dialogues of earlier inputs, which these may copy too.
-        """
-        _stages(settings)  # A wrong setting fails here, before any worker starts.
-        originals = originals or (Originals(settings.dedup) if settings.dedup else None)
+        """Yield what `work` makes of each batch of the inputs, and count into `report`."""
+        originals = Originals(settings.dedup) if settings.dedup else None
         characters = characters or TASK_CHARACTERS
-        by_driver = bool(self._cluster and not self._cluster.sees_inputs)
-        tasks = read_tasks(inputs, characters, self.map, by_driver=by_driver)
-        run = partial(_run_task, work, settings, characters, self.dropped is not None)
-        with self.progress(inputs.size) as advance:
+        tasks = read_tasks(inputs, characters, self.map, by_driver=self.opens_inputs)
+        for result, places, keys in self.run(
+            tasks, inputs.size, settings, work, report, characters
+        ):
+            copied = np.full(len(places), ORIGINAL)
+            if originals and keys is not None:
+                copied = originals.add(keys)
+                report.count_dialogues(
+                    REASONS[str(settings.dedup)], int((copied != ORIGINAL).sum())
+                )
+            yield Done(result, places, copied)
+
+    @property
+    def opens_inputs(self) -> bool:
+        """Whether the driver must open the local inputs, since its workers cannot."""
+        return bool(self._cluster and not self._cluster.sees_inputs)
+
+    def run(
+        self,
+        tasks: Iterable[ReadTask],
+        size: int | None,
+        settings: Settings,
+        work: Callable[[Batch], Result],
+        report: Report,
+        characters: int,
+        stages: Callable[[Settings], list[Stage]] | None = None,
+    ) -> Iterator[tuple[Result, Ints, Keys | None]]:
+        """Like `read`, but for any tasks and stages, and without deciding which are copies."""
+        stages = stages or list_stages
+        stages(settings)  # A wrong setting fails here, before any worker starts.
+        run = partial(_run_task, work, settings, stages, characters, self.dropped is not None)
+        with self.progress(size) as advance:
             for outcome in self.map(run, tasks):
                 report.add(outcome.report)
                 advance(outcome.size)
                 if self.dropped is not None and len(outcome.dropped):
                     self.dropped.append(outcome.dropped)
-                for result, places, keys in outcome.batches:
-                    copied = np.full(len(places), ORIGINAL)
-                    if originals and keys is not None:
-                        copied = originals.add(keys)
-                        report.count_dialogues(
-                            REASONS[str(settings.dedup)], int((copied != ORIGINAL).sum())
-                        )
-                    yield Done(result, places, copied)
+                yield from outcome.batches
 
 
 class _Outcome(NamedTuple, Generic[Result]):
@@ -168,11 +184,12 @@ def _run_checked(
 def _run_task(
     work: Callable[[Batch], Result],
     settings: Settings,
+    make_stages: Callable[[Settings], list[Stage]],
     characters: int,
     lists_drops: bool,
     task: ReadTask,
 ) -> _Outcome[Result]:
-    report, stages, batches = Report(), _stages(settings), []
+    report, stages, batches = Report(), make_stages(settings), []
     # Twice a task's size, so that a task of the usual size is one batch.
     cut = (each for messages in task.read(report) for each in messages.in_batches(2 * characters))
     for as_read in map(concat_dialogues, gather(cut, characters * 3 // 2)):
@@ -181,7 +198,7 @@ def _run_task(
             report.drop_messages(
                 EMPTY_DIALOGUES, as_read.where(holds_place & ~as_read.is_null("record"))
             )
-        messages = as_read.where(~holds_place)
+        messages = as_read.where(~holds_place & as_read.is_null("left_out"))
         report.dialogues_read += messages.dialogue_count
         messages = clean(messages, stages, report)
         keys = (
@@ -195,9 +212,10 @@ def _run_task(
     return _Outcome(batches, report, as_table(drops if lists_drops else []), task.size)
 
 
-def _stages(settings: Settings) -> list[Stage]:
-    annotator = annotator_for(settings)
-    return stages_for(settings, lambda messages: np.diff(annotator.tokens_of(messages).offsets))
+def list_stages(settings: Settings, cleaning: Settings | None = None) -> list[Stage]:
+    """Return the stages of `cleaning`, which by default are those of the settings."""
+    tokenize = annotator_for(settings).tokens_of
+    return stages_for(cleaning or settings, lambda messages: np.diff(tokenize(messages).offsets))
 
 
 def _copy_keys(messages: Messages, annotator: Annotator) -> Keys:

@@ -32,15 +32,17 @@ class PartCheck:
         self,
         path_of: Callable[[str], Path],
         corpus: Corpus,
-        streams: tuple[str, ...],
+        sizes: dict[str, int],
         schema: pa.Schema,
         paths: PartPaths,
         part: Part,
     ) -> None:
+        """`sizes` has the number of ids that each stream had when the part was written."""
         self._path_of, self._corpus, self._paths, self._part = path_of, corpus, paths, part
         self._schema = schema
         self._vocabularies = {
-            stream: read_vocabulary(path_of(vocabulary_path(stream))).tokens for stream in streams
+            stream: read_vocabulary(path_of(vocabulary_path(stream))).tokens[:size]
+            for stream, size in sizes.items()
         }
 
     def run(self) -> None:

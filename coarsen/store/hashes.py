@@ -1,6 +1,6 @@
 """The SHA-256 of files, and the fingerprint of a data set's content."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from hashlib import file_digest, sha256
@@ -53,10 +53,9 @@ def fingerprint(
     parts: Sequence[PartPaths],
     run: Callable[..., Iterable[str]],
 ) -> str:
-    """Work out the fingerprint of these parts.
+    """Work out the fingerprint of one build's parts, which is the same wherever they are cut.
 
-    `start` is the `vocabulary_digest` for a first build. For an append it is the fingerprint from
-    before, so that the old parts need not be read. `run` is a `map`, which may use several cores.
+    `start` is the `vocabulary_digest`, and `run` a `map`, which may use several cores.
     """
     arrays = []
     for split in SPLITS:
@@ -66,6 +65,17 @@ def fingerprint(
             arrays.append(_Array([part.tokens(stream) for part in own], holds_offsets=False))
             arrays.append(_Array([part.offsets(stream) for part in own], holds_offsets=True))
     digests = [start, *run(partial(_array_digest, locate), arrays)]
+    return sha256(" ".join(digests).encode()).hexdigest()[:FINGERPRINT_DIGITS]
+
+
+def fingerprint_grown(
+    start: str, files: Mapping[str, str], streams: tuple[str, ...], parts: Sequence[PartPaths]
+) -> str:
+    """Work out the fingerprint after an append, from the hashes that the manifest has."""
+    digests = [start]
+    for part in parts:
+        names = [path(stream) for stream in streams for path in (part.tokens, part.offsets)]
+        digests += [part.split, *(files[name] for name in (part.dialogues, *names))]
     return sha256(" ".join(digests).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 

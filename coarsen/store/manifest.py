@@ -41,6 +41,11 @@ class Stream(Struct, frozen=True):
     closing: Count = 0
     """How many tokens at a sequence's end are kept when a batch cuts it."""
 
+    @property
+    def is_users(self) -> bool:
+        """Whether a user's function makes it. The topics have a `code` too, and own tokens."""
+        return bool(self.code) and not self.own_tokens
+
 
 class Tools(Struct, frozen=True, kw_only=True):
     """What every worker of a build must have in common."""
@@ -52,6 +57,8 @@ class Tools(Struct, frozen=True, kw_only=True):
     code: str
     """The SHA-256 of coarsen's own source and resources. Empty in format 1."""
     described: list[Stream] = field(name="streams")
+    is_own_lexicon: bool = False
+    """Whether the user gave the lexicon. An upgrade may change only the built-in one."""
 
     @property
     def streams(self) -> tuple[str, ...]:
@@ -89,7 +96,9 @@ class Part(Struct, frozen=True):
     """Without markers."""
     unknown: dict[str, Count]
     run: Count = 0
-    """The build or append that wrote it, from 0."""
+    """The build or append that began it, from 0."""
+    vocabularies: dict[str, Count] = {}
+    """How many ids each stream had when it was written. A token with a later id is <unk> in it."""
 
 
 class Run(Struct, frozen=True):
@@ -136,6 +145,8 @@ class Manifest(Recipe, frozen=True, kw_only=True):
 
     shared_prompts: dict[str, Count] = {}
     """For validation and test, the dialogues whose prompt is in an earlier split too."""
+    next_id: Count
+    """No dialogue has had this id, or a higher one."""
     split_rule: int = 1
     """Which rule draws its splits. A data set keeps the one that it was built with."""
 
@@ -174,6 +185,10 @@ class Manifest(Recipe, frozen=True, kw_only=True):
             for split in splits or layout.SPLITS
             for number, part in enumerate(self.splits[split])
         ]
+
+    def count_ids(self, part: Part) -> dict[str, int]:
+        """Return how many ids each stream had when this part was written."""
+        return self.vocabularies | part.vocabularies
 
     def parts_by_run(self) -> list[list[PartPaths]]:
         by_run: list[list[PartPaths]] = [[] for _ in self.runs]
@@ -232,6 +247,8 @@ def parse_manifest(content: bytes, label: str) -> Manifest:
         fields = msgspec.json.decode(text)
         if header.format_version == 1:
             fields = _upgrade_format_1(fields)
+        if header.format_version <= 2:
+            fields = _upgrade_format_2(fields)
         return _converted(fields)
     except (ValueError, msgspec.DecodeError) as error:
         raise CoarsenError(
@@ -296,4 +313,25 @@ def _upgrade_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         "account": None,
         "masked": {},
         "sizes": {},
+    }
+
+
+_RELEASED_LEXICONS = (
+    "271cfd8cfc1a8befca72addf6f8e0fcea07f5841ea0e66c43cd686d66f485d3e",
+    "519cb9d047335d3028d66d1dd656ad5daac18c4d2cd771cd334cc75e3989d32d",
+)
+"""The built-in ones of the releases that did not record whose a lexicon was."""
+
+
+class _Format2(msgspec.Struct):
+    lexicon: str
+    splits: dict[str, list[Part]]
+
+
+def _upgrade_format_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Add what format 2 did not record. Its ids had no gaps."""
+    old = msgspec.convert(fields, _Format2)
+    return fields | {
+        "is_own_lexicon": old.lexicon not in _RELEASED_LEXICONS,
+        "next_id": sum(part.dialogues for parts in old.splits.values() for part in parts),
     }

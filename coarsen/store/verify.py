@@ -26,7 +26,12 @@ from coarsen.files.urls import is_url, without_secrets
 from coarsen.store import packed
 from coarsen.store.alignment import Damage, PartCheck
 from coarsen.store.changes import changed_recipe
-from coarsen.store.hashes import FINGERPRINT_DIGITS, fingerprint, vocabulary_digest
+from coarsen.store.hashes import (
+    FINGERPRINT_DIGITS,
+    fingerprint,
+    fingerprint_grown,
+    vocabulary_digest,
+)
 from coarsen.store.layout import (
     FOLDERS,
     MANIFEST,
@@ -161,18 +166,34 @@ def _compare(label: str, manifest: Any, expected: str | Manifest | PackedManifes
     if isinstance(expected, str):
         wanted, changes = expected, []
         advice = f"To see what changed, give --expect the {MANIFEST} of the expected data set."
+        advice = _explain_appends(label, manifest, None) + advice
     elif isinstance(expected, PackedManifest):
         wanted, changes = expected.fingerprint, packed.changed_packing(expected, manifest)
         advice = "What changed:" if changes else "No data set, model or setting changed."
     else:
         wanted, changes = expected.fingerprint, changed_recipe(expected, manifest)
         advice = "What changed:" if changes else "No input, setting, lexicon or tagger changed."
+        advice = _explain_appends(label, manifest, expected) + advice
     if manifest.fingerprint != wanted:
         raise CoarsenError(
             f"{label} has the fingerprint {manifest.fingerprint}, not {shown(wanted)}. "
             f"{advice}{_listed(changes)}"
         )
     return changes
+
+
+def _explain_appends(label: str, manifest: Any, expected: Manifest | None) -> str:
+    """Say why a data set that was appended to differs from one build of the same inputs."""
+    pairs = {"It": manifest, "The expected data set": expected}
+    grown = [name for name, each in pairs.items() if isinstance(each, Manifest) and each.runs[1:]]
+    if len(grown) != 1:
+        return ""
+    folder = label if grown == ["It"] else "DIR"
+    return (
+        f"{grown[0]} has been appended to, so its words have their ids in the order of the "
+        f"appends, and not by their counts as in one build. `coarsen build {folder} -o NEW` "
+        "chooses them afresh. "
+    )
 
 
 def _listed(lines: list[str]) -> str:
@@ -208,9 +229,8 @@ def _vocabulary_fault(snapshot: Snapshot[Manifest], stream: str) -> str | None:
 def _part_fault(snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part]) -> str | None:
     manifest = snapshot.manifest
     try:
-        PartCheck(
-            snapshot.path, manifest.corpus, manifest.streams, schema_of(manifest), *part
-        ).run()
+        sizes = manifest.count_ids(part[1])
+        PartCheck(snapshot.path, manifest.corpus, sizes, schema_of(manifest), *part).run()
     except Damage as damage:
         return str(damage)
     return None
@@ -219,9 +239,12 @@ def _part_fault(snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part]) -> s
 def _fingerprint_faults(snapshot: Snapshot[Manifest], pool: Executor) -> list[str]:
     manifest, streams = snapshot.manifest, snapshot.manifest.streams
     found = vocabulary_digest(snapshot.path(vocabulary_path(stream)) for stream in streams)
-    for parts in manifest.parts_by_run():
-        found = fingerprint(
-            found, lambda name: nullcontext(snapshot.path(name)), streams, parts, pool.map
-        )
+    if manifest.format_version > 2 and len(manifest.runs) > 1:
+        found = fingerprint_grown(found, manifest.files, streams, [p for p, _ in manifest.parts()])
+    else:
+        for parts in manifest.parts_by_run():  # In format 2, each append went on from the last.
+            found = fingerprint(
+                found, lambda name: nullcontext(snapshot.path(name)), streams, parts, pool.map
+            )
     fault = f"{MANIFEST} gives the fingerprint {shown(manifest.fingerprint)}, and the files {found}"
     return [] if found == manifest.fingerprint else [fault]

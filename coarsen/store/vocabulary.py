@@ -82,6 +82,20 @@ def choose_vocabulary(
     return merged([Counts.none(reserved), counts.take(kept)])
 
 
+def grow_vocabulary(
+    old: Counts, counts: Counts, corpus: Corpus, own_tokens: tuple[str, ...], cut_off: int | None
+) -> Counts:
+    """Give the free ids to the commonest new tokens. These are still to be counted."""
+    kept = merged([old, Counts.none(own_tokens)])
+    taken = len(kept.tokens)
+    free = cut_off and max(cut_off - taken + len({*reserved_tokens(corpus), *own_tokens}), 0)
+    if free == 0:
+        return kept
+    counts = merged([kept, counts])
+    new = counts.take(_ranked(counts, np.arange(taken, len(counts.tokens)), free))
+    return merged([kept, Counts.none(tuple(new.tokens.to_pylist()))])
+
+
 def _ranked(counts: Counts, indices: Ints, cut_off: int | None) -> Ints:
     """By falling count, and ties by the bytes of their spelling, which no locale changes."""
     if cut_off and cut_off < len(indices):  # Spares sorting a million rare words.

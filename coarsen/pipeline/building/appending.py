@@ -1,64 +1,87 @@
-"""What an append takes over from the data set: its settings, its inputs and its keys."""
+"""What an append takes over from the data set: its settings, its tools and its inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from msgspec import structs
 
-from coarsen.cleaning.duplicates import Keys
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import Ints
 from coarsen.core.terminal import shown
-from coarsen.pipeline.building.splitting import Hashes
 from coarsen.store.changes import changed_annotation, changed_settings
-from coarsen.store.manifest import Input, Manifest, Recipe, Run
+from coarsen.store.layout import FORMAT_VERSION
+from coarsen.store.manifest import Input, Manifest, Recipe, Run, Tools
 from coarsen.store.snapshot import Snapshot
 
 # Each file may be saved in its own way, and these settings change nothing in the old parts.
-_MAY_DIFFER = ("format", "encoding", "skip_bad", "field")
+_MAY_DIFFER = ("format", "encoding", "skip_bad", "field", "role", "time_format")
 # A pipe's name says nothing of what came through it.
 _NAMELESS = ("-", "pipe", "dialogues")
 
 
-def with_stored_settings(options: Mapping[str, Any], old: Snapshot[Manifest]) -> dict[str, Any]:
-    """The given options, and the data set's own for the rest."""
-    manifest = old.manifest
-    if manifest.format_version == 1:
-        raise CoarsenError(
-            f"{old.label} is in format 1, which cannot be appended to. Build all the inputs into "
-            f"a new folder with --vocab-from {old.label}, which keeps the ids."
-        )
-    stored = manifest.settings.recorded()
-    # A manifest never names code to run, so the user must give that again.
+def recall_settings(old: Snapshot[Manifest], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a data set's own settings. It never names code to run, or a file to read."""
+    manifest, stored = old.manifest, old.manifest.settings.recorded()
     del stored["filter"], stored["exclude"], stored["vocab_from"]
-    if not any(stream.code and not stream.own_tokens for stream in manifest.described):
+    if not any(stream.is_users for stream in manifest.described):
         stored["scheme"] = [stream.scheme for stream in manifest.described[1:]]
-    return stored | dict(options)
+    if manifest.is_own_lexicon and "lexicon" not in options:
+        raise CoarsenError(
+            f"{old.label} was built with your own lexicon, which it does not hold. "
+            "Give it again with --lexicon."
+        )
+    if _name_tagger(manifest) != "builtin" and "tagger" not in options:
+        raise CoarsenError(
+            f"{old.label} was built with the tagger {shown(manifest.tagger)}. "
+            "Name it again with --tagger."
+        )
+    return stored
 
 
-def appended_recipe(old: Snapshot[Manifest], new: Recipe) -> tuple[Recipe, Run]:
-    """The recipe of the grown data set and the entry of this run, if the new data fits."""
+def _name_tagger(tools: Tools) -> str:
+    """Return a tagger's identity without the version and the digest of its model."""
+    parts = tools.tagger.split("-")
+    return "-".join(parts[: 2 if parts[0] == "spacy" else 1])
+
+
+def check_fits(old: Snapshot[Manifest], new: Recipe) -> None:
+    """Refuse settings and tools that the user has changed. An upgrade may change the rest."""
     manifest = old.manifest
     own = {name: getattr(manifest.settings, name) for name in _MAY_DIFFER}
     settings = replace(new.settings, **own)
     if manifest.settings.vocab_from and not settings.vocab_from:
         settings = replace(settings, vocab_from=manifest.settings.vocab_from)
-    changes = changed_settings(manifest.settings, settings) + changed_annotation(manifest, new)
-    if changes:
+    if not manifest.is_own_lexicon and not new.is_own_lexicon:
+        new = structs.replace(new, lexicon=manifest.lexicon)
+    if _name_tagger(manifest) == _name_tagger(new):
+        new = structs.replace(new, tagger=manifest.tagger)
+    if changes := changed_settings(manifest.settings, settings) + changed_annotation(manifest, new):
         raise CoarsenError(
             f"The new data would not fit {old.label}: {'; '.join(changes)}. Leave such a setting "
             "out, and give the same lexicon, topics, tagger, schemes, filters and --exclude. "
-            "Or build anew."
+            f"Or change the data set first, with `coarsen build {old.label} -o NEW`."
         )
-    given = {name: getattr(new.settings, name) for name in _MAY_DIFFER}
+
+
+def is_outdated(manifest: Manifest, tools: Tools) -> bool:
+    """Tell whether today's tools might annotate, or store, the old dialogues in another way."""
+
+    def what_matters(each: Tools) -> object:
+        versions = {k: v for k, v in each.versions.items() if k not in ("numpy", "pyarrow")}
+        return each.lexicon, each.tagger, each.code, versions
+
+    return manifest.format_version < FORMAT_VERSION or what_matters(manifest) != what_matters(tools)
+
+
+def extend_recipe(manifest: Manifest, new: Recipe) -> tuple[Recipe, Run]:
+    """Return the recipe of the grown data set, and the entry of this run."""
+    own, given = (
+        {name: getattr(each.settings, name) for name in _MAY_DIFFER} for each in (manifest, new)
+    )
     reading = {name: value for name, value in given.items() if value != own[name]}
-    recipe = Recipe(
-        lexicon=manifest.lexicon,
-        tagger=manifest.tagger,
+    recipe = structs.replace(
+        new,
         versions=manifest.versions,
-        code=manifest.code,
-        described=manifest.described,
         settings=manifest.settings,
         inputs=[*manifest.inputs, *new.inputs],
     )
@@ -79,20 +102,3 @@ def are_in(old: Snapshot[Manifest], inputs: list[Input]) -> list[bool]:
                 "new data in files with new names, or build everything again with --force."
             )
     return [file.sha256 in digests for file in inputs]
-
-
-def stored_hashes(old: Snapshot[Manifest]) -> Iterator[tuple[str, Hashes]]:
-    for paths, _ in old.manifest.parts():
-        yield paths.split, _load(old, paths.text_hashes)
-
-
-def stored_keys(old: Snapshot[Manifest]) -> Iterator[tuple[Keys, Ints]]:
-    """The keys that find a copy of each old dialogue, and its id."""
-    for paths, _ in old.manifest.parts():
-        stored = _load(old, paths.copy_keys)
-        yield stored[:, 1:], stored[:, 0].astype(np.int64)
-
-
-def _load(old: Snapshot[Manifest], name: str) -> Any:
-    with old.reading():
-        return np.load(old.check_hash(name))

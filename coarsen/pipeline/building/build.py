@@ -4,14 +4,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
 from msgspec.structs import asdict
 
+from coarsen.core.corpora import corpus_named
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import StrPath
 from coarsen.core.processes import usable_cores
@@ -22,13 +24,20 @@ from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.files.folders import Folder, folder_at
 from coarsen.files.output import Output, OutputKind, claimed
 from coarsen.files.own_folders import kind_in
-from coarsen.pipeline.building.appending import appended_recipe, are_in, with_stored_settings
+from coarsen.pipeline.building.appending import (
+    are_in,
+    check_fits,
+    extend_recipe,
+    is_outdated,
+    recall_settings,
+)
 from coarsen.pipeline.building.cluster import cluster_workers
 from coarsen.pipeline.building.corpus_files import CorpusFiles
 from coarsen.pipeline.building.job import Job, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
+from coarsen.pipeline.building.rebuilding import StoredDialogues, choose_cleaning, find_data_sets
 from coarsen.pipeline.building.splitting import SPLIT_RULE
-from coarsen.pipeline.building.steps import Steps, write_manifest
+from coarsen.pipeline.building.steps import Steps
 from coarsen.pipeline.building.summary import summary
 from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
 from coarsen.pipeline.driver import Driver, prepare
@@ -38,13 +47,12 @@ from coarsen.store.layout import (
     CARD,
     DATA_FILE,
     FOLDERS,
-    FORMAT_VERSION,
     MANIFEST,
     WORDS,
     WORK,
     vocabulary_path,
 )
-from coarsen.store.manifest import Manifest, Recipe, Run, parse_manifest
+from coarsen.store.manifest import Input, Manifest, Recipe, Run, parse_manifest
 from coarsen.store.snapshot import Snapshot, open_data_set
 
 
@@ -116,7 +124,8 @@ def build(
 
     Args:
         inputs: Files, folders, globs or URLs, "-" for standard input, or an iterable of
-            dialogues, each a list of message dictionaries.
+            dialogues, each a list of message dictionaries. Or data sets, whose dialogues keep
+            their ids, splits and columns.
         output: The data set's folder or URL.
         train: A ready-made train split, in the place of `inputs`.
         validation: A ready-made validation split.
@@ -138,84 +147,170 @@ def build(
     if settings.append and settings.force:
         raise CoarsenError("--append keeps the data set, and --force replaces it. Choose one.")
     paths = by_split(beside_output(given.pop("inputs"), output), **given)
-    with claimed(output, DATA_SET) as destination:
+    with ExitStack() as stack:
+        destination = stack.enter_context(claimed(output, DATA_SET))
         old = open_data_set(output) if settings.append and destination.is_taken() else None
+        if data_sets := find_data_sets(paths):
+            if old:
+                raise CoarsenError(
+                    f"{data_sets[0].label} is a data set, and only files can be appended. "
+                    "To merge the two, give both as inputs and name a new output."
+                )
+            return _rebuild(StoredDialogues(data_sets), options, destination, client)
         if old:
-            settings = settings_from(with_stored_settings(options, old), OF_A_BUILD)
+            settings = settings_from(recall_settings(old, options) | options, OF_A_BUILD)
         files = CorpusFiles(paths, settings, has_client=client is not None)
         files.check_outside(Path(destination.folder.location))
-        return _build(
-            files, prepare(replace(settings, corpus=files.corpus.name)), destination, old, client
+        plan = _Plan(replace(settings, corpus=files.corpus.name), client, files.are_split)
+        if old is None:
+            return _build(files, plan, destination)
+        check_fits(old, plan.recipe([]))
+        inputs, notes = files.describe(), []
+        if is_outdated(old.manifest, plan.tools) and not all(are_in(old, inputs)):
+            notes = _upgrade(old, plan, destination)
+            stack.close()
+            destination = stack.enter_context(claimed(output, DATA_SET))
+            old = open_data_set(output)
+        built = _append(files, inputs, plan, destination, old)
+        built.report.notes[:0] = notes
+        return built
+
+
+class _Plan:
+    """A run's settings in their one spelling, its tools, and the data set that lends its ids."""
+
+    def __init__(self, settings: Settings, client: Any, are_split: bool) -> None:
+        settings, self._client = prepare(settings), client
+        self.tools = tools_of(settings)
+        self.settings = normalized(settings, self.tools.streams, ready_made=are_split)
+        self.lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
+        corpus = corpus_named(str(settings.corpus))
+        self._borrowed = self.lender and borrowed_digest(self.lender, corpus, self.tools.streams)
+
+    def recipe(self, inputs: list[Input]) -> Recipe:
+        settings = recorded(self.settings, self._borrowed)
+        return Recipe(**asdict(self.tools), settings=settings, inputs=inputs)
+
+    @contextmanager
+    def start(
+        self,
+        destination: Output,
+        key: object,
+        split_rule: int,
+        files: CorpusFiles | None = None,
+        cleaning: Settings | None = None,
+    ) -> Iterator[tuple[Job, Driver]]:
+        """Give the job and its workers. `key` must decide the bytes, since work is resumed."""
+        work = destination.work_on(key)
+        scheduler = self.settings.scheduler if self._client is None else self._client
+        bucket = None if scheduler is None else destination.work.in_bucket(work)
+        job = Job(work, self.settings, self.tools, split_rule, bucket, cleaning)
+        on_cluster = (
+            nullcontext()
+            if scheduler is None
+            else cluster_workers(job, scheduler, files.local_sample() if files else {})
         )
+        workers = self.settings.workers or usable_cores()
+        with on_cluster as cluster, Driver(workers, progress=True, cluster=cluster) as driver:
+            yield job, driver
 
 
-def _build(
+def _build(files: CorpusFiles, plan: _Plan, destination: Output) -> Built:
+    recipe = plan.recipe(files.describe())
+    if built := _find_built(destination, recipe, plan):
+        return built
+    with plan.start(destination, recipe, SPLIT_RULE, files) as (job, driver):
+        steps = Steps(job, driver)
+        steps.read_files(files)
+        manifest = steps.write(recipe, _first_run(recipe), plan.lender)
+    destination.publish(job.staged)
+    steps.report.notes[:0] = lender_notes(plan.lender, recipe) if plan.lender else []
+    return Built(manifest, steps.report, False, destination.label)
+
+
+def _append(
     files: CorpusFiles,
-    settings: Settings,
+    inputs: list[Input],
+    plan: _Plan,
     destination: Output,
-    old: Snapshot[Manifest] | None,
-    client: Any,
+    old: Snapshot[Manifest],
 ) -> Built:
-    tools = tools_of(settings)
-    settings = normalized(settings, tools.streams, ready_made=files.are_split)
-    lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
-    borrowed = borrowed_digest(lender, files.corpus, tools.streams) if lender else None
-    inputs, notes = files.describe(), []
-    if old:
-        borrowed_digest(old, files.corpus, old.manifest.streams)
-        held = are_in(old, inputs)
-        files.pass_over(held)
-        inputs = [file for file, is_held in zip(inputs, held, strict=True) if not is_held]
-        notes += [f"Passed over {_ALREADY_IN}: {sum(held):,}"] if any(held) else []
-    recipe = Recipe(**asdict(tools), settings=recorded(settings, borrowed), inputs=inputs)
-    run = Run(len(inputs), tools.versions, tools.code)
-    if old:
-        recipe, run = appended_recipe(old, recipe)
-        if not inputs:
-            return Built(old.manifest, Report(notes=notes), True, destination.label)
-    elif manifest := find_up_to_date(
-        destination, parse_manifest, partial(_list_changes, recipe), force=settings.force
-    ):
+    held = are_in(old, inputs)
+    files.pass_over(held)
+    notes = [f"Passed over {_ALREADY_IN}: {sum(held):,}"] if any(held) else []
+    if all(held):
+        return Built(old.manifest, Report(notes=notes), True, destination.label)
+    inputs = [file for file, is_held in zip(inputs, held, strict=True) if not is_held]
+    recipe, run = extend_recipe(old.manifest, plan.recipe(inputs))
+    key = recipe, run, old.manifest.files
+    with plan.start(destination, key, old.manifest.split_rule, files) as (job, driver):
+        steps = Steps(job, driver, old)
+        steps.read_files(files)
+        manifest = steps.write(recipe, run, old)
+    destination.add(job.staged, stale=old.manifest.files.keys() - manifest.files.keys())
+    steps.report.notes[:0] = notes
+    return Built(manifest, steps.report, False, destination.label)
+
+
+def _rebuild(
+    stored: StoredDialogues, options: dict[str, Any], destination: Output, client: Any
+) -> Built:
+    """Build a data set from the dialogues of others."""
+    settings, before = stored.choose_settings(options), stored.first.manifest.settings
+    plan = _Plan(settings, client, before.split is None)
+    recipe = plan.recipe(stored.list_inputs() + stored.describe())
+    now = recipe.settings
+    # What a filter has left out stays out, so the next append must have that filter too.
+    filters = tuple(dict.fromkeys(before.filter + now.filter))
+    now = replace(now, filter=filters, exclude=sorted({*before.exclude, *now.exclude}))
+    recipe = structs.replace(recipe, settings=now)
+    if built := _find_built(destination, recipe, plan):
+        return built
+    cleaning = choose_cleaning(plan.settings, options)
+    return _annotate_anew(stored, plan, recipe, cleaning, plan.lender, destination)
+
+
+def _upgrade(old: Snapshot[Manifest], plan: _Plan, destination: Output) -> list[str]:
+    """Put in a data set's place the same dialogues and ids, as this release annotates them."""
+    recipe = structs.replace(plan.recipe(old.manifest.inputs), settings=old.manifest.settings)
+    cleaning = choose_cleaning(plan.settings, {})
+    _annotate_anew(StoredDialogues([old]), plan, recipe, cleaning, old, destination)
+    count = old.manifest.total().dialogues
+    return [f"Annotated the {count:,} old dialogues anew, since coarsen or a library has changed."]
+
+
+def _annotate_anew(
+    stored: StoredDialogues,
+    plan: _Plan,
+    recipe: Recipe,
+    cleaning: Settings,
+    lender: Snapshot[Manifest] | None,
+    destination: Output,
+) -> Built:
+    key = recipe, stored.describe(), recorded(cleaning, None)
+    rule = stored.first.manifest.split_rule
+    with plan.start(destination, key, rule, cleaning=cleaning) as (job, driver):
+        steps = Steps(job, driver)
+        steps.read_data_sets(stored)
+        manifest = steps.write(recipe, _first_run(recipe), lender)
+    destination.publish(job.staged)
+    return Built(manifest, steps.report, False, destination.label)
+
+
+def _first_run(recipe: Recipe) -> Run:
+    return Run(len(recipe.inputs), recipe.versions, recipe.code)
+
+
+def _find_built(destination: Output, recipe: Recipe, plan: _Plan) -> Built | None:
+    """Return the data set that is there, if it is up to date."""
+    changes, force = partial(_list_changes, recipe), plan.settings.force
+    if manifest := find_up_to_date(destination, parse_manifest, changes, force=force):
         report = Report(Counter(manifest.left_out), masked=Counter(manifest.masked))
         return Built(manifest, report, True, destination.label)
-    notes += lender_notes(lender, recipe) if lender else []
-    work = destination.work_on((recipe, run))
-    is_on_cluster = client is not None or settings.scheduler is not None
-    bucket = destination.work.in_bucket(work) if is_on_cluster else None
-    job = Job(
-        work,
-        settings,
-        tools,
-        old.manifest.format_version if old else FORMAT_VERSION,
-        old.manifest.split_rule if old else SPLIT_RULE,
-        bucket,
-    )
-    with _started(job, files, client) as driver:
-        written = Steps(job, driver, old).run(files, old or lender)
-        before = old.manifest if old else None
-        manifest = write_manifest(job, recipe, run, written, before, driver)
-    if old:
-        destination.add(job.staged)
-    else:
-        destination.publish(job.staged)
-    written.report.notes[:0] = notes
-    return Built(manifest, written.report, False, destination.label)
+    return None
 
 
 def _list_changes(recipe: Recipe, manifest: Manifest) -> list[str]:
     return changed_recipe(manifest, recipe) or ["it has been appended to"] * (
         len(manifest.runs) > 1
     )
-
-
-@contextmanager
-def _started(job: Job, files: CorpusFiles, client: Any) -> Iterator[Driver]:
-    scheduler = job.settings.scheduler if client is None else client
-    on_cluster = (
-        nullcontext()
-        if scheduler is None
-        else cluster_workers(job, scheduler, files.local_sample())
-    )
-    workers = job.settings.workers or usable_cores()
-    with on_cluster as cluster, Driver(workers, progress=True, cluster=cluster) as driver:
-        yield driver

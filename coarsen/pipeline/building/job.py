@@ -39,11 +39,11 @@ class Job:
     """Absolute, and named after the recipe, so that the work of two recipes never mixes."""
     settings: Settings
     tools: Tools
-    format_version: int
-    """That of the data set, which an append keeps."""
     split_rule: int
     bucket: Folder | None = None
     """Where the work is kept, if the workers cannot see `folder`."""
+    cleaning: Settings | None = None
+    """For dialogues that are stored already, the cleaning that is still to be done."""
 
     @property
     def corpus(self) -> Corpus:
@@ -139,6 +139,7 @@ def tools_of(settings: Settings) -> Tools:
         versions={"coarsen": __version__, **_other_versions(libraries)},
         code=code_digest(),
         described=[Stream(WORDS), *map(_describe, annotator.entries)],
+        is_own_lexicon=settings.lexicon is not None,
     )
 
 

@@ -13,6 +13,7 @@ from coarsen.store.layout import ACTIVITY_ENTITY, NOUN, STREAM_NAME, WORDS, stre
 from coarsen.store.schema import utterance_schema
 
 _CUT_OFFS = {WORDS: "max_words", NOUN: "max_nouns", ACTIVITY_ENTITY: "max_activity_entities"}
+CUT_OFF_SETTINGS = (*_CUT_OFFS.values(), "cut_off")
 # The keys of a batch, the arrays of a part, and the columns that the views add.
 _TAKEN = ("words", "indices", "utterances", "speakers", "dialogues", "turns", "split")
 

@@ -14,16 +14,27 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from coarsen.core.corpora import Corpus
+from coarsen.core.messages import run_offsets
 from coarsen.core.ragged import Ints, offsets_of
-from coarsen.files.folders import file_faults, replacing
+from coarsen.files.folders import LocalFolder, file_faults, replacing
 from coarsen.pipeline.building.job import Job
-from coarsen.pipeline.building.pieces import Piece, Selection
+from coarsen.pipeline.building.numbering import Numbering
+from coarsen.pipeline.building.pieces import Piece, Selection, write_rows
 from coarsen.pipeline.building.splitting import Hashes
 from coarsen.store.arrays import ArrayWriter, OffsetsWriter, Packed, markers_around, pack
-from coarsen.store.columns import as_numpy, compacted, dialogue_offsets, joined, numbers
+from coarsen.store.columns import (
+    as_numpy,
+    compacted,
+    dialogue_offsets,
+    joined,
+    lengths_of,
+    lists,
+    numbers,
+)
 from coarsen.store.hashes import file_sha256
-from coarsen.store.layout import UNK_ID, PartPaths, column_of, id_dtype, reserved_tokens
-from coarsen.store.manifest import Part
+from coarsen.store.layout import SPLITS, UNK_ID, PartPaths, column_of, id_dtype, reserved_tokens
+from coarsen.store.manifest import Manifest, Part
+from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import read_vocabulary
 
 
@@ -101,6 +112,7 @@ class PartArrays:
             tokens={stream: ids[stream] - sum(counts[stream][UNK_ID + 1 :]) for stream in ids},
             unknown={stream: counts[stream][UNK_ID] for stream in ids},
             run=run,
+            vocabularies={stream: len(tokens) for stream, tokens in self._vocabularies.items()},
         )
 
     def reserved_counts(self) -> dict[str, list[list[int]]]:
@@ -135,6 +147,8 @@ class PartPlan(NamedTuple):
     paths: PartPaths
     spans: list[Span]
     run: int
+    replaces: str | None = None
+    """The SHA-256 of the Parquet file that is there. If the rows are the same, that part stays."""
 
     @property
     def name(self) -> str:
@@ -155,7 +169,8 @@ class Receipt(msgspec.Struct, frozen=True):
     """By stream: how often each reserved id occurs, and in how many dialogues."""
 
 
-def write_part(job: Job, plan: PartPlan) -> Receipt:
+def write_part(job: Job, plan: PartPlan) -> Receipt | None:
+    """Write a part's files, unless an earlier run has. Return None if the old part can stay."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         receipt = msgspec.json.decode(job.fetch(job.receipt(plan.name)).read_bytes(), type=Receipt)
         if not file_faults(job.kept(job.staged), receipt.files, receipt.sizes, thorough=True):
@@ -170,6 +185,9 @@ def write_part(job: Job, plan: PartPlan) -> Receipt:
         {name: (job.staged / name).stat().st_size for name in names},
         arrays.reserved_counts(),
     )
+    if receipt.files[paths.parquet] == plan.replaces:
+        LocalFolder(job.staged).remove(names)
+        return None
     job.share(*(job.staged / name for name in names))
     with job.writing(job.receipt(plan.name)) as file:
         file.write(msgspec.json.encode(receipt))
@@ -250,3 +268,92 @@ def _numbered_by_group(slices: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, 
         for group, (start, stop) in zip(groups, pairwise(bounds), strict=True):
             yield group, rows[start:stop]
         written = before[-1]
+
+
+def plan_parts(
+    job: Job, numbering: Numbering, old: Snapshot[Manifest] | None, run: int, *, rewrites_all: bool
+) -> tuple[list[PartPlan], dict[PartPaths, Part]]:
+    """Return the parts to write, and the old parts that are still there.
+
+    A dialogue that has gone on stays in its part. New dialogues begin new parts.
+    """
+    plans: list[PartPlan] = []
+    kept: dict[PartPaths, Part] = {}
+    for split in SPLITS:
+        count = 0
+        for paths, part in old.manifest.parts(split) if old else ():
+            assert old
+            here = PartPaths(split, count)
+            is_settled = here == paths and not rewrites_all
+            if not is_settled or _holds_any(old, paths, numbering.withdrawn):
+                if not (spans := _revise(*_reopen(job, old, paths), numbering)):
+                    continue  # All its dialogues have gone, so the later parts move up.
+                replaces = old.manifest.files[paths.parquet] if is_settled else None
+                plans.append(PartPlan(here, spans, part.run, replaces))
+            kept[here], count = part, count + 1
+        planner = PartPlanner(job.settings.shard_size)
+        for each in numbering.pieces:
+            planner.add(
+                each.piece, np.where(each.ids >= numbering.first_id, each.ids_in(split), -1)
+            )
+        for number, spans in enumerate(planner.parts, count):
+            plans.append(PartPlan(PartPaths(split, number), spans, run))
+    return plans, kept
+
+
+def _holds_any(old: Snapshot[Manifest], paths: PartPaths, ids: Ints) -> bool:
+    if not len(ids):
+        return False
+    with old.reading(), old.path(paths.parquet).open("rb") as file:
+        own = pq.ParquetFile(file).read(["dialogue_id"], use_threads=False)["dialogue_id"]
+    own = own.to_numpy()
+    within = ids[ids.searchsorted(own[0]) : ids.searchsorted(own[-1], "right")]
+    return bool(np.isin(within, own).any())
+
+
+def _revise(piece: Piece, ids: Ints, numbering: Numbering) -> list[Span]:
+    """Return an old part's dialogues in order of id, with the new in the place of the withdrawn."""
+    stays = np.flatnonzero(~np.isin(ids, numbering.withdrawn))
+    gone = np.delete(ids, stays)
+    givers = [(piece, stays, ids[stays])]
+    for _, new, new_ids in numbering.pieces:
+        places = np.flatnonzero(np.isin(new_ids, gone))
+        givers.append((new, places, new_ids[places]))
+    places, ids = (np.concatenate([each[column] for each in givers]) for column in (1, 2))
+    owners = np.arange(len(givers)).repeat([len(each[1]) for each in givers])
+    order = np.argsort(ids)
+    places, ids, owners = places[order], ids[order], owners[order]
+    # A selection's dialogues must rise.
+    runs = np.cumsum((np.diff(owners, prepend=0) != 0) | (np.diff(places, prepend=0) < 0))
+    spans = []
+    for start, stop in pairwise(run_offsets(runs).tolist()):
+        giver, chosen = givers[owners[start]][0], places[start:stop]
+        spans.append(Span(Selection(giver.name, chosen), ids[start:stop], giver.hashes[chosen]))
+    return spans
+
+
+def _reopen(job: Job, old: Snapshot[Manifest], paths: PartPaths) -> tuple[Piece, Ints]:
+    """Store an old part as a piece, to be written again. Return it, and its dialogues' ids."""
+    with old.reading(), old.check_hash(paths.parquet).open("rb") as file:
+        table = pq.ParquetFile(file).read(use_threads=False)
+        hashes = np.load(old.check_hash(paths.text_hashes))
+        keys = np.load(old.check_hash(paths.copy_keys))[:, 1:] if job.settings.dedup else None
+    columns = {name: table[name].combine_chunks() for name in table.schema.names}
+    for name in ("tags", *map(column_of, job.streams)):
+        tokens = columns[name].flatten().dictionary_encode()
+        columns[name] = lists(offsets_of(lengths_of(columns[name])), tokens)
+    for stream in job.streams[1:]:
+        sources = columns[f"{stream}_source"]
+        inner = lists(offsets_of(lengths_of(sources.flatten())), sources.flatten().flatten())
+        columns[f"{stream}_source"] = lists(offsets_of(lengths_of(sources)), inner)
+    rows = pa.record_batch(
+        columns | {n: columns[n].dictionary_encode() for n in ("tense", "source")}
+    )
+    name, starts = f"old-{paths.split}-{paths.number}", dialogue_offsets(rows)
+    write_rows(job, name, rows)
+    if keys is not None:
+        with job.writing(job.copy_keys(name)) as copy:
+            np.save(copy, keys)
+    splits = np.full(len(hashes), SPLITS.index(paths.split), np.int8)
+    sizes = np.diff(as_numpy(rows["tokens"].offsets)[starts])
+    return Piece(name, splits, sizes, hashes, None), as_numpy(rows["dialogue_id"])[starts[:-1]]

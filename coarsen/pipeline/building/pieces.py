@@ -13,8 +13,7 @@ import pyarrow as pa
 from coarsen.annotation.annotator import Annotation
 from coarsen.annotation.schemes import TENSE_TOKENS, tense_masks
 from coarsen.annotation.tagging import TAGS
-from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import STORED, Messages
+from coarsen.core.messages import Messages
 from coarsen.core.ragged import Ints, ranges, strings
 from coarsen.pipeline.building.job import Job, checked_annotator
 from coarsen.pipeline.building.splitting import Hashes, draw_splits, text_hashes
@@ -35,6 +34,8 @@ class Piece(NamedTuple):
     hashes: Hashes
     places: Messages | None
     """With `--dedup`, the source and record, by which a copy is listed."""
+    stored_ids: Ints | None = None
+    """The id that each has in a data set already, or -1."""
 
 
 class Selection(NamedTuple):
@@ -59,8 +60,8 @@ def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
     if not len(messages):
         return None
     firsts, hashes = messages.firsts(), text_hashes(messages, settings.seed)
-    if settings.split is None:
-        splits = np.full(len(hashes), SPLITS.index(str(ready_made)), np.int8)
+    if ready_made:
+        splits = np.full(len(hashes), SPLITS.index(ready_made), np.int8)
     else:
         as_read = batch.as_read.where(np.isin(batch.as_read.owners, firsts.numbers("dialogue_id")))
         splits = draw_splits(as_read, settings, job.split_rule).astype(np.int8)
@@ -74,15 +75,20 @@ def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
         rows = read_rows(job, name)
     except (FileNotFoundError, pa.ArrowInvalid):  # A power cut can leave a renamed file empty.
         rows = as_rows(messages, annotate(job, messages), job)
-        with job.writing(job.rows(name)) as file, pa.ipc.new_file(file, rows.schema) as writer:
-            writer.write_batch(rows)
+        write_rows(job, name, rows)
     places = None
     if batch.keys is not None:
         places = Messages.of({column: firsts[column] for column in ("source", "record")})
         with job.writing(job.copy_keys(name)) as file:
             np.save(file, batch.keys)
     sizes = np.diff(rows["tokens"].offsets.to_numpy()[messages.offsets])
-    return Piece(name, splits, sizes, hashes, places)
+    stored_ids = firsts.numbers("stored_id", -1) if firsts.has("stored_id") else None
+    return Piece(name, splits, sizes, hashes, places, stored_ids)
+
+
+def write_rows(job: Job, piece: str, rows: pa.RecordBatch) -> None:
+    with job.writing(job.rows(piece)) as file, pa.ipc.new_file(file, rows.schema) as writer:
+        writer.write_batch(rows)
 
 
 def read_rows(job: Job, piece: str) -> pa.RecordBatch:
@@ -98,12 +104,7 @@ def annotate(job: Job, messages: Messages) -> Annotation:
 def as_rows(messages: Messages, annotation: Annotation, job: Job) -> pa.RecordBatch:
     """Put the annotation beside the messages. The true `dialogue_id` comes when all is read."""
     tokens, kept = annotation.tokens, [name for name, _ in job.settings.kept]
-    names = stored_names(job.streams, kept, job.format_version)
-    if lost := [each.name for each in STORED if each.name not in names and messages.has(each.name)]:
-        raise CoarsenError(
-            f"The new data has {lost[0]}, for which the data set's format {job.format_version} has "
-            "no column. Build all the inputs anew with --vocab-from, which keeps the ids."
-        )
+    names = stored_names(job.streams, kept)
     columns = {stored: messages[name] for name, stored in names.items()} | {
         "source": messages["source"].dictionary_encode(),
         "tokens": lists(tokens.offsets, spelled(tokens.ids, tokens.table.words)),
@@ -120,5 +121,5 @@ def as_rows(messages: Messages, annotation: Annotation, job: Job) -> pa.RecordBa
             columns["has_command"] = pa.array(
                 found.labels[found.ids[found.offsets[1:] - 1]] == "cmd"
             )
-    schema = utterance_schema(job.streams, kept, job.format_version)
+    schema = utterance_schema(job.streams, kept)
     return pa.record_batch({name: columns[name] for name in schema.names})

@@ -1,4 +1,4 @@
-"""Count train's tokens and choose the vocabularies, or borrow those of another data set.
+"""Count train's tokens, and choose the vocabularies, let them grow, or borrow them.
 
 One task counts a run of pieces. Further tasks add up runs of those counts until one is left, and
 the last chooses each vocabulary. The counts pass through files, so the driver never holds them.
@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import rows_of
+from coarsen.core.ragged import Ints, rows_of
 from coarsen.core.settings import Settings
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.options import cut_off_of
 from coarsen.pipeline.building.pieces import Selection
 from coarsen.store.columns import as_numpy, dialogue_offsets
-from coarsen.store.hashes import vocabulary_digest
-from coarsen.store.layout import ACTIVITY_ENTITY, WORDS, column_of, vocabulary_path
+from coarsen.store.hashes import Locate, vocabulary_digest
+from coarsen.store.layout import ACTIVITY_ENTITY, WORDS, PartPaths, column_of, vocabulary_path
 from coarsen.store.manifest import Manifest, Recipe
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import (
@@ -28,23 +28,49 @@ from coarsen.store.vocabulary import (
     Tally,
     choose_vocabulary,
     count_ids,
+    grow_vocabulary,
     read_vocabulary,
     write_vocabulary,
 )
 
 MOST_IN_A_RUN = 16
+OLD = "old."
 
 Item = TypeVar("Item")
 RunTasks: TypeAlias = Callable[[Callable[[Job, Any], Any], Iterable[Any]], Iterable[Any]]
 """Runs a task for each item on the workers, and gives the results in order."""
 
 
-def write_vocabularies(train: list[Selection], streams: Sequence[str], run: RunTasks) -> None:
-    """Leave each stream's vocabulary at `job.vocabulary`. Reserved ids are still to be counted."""
+def write_vocabularies(
+    train: list[Selection], streams: Sequence[str], run: RunTasks, *, grows: bool = False
+) -> None:
+    """Leave each stream's vocabulary at `job.vocabulary`. Reserved ids are still to be counted.
+
+    One that `grows` starts as what `copy_vocabularies` has stored under the prefix OLD.
+    """
     names = list(run(_count_pieces, _in_runs(train)))
     while len(names) > MOST_IN_A_RUN:
         names = list(run(_add_up, _in_runs(names)))
-    list(run(_choose, [(stream, names) for stream in streams]))
+    list(run(_choose, [(stream, names, grows) for stream in streams]))
+
+
+def copy_vocabularies(job: Job, lender: Snapshot[Manifest], prefix: str = "") -> None:
+    """Put a data set's vocabularies where the tasks will find them."""
+    with lender.reading():
+        for stream in job.streams:
+            _store(
+                job, prefix + stream, read_vocabulary(lender.check_hash(vocabulary_path(stream)))
+            )
+
+
+def count_part(locate: Locate, paths: PartPaths, stream: str, tokens: pa.Array) -> Ints:
+    """Return how often each id occurs in a part's arrays and, below that, in how many dialogues."""
+    arrays = []
+    for name in (paths.tokens(stream), paths.offsets(stream), paths.dialogues):
+        with locate(name) as path:
+            arrays.append(np.load(path))
+    ids, offsets, dialogues = arrays
+    return np.array(count_ids(tokens, ids.astype(np.int64), rows_of(offsets[dialogues]))[1:])
 
 
 def _in_runs(items: list[Item]) -> list[list[Item]]:
@@ -70,11 +96,15 @@ def _add_up(job: Job, names: list[str]) -> str:
     return name
 
 
-def _choose(job: Job, assigned: tuple[str, list[str]]) -> None:
-    stream, names = assigned
+def _choose(job: Job, assigned: tuple[str, list[str], bool]) -> None:
+    stream, names, grows = assigned
     own_tokens, cut_off = job.tools.stream(stream).own_tokens, cut_off_of(job.settings, stream)
     counts = _total(job, stream, names)
-    _store(job, stream, choose_vocabulary(counts, job.corpus, own_tokens, cut_off))
+    if grows:
+        old = read_vocabulary(job.fetch(job.vocabulary(OLD + stream)))
+        _store(job, stream, grow_vocabulary(old, counts, job.corpus, own_tokens, cut_off))
+    else:
+        _store(job, stream, choose_vocabulary(counts, job.corpus, own_tokens, cut_off))
 
 
 def _count(rows: pa.RecordBatch, column: str) -> Counts:
