@@ -17,6 +17,7 @@ _SPELLING = (packed.SPELLING_BYTES, packed.SPELLING_OFFSETS)
 
 
 def show_row(folder: StrPath, split: str, number: int) -> Lines:
+    """Yield a row's sequences line by line, with each learned kind in its own brackets."""
     snapshot = packed.open_packed(folder)
     manifest = snapshot.manifest
     starts = offsets_of([part.rows for part in manifest.splits[split]])
@@ -44,7 +45,8 @@ def show_row(folder: StrPath, split: str, number: int) -> Lines:
         yield ""
         yield f"Dialogue {dialogue}, {end - start:,} tokens"
         text = _mark(ids[start:end], kinds[start:end], spelling)
-        yield from (f"  {visible(line)}".rstrip() for line in text.removesuffix("\n").split("\n"))
+        for line in text.removesuffix("\n").split("\n"):
+            yield f"  {visible(line.expandtabs(4))}".rstrip()
 
 
 def _mark(ids: Ints, kinds: Ints, spelling: Spelling) -> str:

@@ -123,7 +123,7 @@ class Packed:
         It has `input_ids`, `labels` and `seq_lengths`, whose last entry is any padding, and it
         lies in the cache folder of `datasets`.
         """
-        datasets = import_extra("datasets", "training")
+        datasets = import_extra("datasets", "finetune")
         numbers = datasets.Sequence(datasets.Value("int32"))
         features = datasets.Features(dict.fromkeys(("input_ids", "labels", "seq_lengths"), numbers))
         return datasets.Dataset.from_generator(_list_examples, features, gen_kwargs={"rows": self})

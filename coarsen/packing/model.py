@@ -35,13 +35,14 @@ PROBE = (
 
 SAFE_DESIGNS = frozenset(
     """apertus arcee bitnet cohere cohere2 deepseek_v2 deepseek_v3 ernie4_5 ernie4_5_moe exaone4
-    gemma gemma2 gemma3_text gemma4_text glm glm4 glm4_moe glm4_moe_lite gpt2 gpt_bigcode gpt_neox
-    gpt_oss granite granitemoe helium hunyuan_v1_dense hunyuan_v1_moe llama minimax_m2 ministral
-    ministral3 mistral mixtral nanochat nemotron olmo olmo2 olmo3 olmoe opt phi phi3 phimoe qwen2
-    qwen2_moe qwen3 qwen3_moe seed_oss smollm3 stablelm starcoder2""".split()  # noqa: SIM905
+    gemma gemma2 gemma3 gemma3_text gemma4 gemma4_text glm glm4 glm4_moe glm4_moe_lite gpt2
+    gpt_bigcode gpt_neox gpt_oss granite granitemoe helium hunyuan_v1_dense hunyuan_v1_moe llama
+    minimax_m2 ministral ministral3 mistral mixtral nanochat olmo olmo2 olmo3 olmoe opt phi phi3
+    phimoe qwen2 qwen2_moe qwen3 qwen3_moe seed_oss smollm3 starcoder2""".split()  # noqa: SIM905
 )
 """In these, `position_ids` keep a row's sequences apart. Recurrent layers, convolutions and ALiBi
-carry one into the next. A design joins the list when it passes tests/packing/test_training.py."""
+carry one into the next, and some designs do not pass the bounds on to flash attention. One joins
+the list when it passes tests/packing/test_training.py with COARSEN_EVERY_DESIGN=1."""
 _ATTENTION_LAYERS = {"full_attention", "sliding_attention"}
 
 _HELPER = """
@@ -116,8 +117,7 @@ def _load_config(name: str) -> dict[str, Any]:
 
 def find_leaking_design(config: dict[str, Any]) -> str | None:
     """Return the model's type, if one sequence of a row may reach the next in such a model."""
-    text = config.get("text_config") or config
-    design = text.get("model_type") or config.get("model_type")
+    design, text = config.get("model_type"), config.get("text_config") or config
     has_only_attention = set(text.get("layer_types") or ()) <= _ATTENTION_LAYERS
     is_safe = design in SAFE_DESIGNS and has_only_attention
     return None if is_safe or not design else str(design)

@@ -136,3 +136,43 @@ def test_an_addressee_is_left_out(build_text, out):
     export(build_text(log, format="irc"), out, to="jsonl")
     [[_, *replies]] = chats(out / "train.jsonl")
     assert replies == [("assistant", "which wifi card?"), ("user", "an intel one")]
+
+
+CALL = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": '{"a":  1}'}}
+TRACE = {
+    "messages": [
+        {"role": "user", "content": "    indented\n", "name": "ann"},
+        {"role": "assistant", "content": None, "reasoning_content": "hm\n", "tool_calls": [CALL]},
+        {"role": "tool", "content": "3C", "name": "f", "tool_call_id": "c1"},
+        {"role": "assistant", "content": "wrong", "weight": 0},
+        {"role": "assistant", "content": "<think>\nthe disk\n</think>\n\nthe cable", "weight": 0.5},
+    ],
+    "tools": [{"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}],
+}
+
+
+def records(path):
+    return list(map(json.loads, path.read_text().splitlines()))
+
+
+def test_calls_reasoning_names_and_weights_come_out_as_they_went_in(build_text, out):
+    done = export(build_text(json.dumps(TRACE), "trace.jsonl"), out, to="jsonl")
+    assert records(out / "train.jsonl") == [TRACE]
+    assert done["train"].notes == {"with a bad reply, of weight 0": 1}
+
+
+def test_a_plan_follows_the_reasoning_and_a_bare_call_has_none(build_text, out):
+    export(build_text(json.dumps(TRACE), "trace.jsonl"), out, to="jsonl", plan="noun")
+    [[_, (_, call), *_, (_, answer)]] = chats(out / "train.jsonl")
+    assert (call, answer) == (None, "<think>\nthe disk\n</think>\n\n[cable] the cable")
+
+
+def test_a_reply_that_an_earlier_chain_has_gets_no_weight_and_no_author_is_named(build_text, out):
+    tweets = (
+        "tweet_id,author_id,inbound,text,in_response_to_tweet_id\n"
+        "1,ann,True,late,\n2,Shop,False,sorry,1\n3,ann,True,ok,2\n4,bob,True,me too,2\n"
+    )
+    export(build_text(tweets, "tweets.csv", shard_size=1), out, to="jsonl")
+    reply = {"role": "assistant", "content": "sorry"}
+    found = [record["messages"][1] for record in records(out / "train.jsonl")]
+    assert found == [reply, reply | {"weight": 0}]

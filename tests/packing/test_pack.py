@@ -1,5 +1,6 @@
 """`coarsen pack` from end to end, with tiny tokenizers."""
 
+import csv
 import json
 import shutil
 import sys
@@ -124,6 +125,16 @@ def test_what_cannot_fit_is_counted(model, tmp_path):
     assert list(account.dropped_replies.values()) == [3]
     assert list(account.dropped_messages.values()) == [2]
     assert "Replies learned: 2 of 5" in result.summary()
+    assert "Left out, dialogues with no reply: 1 (as in dialogue 2)" in result.summary()
+    with (tmp_path / "p/dropped.csv").open() as file:
+        listed = [(row["dialogue_id"], row["unit"], row["count"]) for row in csv.DictReader(file)]
+    assert listed == [
+        ("0", "replies", "2"),
+        ("0", "messages", "2"),
+        ("1", "replies", "1"),
+        ("1", "dialogues", "1"),
+        ("2", "dialogues", "1"),
+    ]
     with pytest.raises(CoarsenError, match=r"No dialogue .* larger --context"):
         coarsen.pack(data, tmp_path / "none", model=model, context=4)
     assert not (tmp_path / "none").exists()
@@ -199,6 +210,79 @@ def test_the_bytes_depend_on_neither_workers_nor_tasks(ubuntu, model, tmp_path, 
     rows = Packed(tmp_path / "two")
     assert np.array_equal(rows.lengths(), [row["lengths"].sum() for row in rows])
     coarsen.verify(tmp_path / "two", expect=result.manifest.fingerprint)
+
+
+def test_a_stopped_run_goes_on_after_its_last_whole_part(ubuntu, model, tmp_path, monkeypatch):
+    def save(path, array):
+        if path.name == "ids.npy":
+            written.append(path)
+            if len(written) == 4:
+                raise KeyboardInterrupt
+        save_array(path, array)
+
+    monkeypatch.setattr(parts, "PART_TOKENS", 500)
+    monkeypatch.setattr(parts, "FEWEST_ROWS", 1)
+    options = {"model": model, "context": 100, "workers": 1}
+    manifest = coarsen.pack(ubuntu, tmp_path / "whole", **options).manifest
+    written, save_array = [], parts.save_array
+    monkeypatch.setattr(parts, "save_array", save)
+    with pytest.raises(KeyboardInterrupt):
+        coarsen.pack(ubuntu, tmp_path / "stopped", **options)
+    written[2].write_bytes(b"lost with the power")
+    coarsen.pack(ubuntu, tmp_path / "stopped", **options)
+    assert written[4] == written[2]
+    assert len(written) == len(manifest.parts()) + 2
+    assert contents(tmp_path / "stopped") == contents(tmp_path / "whole")
+
+
+TWEETS = """tweet_id,author_id,inbound,text,in_response_to_tweet_id
+1,ann,True,my order is late,
+2,Shop,False,sorry,1
+3,Shop,False,which order?,2
+4,ann,True,the blue one,2
+5,Shop,False,it left today,4
+6,ann,True,hello?,2
+7,Shop,False,still here,6
+"""
+
+
+@pytest.mark.parametrize("mask", [None, "all"])
+def test_a_reply_that_chains_share_is_learned_once(mask, model, tmp_path):
+    (tmp_path / "tweets.csv").write_text(TWEETS)
+    data = tmp_path / "data"
+    coarsen.build(train=tmp_path / "tweets.csv", output=data, shard_size=1, mask=mask, workers=1)
+    account = coarsen.pack(data, tmp_path / "p", model=model).manifest.account
+    rows = Packed(tmp_path / "p")
+    text = "".join(rows.decode(row["labels"]) for row in rows)
+    assert [text.count(each) for each in ("sorry", "which", "today", "still")] == [1] * 4
+    assert account.dropped_replies == {"that an earlier chain has too": 2}
+
+
+def test_a_reply_that_chains_share_in_part_teaches_only_what_is_new(model, tmp_path):
+    (tmp_path / "tweets.csv").write_text(TWEETS.partition("4,")[0] + "4,Shop,False,call us,2\n")
+    coarsen.build(train=tmp_path / "tweets.csv", output=tmp_path / "data", workers=1)
+    coarsen.pack(tmp_path / "data", tmp_path / "p", model=model)
+    assert learned(tmp_path / "p") == [f"sorry\nwhich order?{END}", f"\ncall us{END}"]
+
+
+@pytest.mark.parametrize("loss", ["replies", "all"])
+def test_a_bad_reply_is_only_context(loss, model, tmp_path):
+    texts = [
+        ("user", "capital?", 1),
+        ("assistant", "Sydney", 0),
+        ("user", "no", 1),
+        ("assistant", "Canberra", 1),
+    ]
+    chat = [dict(zip(("role", "content", "weight"), each, strict=True)) for each in texts]
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"messages": chat}))
+    (tmp_path / "pairs.jsonl").write_text('{"prompt": "6 x 7?", "chosen": "42", "rejected": "41"}')
+    coarsen.build(train=[*tmp_path.glob("*.jsonl")], output=tmp_path / "data", workers=1)
+    result = coarsen.pack(tmp_path / "data", tmp_path / "p", model=model, loss=loss)
+    [row] = rows = Packed(tmp_path / "p")
+    words = ("Sydney", "Canberra", "42", "41")
+    assert [rows.decode(row["input_ids"]).count(word) for word in words] == [1, 1, 1, 0]
+    assert [rows.decode(row["labels"]).count(word) for word in words] == [0, 1, 1, 0]
+    assert result.manifest.account.dropped_replies == {"marked as bad": 2}
 
 
 def test_a_rerun_does_nothing_and_other_rows_take_force(run, ubuntu, model, tmp_path):

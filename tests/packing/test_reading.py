@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -134,3 +135,14 @@ def test_a_changed_manifest_fails(frozen, change, message):
     (frozen / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(CoarsenError, match=message):
         coarsen.verify(frozen)
+
+
+@pytest.mark.parametrize("name", ["packed-1", "packed-1-tickets"])
+def test_rows_of_format_1_open_through_every_command(run, name):
+    folder = Path(__file__).parents[1] / "released" / name
+    manifest = json.loads((folder / "manifest.json").read_text())
+    run("verify", folder, "--expect", manifest["fingerprint"])
+    assert f"of {manifest['account']['replies']}\n" in run("stats", folder).stdout
+    for split, [part] in manifest["splits"].items():
+        assert "⟦" in run("show", folder, part["rows"] - 1, "--split", split).stdout
+        assert Packed(folder, split).lengths("dialogues").sum() == part["sequences"]
