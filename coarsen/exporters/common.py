@@ -14,7 +14,7 @@ from coarsen.store.snapshot import Snapshot
 
 Create: TypeAlias = Callable[[str], BinaryIO]
 """Opens the file of this name. It appears when the whole export has succeeded."""
-WITH_BAD_REPLY = "with a reply marked as bad, left out"
+WITH_BAD_REPLY = "with a reply of weight 0, left out"
 
 
 def find_bad_dialogues(

@@ -45,7 +45,7 @@ def write(
                 each["weight"] = 0
         remarks = {
             "that the assistant opens": messages[0].role == ASSISTANT,
-            "with a bad reply, of weight 0": any(m.is_bad for m, _ in replies),
+            "with a reply of weight 0": any(m.is_bad for m, _ in replies),
             "that repeat an earlier chain's reply, with weight 0": any(
                 m.is_repeat for m, _ in replies
             ),

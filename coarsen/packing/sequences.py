@@ -83,7 +83,7 @@ def convert_chat(chat: Chat, job: Job, encoder: ChatEncoder) -> Sequences:
     replies = [message for message in messages if message.role == ASSISTANT]
     result = Sequences(chat.dialogue_id, len(replies))
     unwanted = Counter(
-        "marked as bad" if reply.is_bad else "that an earlier chain has too"
+        "marked as bad or as context" if reply.is_bad else "that an earlier chain has too"
         for reply in replies
         if reply.is_bad or reply.is_repeat
     )

@@ -23,10 +23,9 @@ from jinja2.ext import Extension
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from coarsen.core.messages import ASSISTANT, TOOL, USER
+from coarsen.core.messages import ASSISTANT, THINKING, TOOL, USER
 from coarsen.packing.encoder import any_of
 from coarsen.packing.model import ChatModel, first_line
-from coarsen.store.chat import THINKING
 
 REASONING, THINKING_BLOCK, TEXT, FIRST_CALL = range(4)
 """The pieces of a message. Each further call has the next number."""

@@ -26,6 +26,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import (
     ASSISTANT,
     COLUMNS,
+    THINKING,
     USER,
     Holds,
     Messages,
@@ -39,10 +40,9 @@ from coarsen.store.manifest import Manifest, Stream
 from coarsen.store.rows import read_messages
 from coarsen.store.snapshot import Snapshot
 
-THINKING = re.compile(r"(\s*<think>|)(.*?)(</think>\s*)", re.DOTALL)
 BATCH_BYTES = 1 << 18
 MOST_PLAN_WORDS, LONGEST_PLAN_WORD = 16, 32
-_FORMATS_WITH_NAMES = ("messages", "sharegpt")
+_FORMATS_WITH_NAMES = ("messages", "sharegpt", "preference", "completion")
 _PLANNED = re.compile(r"\s*\[([^\[\]\n]*)\] ?(.*)", re.DOTALL)
 _NO_BRACKETS = str.maketrans("[]", "()")
 # Only whole entities: `html.unescape` alone would turn "rock&not" into "rock¬".

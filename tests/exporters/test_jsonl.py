@@ -158,7 +158,7 @@ def records(path):
 def test_calls_reasoning_names_and_weights_come_out_as_they_went_in(build_text, out):
     done = export(build_text(json.dumps(TRACE), "trace.jsonl"), out, to="jsonl")
     assert records(out / "train.jsonl") == [TRACE]
-    assert done["train"].notes == {"with a bad reply, of weight 0": 1}
+    assert done["train"].notes == {"with a reply of weight 0": 1}
 
 
 def test_a_plan_follows_the_reasoning_and_a_bare_call_has_none(build_text, out):

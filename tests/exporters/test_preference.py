@@ -6,6 +6,7 @@ import math
 import pytest
 
 from coarsen.core.errors import CoarsenError
+from coarsen.exporters.common import WITH_BAD_REPLY
 from coarsen.exporters.export import export
 from coarsen.loaders.dataset import Dataset
 from tests.exporters.test_jsonl import TRACE, chats, records
@@ -69,14 +70,16 @@ def test_a_data_set_with_no_pair_is_refused(example, out):
 
 
 def test_no_other_export_has_the_rejected_side(build_text, tmp_path):
+    """Nor has a form without weights the first pair, whose prompt holds a reply as context."""
     data = build_text(as_lines(PAIRS), "pairs.jsonl")
-    for to in ("jsonl", "text", "megatron"):
-        assert list(export(data, tmp_path / to, to=to)["train"].notes.values())[-1] == 2
+    export(data, tmp_path / "jsonl", to="jsonl")
     assert [chat[-1][1] for chat in chats(tmp_path / "jsonl/train.jsonl")] == ["42", "du"]
-    responses = (tmp_path / "text/train.words.response.txt").read_text().splitlines()
-    assert [len({"42", "du"} & set(line.split())) for line in responses] == [1, 1]
-    chosen = [[Dataset(data)[number]["words"].tolist()] for number in (0, 2)]
-    assert read_documents(tmp_path / "megatron/train.words") == (8, chosen)
+    for to in ("text", "megatron"):
+        assert export(data, tmp_path / to, to=to)["train"].notes[WITH_BAD_REPLY] == 3
+    [response] = (tmp_path / "text/train.words.response.txt").read_text().splitlines()
+    assert "du" in response.split()
+    chosen = Dataset(data)[2]["words"].tolist()
+    assert read_documents(tmp_path / "megatron/train.words") == (8, [[chosen]])
 
 
 def test_trls_trainer_takes_the_pairs(build_text, out, tmp_path):

@@ -282,7 +282,7 @@ def test_a_bad_reply_is_only_context(loss, model, tmp_path):
     words = ("Sydney", "Canberra", "42", "41")
     assert [rows.decode(row["input_ids"]).count(word) for word in words] == [1, 1, 1, 0]
     assert [rows.decode(row["labels"]).count(word) for word in words] == [0, 1, 1, 0]
-    assert result.manifest.account.dropped_replies == {"marked as bad": 2}
+    assert result.manifest.account.dropped_replies == {"marked as bad or as context": 2}
 
 
 def test_a_rerun_does_nothing_and_other_rows_take_force(run, ubuntu, model, tmp_path):
