@@ -9,12 +9,21 @@ from pathlib import Path
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.nicknames import Nicknames
 from coarsen.annotation.schemes import Coarse
-from coarsen.annotation.schemes.registry import BUILT_IN, Scheme, SchemeEntry, find_scheme
+from coarsen.annotation.schemes.registry import (
+    BUILT_IN,
+    AnyScheme,
+    SchemeEntry,
+    add_topics,
+    find_scheme,
+)
 from coarsen.annotation.schemes.rules_2016 import Rules2016
+from coarsen.annotation.schemes.topic import TopicScheme
 from coarsen.annotation.schemes.user import SchemeFailure, UserScheme
+from coarsen.annotation.signatures import hide_signatures
 from coarsen.annotation.tagging import Tagger, Tags
 from coarsen.annotation.tagging.tagger import with_known_placeholders
 from coarsen.annotation.tokenizers import Tokenizer, Tokens
+from coarsen.annotation.topics.folder import CENTRES
 from coarsen.core.corpora import PLACEHOLDER_PATTERN, UBUNTU, corpus_named
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import Messages
@@ -39,9 +48,10 @@ class Annotator:
         self.corpus = corpus_named(settings.corpus or UBUNTU.name)
         masks = [PLACEHOLDER_PATTERN] if settings.mask else []
         self.tokenize = Tokenizer(settings.tokenizer, self.corpus, [*settings.protect, *masks])
-        self.entries = [find_scheme(spec) for spec in settings.scheme or self._default_schemes()]
+        named = [find_scheme(spec) for spec in settings.scheme or self._default_schemes()]
+        self.entries = add_topics(named, settings.topics)
         self.schemes = tuple(entry.name for entry in self.entries)
-        self._made: dict[str, Scheme | UserScheme] = {}
+        self._made: dict[str, AnyScheme] = {}
         self._tokenized: tuple[Messages, Tokens] | None = None
 
     @cached_property
@@ -79,19 +89,26 @@ class Annotator:
     ) -> Annotation:
         schemes = {name: self._scheme_named(name) for name in names}
         tags = self._tag(tokens)
-        without_nicknames = cache(lambda: self.nicknames.hide(tokens, tags, messages))
 
-        def extract(scheme: Scheme | UserScheme) -> Coarse:
+        @cache
+        def without_names() -> Tokens:
+            hidden = self.nicknames.hide(tokens, tags, messages)
+            # Nobody signs in #ubuntu, and there a caret belongs to a pattern.
+            return hidden if self.corpus == UBUNTU else hide_signatures(hidden)
+
+        def extract(scheme: AnyScheme) -> Coarse:
+            if isinstance(scheme, TopicScheme):
+                return scheme.extract(texts)
             if isinstance(scheme, UserScheme):
                 return scheme.extract(texts, tokens, tags)
             # Published scores depend on the 2016 rules seeing every word.
             is_2016 = isinstance(scheme, Rules2016)
-            return scheme.extract(tokens if is_2016 else without_nicknames(), tags)
+            return scheme.extract(tokens if is_2016 else without_names(), tags)
 
         return Annotation(tokens, tags, {name: extract(each) for name, each in schemes.items()})
 
     def _default_schemes(self) -> list[str]:
-        """The corpus's own, and with a lexicon those that need one."""
+        """List the corpus's own, and with a lexicon those that need one."""
         has_lexicon = self.settings.lexicon is not None
         return [
             name
@@ -108,13 +125,13 @@ class Annotator:
                 return scheme.tag(tokens, self.tagger)
         return self.tagger.tag(tokens)
 
-    def _scheme_named(self, name: str) -> Scheme | UserScheme:
+    def _scheme_named(self, name: str) -> AnyScheme:
         if name not in self._made:
             entry = next((each for each in self.entries if each.name == name), None)
             self._made[name] = self._make(entry or find_scheme(name))
         return self._made[name]
 
-    def _make(self, entry: SchemeEntry) -> Scheme | UserScheme:
+    def _make(self, entry: SchemeEntry) -> AnyScheme:
         lacks_lexicon = self.settings.lexicon is None and entry.name not in self.corpus.schemes
         if entry.needs_lexicon and lacks_lexicon:
             raise CoarsenError(
@@ -135,8 +152,9 @@ def _place_of(row: int, messages: Messages) -> str:
 
 
 def annotator_for(settings: Settings) -> Annotator:
-    """This thread's annotator, whose caches outlive a task. An edited lexicon gets a new one."""
-    files = () if settings.lexicon is None else sorted(Path(settings.lexicon).glob("*.t*"))
+    """Return this thread's annotator, whose caches outlive a task unless its folders are edited."""
+    folders = [Path(folder) for folder in (settings.lexicon, settings.topics) if folder is not None]
+    files = sorted(p for f in folders for name in ("*.t*", CENTRES) for p in f.glob(name))
     key = settings, [path.read_bytes() for path in files if path.is_file()]
     if getattr(_latest, "key", None) != key:
         _latest.annotator, _latest.key = Annotator(settings), key

@@ -20,6 +20,7 @@ COMMANDS = (
     "show",
     "stats",
     "sql",
+    "topics",
     "export",
     "pack",
     "evaluate",

@@ -1,11 +1,11 @@
 """The schemes by name. A built-in one is an entry here, and a user's gets one when it is named.
 
-Each maker imports its scheme when it is called, so that a run loads only what it uses.
+Each rule-based scheme is imported when it is made, so that a run loads only what it uses.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
 
 from coarsen.annotation.lexicon import Lexicon
 from coarsen.annotation.schemes.coarse import (
@@ -17,11 +17,15 @@ from coarsen.annotation.schemes.coarse import (
     TENSE_TOKENS,
     Coarse,
 )
+from coarsen.annotation.schemes.topic import TopicScheme
 from coarsen.annotation.schemes.user import UserScheme
 from coarsen.annotation.tagging import Tags
 from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.topics import ENDING, NO_TOPIC, TOPIC
+from coarsen.annotation.topics.folder import load_topics
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
+from coarsen.core.paths import StrPath
 from coarsen.core.plugins import Plugin, find_plugin, installed_names
 
 ENTRY_POINTS = "coarsen.schemes"
@@ -29,6 +33,9 @@ ENTRY_POINTS = "coarsen.schemes"
 
 class Scheme(Protocol):
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse: ...
+
+
+AnyScheme: TypeAlias = Scheme | TopicScheme | UserScheme
 
 
 class Domain(Protocol):
@@ -44,7 +51,7 @@ class Domain(Protocol):
 @dataclass(frozen=True)
 class SchemeEntry:
     name: str
-    make: Callable[[Domain], Scheme | UserScheme]
+    make: Callable[[Domain], AnyScheme]
     own_tokens: tuple[str, ...] = ()
     """Those that point back to no word. A vocabulary always holds them."""
     empty_tokens: tuple[str, ...] = ()
@@ -84,6 +91,10 @@ def _make_keywords(domain: Domain) -> Scheme:
     return KeywordsScheme()
 
 
+def _refuse_without_topics(*_: Domain) -> Scheme:
+    raise CoarsenError("The topic scheme needs --topics DIR, a folder made by `coarsen topics`.")
+
+
 BUILT_IN = {
     entry.name: entry
     for entry in (
@@ -110,15 +121,38 @@ BUILT_IN = {
             empty_tokens=(TENSE_TOKENS[0], NO_KEYWORDS),
             suffixes=("_tenses",),
         ),
+        SchemeEntry(TOPIC, _refuse_without_topics, empty_tokens=(NO_TOPIC,), suffixes=(ENDING,)),
     )
 }
 
 
+def add_topics(entries: list[SchemeEntry], topics: StrPath | None) -> list[SchemeEntry]:
+    """Give the topic scheme its folder, and put it last unless it is listed already."""
+    bare = BUILT_IN[TOPIC]
+    if topics is None:
+        if bare in entries:
+            _refuse_without_topics()
+        return entries
+    if any(entry.plugin and entry.name.lower() == TOPIC for entry in entries):
+        raise CoarsenError("--topics and your own scheme would both write topic. Rename yours.")
+    folder = load_topics(topics)
+    whole = replace(
+        bare,
+        make=lambda domain: TopicScheme(folder),
+        own_tokens=tuple(dict.fromkeys(folder.tokens)),
+        code=folder.digest,
+    )
+    return [whole if each == bare else each for each in entries] + [whole] * (bare not in entries)
+
+
 def find_scheme(spec: object) -> SchemeEntry:
-    """The entry for a built-in name, an entry point's name, FILE.py:NAME or a function."""
-    if isinstance(spec, str) and spec in BUILT_IN:
+    """Return the entry for a built-in or installed scheme's name, FILE.py:NAME or a function."""
+    is_users = spec == TOPIC and TOPIC in installed_names(ENTRY_POINTS)
+    if isinstance(spec, str) and spec in BUILT_IN and not is_users:
         return BUILT_IN[spec]
     if plugin := find_plugin(spec, ENTRY_POINTS):
-        return SchemeEntry(plugin.name, lambda _: UserScheme(plugin), plugin=plugin, code=plugin.code)
+        return SchemeEntry(
+            plugin.name, lambda _: UserScheme(plugin), plugin=plugin, code=plugin.code
+        )
     names = ", ".join([*BUILT_IN, *installed_names(ENTRY_POINTS)])
     raise CoarsenError(f"There is no scheme {spec!r}. Choose from: {names}, or give FILE.py:NAME.")
