@@ -1,11 +1,12 @@
-from .analysis.either_stats import stats as stats
-from .analysis.views import connect as connect
+from .analysis.connection import connect as connect
+from .analysis.statistics import stats as stats
 from .core.errors import CoarsenError as CoarsenError
 from .evaluation.scoring import evaluate as evaluate
 from .exporters.export import export as export
 from .loaders.dataset import Dataset as Dataset
 from .loaders.packed import Packed as Packed
 from .loaders.sampler import Sampler as Sampler
+from .mining.topics import topics as topics
 from .packing.chats import reply_prompt as reply_prompt
 from .packing.pack import pack as pack
 from .pipeline.building.build import build as build

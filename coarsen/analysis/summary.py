@@ -1,14 +1,21 @@
-"""A data set's figures as tables, for the terminal and for the page."""
+"""Put a data set's figures in tables and words, for the terminal and for the page."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import astuple
 
 from coarsen.analysis.rankings import Frequency
+from coarsen.analysis.requests import Answers, Grouping, Rise
 from coarsen.analysis.statistics import Stats
-from coarsen.core.printing import Lines, table_lines, to_json
+from coarsen.annotation.topics import ENDING, NO_TOPIC
+from coarsen.core.printing import Lines, table_lines
+from coarsen.core.terminal import visible
+
+# Manifests keep these reasons as words, so those of earlier releases must match too.
+_LONE = re.compile("alone in their conversation|in no chain of two|with too few turns")
+OF_ROLE = {"user": " of users", "assistant": " of agents", "all": ""}
 
 
 class Table(NamedTuple):
@@ -23,22 +30,122 @@ def figure(value: float | None, form: str = ",") -> str:
     return "-" if value is None else format(value, form)
 
 
-def summary_json(stats: Stats) -> Lines:
-    yield msgspec.json.format(to_json(stats))
+def spell_duration(seconds: float | None) -> str:
+    """Return a wait as people say it, such as `45 s`, `12 min` or `3.5 h`."""
+    if seconds is None:
+        return "-"
+    if seconds < 3600:
+        return f"{seconds:.0f} s" if 0 < seconds < 60 else f"{seconds / 60:.0f} min"
+    amount, unit = (seconds / 3600, "h") if seconds < 48 * 3600 else (seconds / 86400, "days")
+    return f"{round(amount, 1):,g} {unit}"
 
 
-def summary_lines(stats: Stats) -> Lines:
+def spell_topic(token: str) -> str:
+    return "(no topic)" if token == NO_TOPIC else token.removesuffix(ENDING).replace("_", " ")
+
+
+def spell_value(value: str | None) -> str:
+    return "(none)" if value is None else value
+
+
+def describe_rise(rise: Rise) -> str:
+    return f"{rise.share:.1%} since {rise.since}, and {rise.share_before:.1%} before"
+
+
+def has_answers(stats: Stats) -> bool:
+    """Tell whether the data set holds answers at all, as a table of single messages does not."""
+    return stats.answers.unanswered < stats.answers.requests
+
+
+def summarize(stats: Stats) -> Lines:
+    """Give the lines that `coarsen stats` prints: with `--by`, those of the groups alone."""
     yield f"Corpus {stats.corpus}, fingerprint {stats.fingerprint}"
+    if stats.groups:
+        yield from _describe_groups(stats, stats.groups)
+        return
+    yield from _describe_requests(stats)
     tables = [*tabulate_overview(stats), _lengths(stats), _ranking("Tenses", stats.tenses)]
-    tables += [_ranking(f"Top {name}", ranking) for name, ranking in stats.top.items()]
+    for role, top in (stats.top_by_role or {"all": stats.top}).items():
+        tables += [_ranking(f"Top {name}{OF_ROLE[role]}", found) for name, found in top.items()]
     if stats.authors:
         tables.append(_ranking("Top authors", stats.authors, "author"))
-    for title, columns, rows in [*tables, *tabulate_account(stats)]:
-        yield from ("", title, *table_lines(columns, rows, figures=True))
+    for table in [*tables, *tabulate_account(stats)]:
+        yield from _lay_out(table)
     if stats.command_share is not None:
         yield from ("", f"{stats.command_share:.1%} of utterances hold a command.")
     if note := describe_repeats(stats):
         yield from ("", note)
+
+
+def _lay_out(table: Table) -> Lines:
+    yield from ("", visible(table.title), *table_lines(table.columns, table.rows, figures=True))
+
+
+def _describe_requests(stats: Stats) -> Lines:
+    if stats.topics:
+        topics = [(spell_topic(topic.topic), topic.answers) for topic in stats.topics]
+        yield from _lay_out(tabulate_requests(stats, "Topics", "topic", topics))
+    if rising := [(topic.topic, topic.rise) for topic in stats.topics if topic.rise]:
+        yield from ("", "Rising")
+        yield from (visible(f"{spell_topic(t)}: {describe_rise(rise)}") for t, rise in rising)
+    if has_answers(stats):
+        yield from _lay_out(tabulate_requests(stats, "Answers", "", [("all", stats.answers)]))
+    if note := describe_lone_messages(stats):
+        yield note
+
+
+def _describe_groups(stats: Stats, groups: Grouping) -> Lines:
+    yield from _lay_out(tabulate_groups(stats, groups))
+    if note := describe_lone_messages(stats):
+        yield note
+    for group in groups.largest:
+        name = spell_value(group.value)
+        if rows := [
+            [spell_topic(each.topic), figure(each.requests), f"{each.share:.1%}"]
+            for each in group.topics
+        ]:
+            yield from _lay_out(Table(name, ["topic", "requests", "share"], rows))
+        else:
+            yield from ("", visible(name))
+        for role, words in group.words.items():
+            yield visible(f"Words{OF_ROLE[role]}: {', '.join(word.token for word in words)}")
+
+
+def tabulate_groups(stats: Stats, groups: Grouping) -> Table:
+    rows = [(spell_value(group.value), group.answers) for group in groups.largest]
+    part = f": the {len(rows):,} largest of {groups.count:,}" if len(rows) < groups.count else ""
+    return tabulate_requests(stats, f"By {groups.by}{part}", groups.by, rows)
+
+
+def tabulate_requests(
+    stats: Stats, title: str, heading: str, parts: list[tuple[str, Answers]]
+) -> Table:
+    """Tabulate how many requests each part has and, where the data says, how they were answered."""
+    columns = [heading, "requests", "share", "unanswered", "median wait", "90% within"]
+    rows = [
+        [
+            name,
+            figure(answers.requests),
+            f"{answers.requests / max(stats.answers.requests, 1):.1%}",
+            figure(answers.unanswered_share, ".1%"),
+            *map(spell_duration, (answers.median_seconds, answers.p90_seconds)),
+        ]
+        for name, answers in parts
+    ]
+    known = 6 if stats.answers.timed else 4 if has_answers(stats) else 3
+    return Table(title, columns[:known], [row[:known] for row in rows])
+
+
+def describe_lone_messages(stats: Stats) -> str | None:
+    """Say how far the unanswered share may be from the truth, since a build drops lone messages."""
+    lone = sum(count for reason, count in stats.left_out.items() if _LONE.search(reason))
+    if not lone or not has_answers(stats):
+        return None
+    most = (stats.answers.unanswered + lone) / (stats.answers.requests + lone)
+    return (
+        f"The build left out {lone:,} more that had no reply or too few. If all of them were "
+        f"requests, {most:.1%} went unanswered."
+    )
 
 
 def describe_repeats(stats: Stats) -> str | None:

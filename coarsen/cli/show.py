@@ -31,6 +31,6 @@ def command(folder: str, dialogue_id: int, split: str | None) -> None:
     elif split:
         raise CoarsenError("--split is for packed rows. A dialogue's id needs none: leave it out.")
     else:
-        from coarsen.analysis.alignment import show
+        from coarsen.analysis.show import show
 
         write_lines(show(folder, dialogue_id), "-")

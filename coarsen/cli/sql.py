@@ -26,7 +26,7 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
     Example:
       coarsen sql out/ubuntu "SELECT tense, count(*) AS n FROM utterances GROUP BY 1 ORDER BY n"
     """
-    from coarsen.analysis.queries import query
+    from coarsen.analysis.connection import run_query
     from coarsen.core.printing import csv_lines, json_lines, table_lines
 
     if as_json and as_csv:
@@ -34,7 +34,7 @@ def command(folder: str, sql: str, as_json: bool, as_csv: bool) -> None:
     # DuckDB can finish a runaway join before it looks for Ctrl-C, and there is nothing to save.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGINT, handler))
-    with query(folder, _read_query(sql)) as (columns, rows):
+    with run_query(folder, _read_query(sql)) as (columns, rows):
         if as_csv:
             lines = csv_lines(columns, rows, terminal=sys.stdout.isatty())
         else:

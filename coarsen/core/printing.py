@@ -1,7 +1,5 @@
 """Rows as a table, CSV or JSON. Corpus text never acts on a terminal or a spreadsheet."""
 
-import csv
-import io
 import re
 from collections.abc import Generator, Iterable, Sequence
 from decimal import Decimal
@@ -22,11 +20,13 @@ _MEASURED_ROWS = 1000
 # A wider cell is printed whole, but no other row is padded to match it.
 _WIDEST_COLUMN = 120
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+# Many spreadsheets split at semicolons and tabs too, and would run a formula that follows one.
+_NEEDS_QUOTES = re.compile('[",;\t\r\n]')
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
 
 def width(text: str) -> int:
-    """The terminal cells that visible text takes: two for an emoji, none for an accent."""
+    """Count the terminal cells that visible text takes. An emoji takes two."""
     return len(text) if text.isascii() else wcswidth(text)
 
 
@@ -62,16 +62,14 @@ def _column_width(cells: Iterable[str]) -> int:
 
 
 def csv_lines(columns: Sequence[str], rows: Rows, *, terminal: bool = False) -> Lines:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Spell rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
     for row in chain([columns], rows):
-        cells = [_csv_cell(value) for value in row]
-        line = io.StringIO()
-        csv.writer(line).writerow(map(visible, cells) if terminal else cells)
-        yield line.getvalue().removesuffix("\r\n")
+        line = ",".join(map(_spell_csv_cell, row)) or '""'
+        yield visible(line) if terminal else line
 
 
 def json_lines(columns: Sequence[str], rows: Rows) -> Lines:
-    """One array, with an object a line."""
+    """Spell rows as one JSON array, with an object a line."""
     keys = _make_distinct(columns)
     objects = (to_json(dict(zip(keys, row, strict=True))) for row in rows)
     line = "[" + next(objects, "")
@@ -101,6 +99,8 @@ def _table_cells(row: Sequence[Any]) -> list[str]:
     return ["NULL" if value is None else visible(_text(value)) for value in row]
 
 
-def _csv_cell(value: object) -> str:
+def _spell_csv_cell(value: object) -> str:
     text = "" if value is None else _text(value)
-    return "'" + text if _FORMULA.match(text) and not _is_number(value) else text
+    if _FORMULA.match(text) and not _is_number(value):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 import coarsen
-from coarsen.analysis.repeats import define_messages
-from coarsen.analysis.timeline import Timeline
+from coarsen.analysis.rankings import define_messages
+from coarsen.analysis.requests import Timeline
 from coarsen.store.snapshot import open_data_set
 
 TWEETS = """\

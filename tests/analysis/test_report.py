@@ -3,8 +3,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from coarsen.analysis import charts
-from coarsen.analysis.views import connect
+from coarsen.analysis import report
+from coarsen.analysis.connection import connect
 
 
 class Page(HTMLParser):
@@ -108,4 +108,4 @@ def test_successions_count_each_pair_of_turns_once(page, build_lines):
 
 def test_coverage_runs_past_the_cut_off(build_lines):
     folder = build_lines(train=["a a a a a b b c"], test=["d"], options={"max_words": 1})
-    assert charts.measure_coverage(connect(folder)) == [(1, 5 / 8), (2, 7 / 8), (3, 1)]
+    assert report.measure_coverage(connect(folder)) == [(1, 5 / 8), (2, 7 / 8), (3, 1)]

@@ -1,6 +1,8 @@
-from coarsen.analysis.alignment import show
-from coarsen.analysis.excerpts import read_excerpt
-from coarsen.analysis.views import connect
+import json
+
+import coarsen
+from coarsen.analysis.connection import connect
+from coarsen.analysis.show import read_excerpt, show
 from coarsen.store.snapshot import open_data_set
 
 
@@ -73,3 +75,19 @@ def test_a_huge_dialogue_is_shortened_and_says_so(run, build_lines, tmp_path):
     run("stats", folder, "--html", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert "and 2,900 more words" in page and "and 594 more" in page and "x" * 3000 not in page
+
+
+def test_lines_reasoning_and_calls_are_shown(tmp_path):
+    call = {"id": "c1", "type": "function", "function": {"name": "add", "arguments": "{}"}}
+    chat = [
+        {"role": "user", "content": "fix:\r\n\n    x = 1\x1b"},
+        {"role": "assistant", "content": "ok", "reasoning_content": "hm\nso", "tool_calls": [call]},
+        {"role": "tool", "content": "2", "tool_call_id": "c1"},
+    ]
+    (tmp_path / "chat.jsonl").write_text(json.dumps({"messages": chat}))
+    coarsen.build(train=tmp_path / "chat.jsonl", output=tmp_path / "data", workers=1)
+    lines = list(show(tmp_path / "data", 0))
+    assert lines[2:6] == ["Turn 0, speaker 0 (user):", "  | fix:", "  |", r"  |     x = 1\x1b"]
+    reply = lines[lines.index("  reasoning:") :]
+    assert reply[1:3] == ["  | hm", "  | so"] and '"add"' in reply[3]
+    assert "  tool_call_id: c1" in reply

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from coarsen.analysis.views import connect, open_views
+from coarsen.analysis.connection import connect, open_views
 from coarsen.store.snapshot import open_data_set
 
 
@@ -35,10 +35,10 @@ def test_utterances_span_the_parts_and_splits_in_order(rows, small):
 def test_dialogues(run, small):
     assert run("sql", small, "FROM dialogues", "--csv").stdout.splitlines() == [
         "dialogue_id,split,turns,utterances,speakers,tokens,noun_tokens,activity_entity_tokens,"
-        "has_command,source,record",
-        "0,train,3,4,2,9,9,16,true,train.txt,1",
-        "1,train,2,2,2,7,6,9,false,train.txt,2",
-        "2,test,1,1,1,2,2,3,false,test.txt,1",
+        "has_command,source,record,channel,topic,start,answered_by,seconds_to_answer,answered",
+        "0,train,3,4,2,9,9,16,true,train.txt,1,,,,,,true",
+        "1,train,2,2,2,7,6,9,false,train.txt,2,,,,,,true",
+        "2,test,1,1,1,2,2,3,false,test.txt,1,,,,,,false",
     ]
 
 

@@ -5,9 +5,8 @@ from math import log2
 
 import pytest
 
-from coarsen.analysis import information
-from coarsen.analysis.lengths import Lengths
-from coarsen.analysis.statistics import stats
+from coarsen.analysis import statistics
+from coarsen.analysis.statistics import Lengths, stats
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +93,7 @@ def test_bits_leave_out_unknown_tokens_and_never_pair_across_dialogues(build_lin
 
 def test_figures_do_not_depend_on_the_size_of_a_block(built, monkeypatch):
     whole = stats(built / "ubuntu")
-    monkeypatch.setattr(information, "_DIALOGUES_AT_ONCE", 3)
+    monkeypatch.setattr(statistics, "_DIALOGUES_AT_ONCE", 3)
     assert stats(built / "ubuntu") == whole
 
 

@@ -72,7 +72,7 @@ def test_export(folder, tmp_path):
     assert (tmp_path / "text/train.select.txt").read_text() == " ".join(turns) + "\n"
     assert (tmp_path / "megatron/train.select.bin").stat().st_size == 2 * 9
     [_, reply, _] = json.loads((tmp_path / "jsonl/train.jsonl").read_text())["messages"]
-    assert reply["content"] == "<plan></plan>\nwith what"
+    assert reply["content"] == "[] with what"
 
 
 def test_a_stream_named_like_a_built_in_ranking_keeps_its_own(build_lines):

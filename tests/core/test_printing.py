@@ -52,3 +52,8 @@ def test_one_long_cell_is_whole_and_pads_no_other_row():
     rows = [("x" * 100_000, 1), ("short", 2)]
     lines = list(table_lines(["text", "n"], rows))
     assert lines == ["text   n", "-----  -", "x" * 100_000 + "  1", "short  2"]
+
+
+def test_csv_quotes_a_cell_that_a_spreadsheet_might_split():
+    rows = [("a;=1+1",), ("a\t=1",), (None,)]
+    assert list(csv_lines(["t"], rows)) == ["t", '"a;=1+1"', '"a\t=1"', '""']

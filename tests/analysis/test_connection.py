@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import coarsen
-from coarsen.analysis.files import SharedFile
+from coarsen.analysis.connection import SharedFile
 
 
 def test_a_seek_moves_only_its_own_thread(tmp_path):
