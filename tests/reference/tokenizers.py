@@ -79,6 +79,8 @@ _REPAIRABLE = regex.compile(
   | \. [^\W\d_]                                                         # a glued sentence
   | \S [a-zA-Z]{3,5} ://                                                # a glued link
   | (?i: [<\[] unk [>\]] )
+  | : [\w+-]{2,} :                                                      # an emoji's name
+  | </\w | <br | <\w+ \s+ \S+= | &\#?\w+;                               # HTML
     """,
     regex.VERBOSE,
 )

@@ -27,13 +27,14 @@ _NOT_PROSE = re.compile(r"[/\\@+#*<>^=[]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.
 
 
 def _token_pattern(corpus: Corpus) -> str:
-    """Matches one token. The first kind that fits wins."""
+    """Return a pattern that matches one token. The first kind that fits wins."""
     kinds = (
         *map(regex.escape, (*corpus.placeholders, *patterns.UNKNOWN_WORDS)),
         *(r"\\?" + regex.escape(marker) + r"(?!\w)" for marker in corpus.markers),
         patterns.URL,
         patterns.BARE_URL,
         patterns.EMAIL,
+        rf"(?<![\w:/=]) {patterns.SHORTCODE} (?![\w:/])",
         patterns.EMOTICON,
         patterns.PATH,
         patterns.FLAG,
@@ -45,7 +46,7 @@ def _token_pattern(corpus: Corpus) -> str:
 
 
 def _for_ascii(pattern: str) -> re.Pattern[str]:
-    """Without its Unicode classes a pattern suits `re`, which is three times faster."""
+    """Compile a pattern without its Unicode classes, for `re`, which is three times faster."""
     plain = pattern.replace(patterns.SYMBOL, r"\S").replace(r"\p{L}", "[A-Za-z]")
     return re.compile(plain, re.VERBOSE | re.ASCII)
 

@@ -41,6 +41,9 @@ EMOTICON = r"""(?:
   | (?<!\S) \(-?[:;] (?!\S)
 )"""
 
+SHORTCODE = r"(?: : (?: [A-Za-z][\w+-]{1,59}+ | \d{1,3}+[a-z_][\w-]{0,59}+ | [+-]1 | 100 ) : )"
+"""An emoji by its name, as in `:blush:`."""
+
 _PICTURE = r"""
     [\p{Extended_Pictographic}\p{Emoji_Modifier}]
     [\ufe0e\ufe0f\u20e3\p{Emoji_Modifier}\U000E0020-\U000E007F]*+

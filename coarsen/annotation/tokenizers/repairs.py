@@ -115,12 +115,13 @@ _LINK_START = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SHORTCODES = re.compile(rf"(?<![\w:/=]) {patterns.SHORTCODE}{{2,}}+ (?![\w:/])", re.VERBOSE)
 # What a link belongs to: another link, a path, an e-mail address, or `git+` in `git+https://`.
 _OWNS_LINK = re.compile(r"://|(?:[/@]|\w\+)$")
 
 
 def without_styles(texts: Sequence[str]) -> Sequence[str]:
-    """The texts with none of the codes that would cut a word into two chunks."""
+    """Return the texts with none of the codes that would cut a word into two chunks."""
     joined = "".join(texts)
     if not any(style in joined for style in _STYLES):
         return texts
@@ -129,7 +130,7 @@ def without_styles(texts: Sequence[str]) -> Sequence[str]:
 
 
 def repair(chunk: str) -> str:
-    """The visible characters, with accents composed and the missing spaces put in."""
+    """Return the visible characters, with accents composed and the missing spaces put in."""
     chunk = _INVISIBLE.sub("", chunk)
     if chunk.isascii():
         return separate_words(chunk)
@@ -138,7 +139,9 @@ def repair(chunk: str) -> str:
 
 
 def separate_words(chunk: str) -> str:
-    """Put a space before a glued link, and after a full stop between two sentences."""
+    """Put a space before a glued link, and between two sentences or two emoji's names."""
+    if "::" in chunk:
+        chunk = _SHORTCODES.sub(lambda run: run[0].replace("::", ": :"), chunk)
     if "." not in chunk[:-1] and "://" not in chunk:
         return chunk
     may_hold_link = "/" in chunk or "www." in chunk.lower()  # The search is slow.

@@ -12,8 +12,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from coarsen.annotation.tokenizers.markup import remove_markup
 from coarsen.annotation.tokenizers.tokens import GrowingArray, Tokens, WordTable
-from coarsen.core.corpora import TWITTER, Corpus
+from coarsen.core.corpora import CHAT, TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.core.settings import TOKENIZERS
@@ -36,7 +37,7 @@ class ChunkTable(WordTable):
         self._recent = np.zeros(1 << _SLOT_BITS, _SLOT)
 
     def encode_texts(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        """The ids of every `text.split()` end to end, with offsets."""
+        """Return the ids of every `text.split()` end to end, with offsets."""
         letters, text_starts = _joined(texts)
         is_space = letters == ord(" ")
         edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
@@ -57,7 +58,7 @@ class ChunkTable(WordTable):
 
 
 def _joined(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
-    """The texts as UTF-8 between plain spaces, and the space before each."""
+    """Return the texts as UTF-8 between plain spaces, and the space before each."""
     spelled = [text if text.isascii() else _as_bytes(text) for text in texts]
     joined = " ".join(["", *spelled, " " * _KEY_BYTES]).encode("latin-1").translate(_AS_PLAIN_SPACE)
     lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
@@ -65,12 +66,12 @@ def _joined(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
 
 
 def _as_bytes(text: str) -> str:
-    """One character for each byte of its UTF-8, so that all texts can be encoded in one call."""
+    """Return a character for each byte of UTF-8, so that all texts can be encoded in one call."""
     return " ".join(text.split()).encode(errors="surrogatepass").decode("latin-1")
 
 
 def _keys(letters: NDArray[np.uint8], starts: Ints, lengths: Ints) -> NDArray[np.int64]:
-    """Each chunk's first bytes, inverted. UTF-8 has no 0xFF, so a zero can only be padding."""
+    """Return each chunk's first bytes, inverted. UTF-8 has no 0xFF, so a zero is padding."""
     windows = np.ndarray(len(letters) - _KEY_BYTES + 1, f"V{_KEY_BYTES}", letters, strides=(1,))
     halves = windows[starts].view(np.int64).reshape(-1, 2)
     keys: NDArray[np.int64] = ~halves & _MASKS_BY_LENGTH.take(lengths, axis=0, mode="clip")
@@ -107,8 +108,11 @@ class Protected:
         # Each text has one stretch more than it has matches.
         return Tokens(tokens.table, ids, tokens.offsets[firsts] + firsts - np.arange(len(firsts)))
 
+    def starts_at(self, text: str, place: int) -> bool:
+        return any(pattern.match(text, place) for pattern in self._patterns)
+
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where the matches are. Of two that overlap the earlier wins, and then the longer."""
+        """Yield the matches' places. Of two that overlap the earlier wins, and then the longer."""
         found = [match for pattern in self._patterns for match in pattern.finditer(text)]
         done = 0
         for match in sorted(found, key=_earliest_then_longest):
@@ -153,7 +157,7 @@ class ChunkRules(Protocol):
         """Rewrite the texts so that no chunk's tokens depend on anything outside the chunk."""
 
     def split(self, chunks: list[str]) -> list[list[str]]:
-        """The tokens of each chunk."""
+        """Return the tokens of each chunk."""
 
 
 class WhiteSpaceRules:
@@ -169,9 +173,15 @@ class Tokenizer:
         """A match of any pattern in `protect` is one token, which no rule sees."""
         self._rules = _rules_named(name, corpus)
         self._protected = Protected(protect) if protect else None
+        # A tweet is never HTML, and its own rules decode its entities.
+        self._removes_markup = name == "chat" and corpus != TWITTER
+        self._has_italics = corpus == CHAT
         self._start_afresh()
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
+        if self._removes_markup:  # First, since a mask's placeholder may stand within a tag.
+            is_protected = self._protected.starts_at if self._protected else lambda *_: False
+            texts = remove_markup(texts, is_protected, has_italics=self._has_italics)
         if self._protected:
             return self._protected.tokenize(texts, self._apply_rules)
         return self._apply_rules(texts)

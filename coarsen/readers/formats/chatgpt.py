@@ -21,7 +21,7 @@ from coarsen.readers.containers.json_files import (
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.fields import as_text, getter
 from coarsen.readers.format import JSON, Companions, Format, Found
-from coarsen.readers.formats.chats import MEDIA
+from coarsen.readers.formats.services import MEDIA
 from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.times import time_if_clear
 

@@ -19,9 +19,9 @@ from coarsen.readers.containers.csv_files import needing
 from coarsen.readers.containers.json_files import Object, field, object_list, text_field
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import Companions, Format, Found, Joining
-from coarsen.readers.formats import chats
-from coarsen.readers.formats.chats import Document, Parsed, join_chat, parse_messages
+from coarsen.readers.formats import services
 from coarsen.readers.formats.local_dates import STAMP, Calendar
+from coarsen.readers.formats.services import Document, Parsed, join_chat, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.ids import optional_id, required_id
 from coarsen.readers.records import read_objects
@@ -34,16 +34,18 @@ LONGEST_THREAD = 1_000
 # The exporter writes the number of a kind that it has no name for.
 _SAID = {"", "Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}
 _REASONS = {
-    **dict.fromkeys(("RecipientAdd", "RecipientRemove", "GuildMemberJoin"), chats.JOINS_AND_PARTS),
-    "Call": chats.CALLS,
+    **dict.fromkeys(
+        ("RecipientAdd", "RecipientRemove", "GuildMemberJoin"), services.JOINS_AND_PARTS
+    ),
+    "Call": services.CALLS,
 }
 _STOCK = {
-    chats.JOINS_AND_PARTS: re.compile(
+    services.JOINS_AND_PARTS: re.compile(
         r"(?:Joined the server|Left the group|(?:Added|Removed) a recipient"
         r"|Added .{1,40} to the group|Removed .{1,40} from the group)\."
     ),
-    chats.CALLS: re.compile(r"Started a call that lasted [\d,]+ minutes\."),
-    chats.NOTICES: re.compile(
+    services.CALLS: re.compile(r"Started a call that lasted [\d,]+ minutes\."),
+    services.NOTICES: re.compile(
         r"(?:Pinned a message|Started a thread|Changed the channel (?:name|icon))\."
         r"|Changed the channel name: .*|.{1,40}'s poll .*has closed\."
     ),
@@ -76,21 +78,21 @@ def _read_document(source: Source) -> Found:
         first = list(islice(rows, LONGEST_THREAD + 1))
         if "Thread" in kind and len(first) <= LONGEST_THREAD and not source.options.disentangle:
             shared["joining"] = Joining.DIALOGUES.name
-        most = chats.SMALL_GROUP if kind.startswith("Direct") else chats.SMALL_CHANNEL
+        most = services.SMALL_GROUP if kind.startswith("Direct") else services.SMALL_CHANNEL
         yield from join_chat(source, chain(first, rows), most, shared)
 
 
 def _parse(names: dict[str, str], channel: str, message: Object) -> Parsed:
     """`names` gathers the names of the users that have come so far."""
     if (kind := as_text(message.get("type")) or "") not in _SAID:
-        return _REASONS.get(kind, chats.NOTICES)
+        return _REASONS.get(kind, services.NOTICES)
     author, mentioned = field(message, "author", dict), object_list(message, "mentions")
     for user in (author, *mentioned):
         name = as_text(user.get("nickname")) or as_text(user.get("name"))
         names[str(user.get("id"))] = name or ""
     text = _MARKUP.sub(partial(_spell, names), text_field(message, "content")).strip()
     if not text and any(map(message.get, ("attachments", "embeds", "stickers"))):
-        return chats.MEDIA
+        return services.MEDIA
     reference = field(message, "reference", dict)
     is_here = reference.get("channelId") in (channel, None)
     return {
@@ -126,7 +128,7 @@ def _read_table(source: Source) -> Found:
         if reason := next((why for why, stock in _STOCK.items() if stock.fullmatch(text)), None):
             return reason
         if not text and row["Attachments"].strip():
-            return chats.MEDIA
+            return services.MEDIA
         stamp = _LOCAL_STAMP.fullmatch(row["Date"].strip())
         time = calendar.place(stamp) if stamp else {"time": parse_time(row["Date"])}
         # A spreadsheet rounds the ids, so that they alone no longer tell people apart.
@@ -141,7 +143,7 @@ def _read_table(source: Source) -> Found:
         "channel": named["name"] if named else name.partition(".")[0],
         "group": f"discord {folder} {named['id'] if named else name}",
     }
-    most = chats.SMALL_GROUP if name.startswith("Direct Messages") else chats.SMALL_CHANNEL
+    most = services.SMALL_GROUP if name.startswith("Direct Messages") else services.SMALL_CHANNEL
     with seekable(source.stream) as file:
         quiet = replace(source, options=replace(source.options, skip_bad=True), report=Report())
         stamps = (_LOCAL_STAMP.fullmatch(row["Date"].strip()) for _, row in read_rows(quiet))
@@ -151,7 +153,7 @@ def _read_table(source: Source) -> Found:
 
 def _list_items(source: Source) -> Iterator[Object]:
     if source.container is not Container.TEXT:
-        return chats.list_messages(source)
+        return services.list_messages(source)
     kept = tuple(path for _, path in source.options.kept)
     return (row for _, row in read_objects(source, _COLUMNS._replace(optional=kept)))
 

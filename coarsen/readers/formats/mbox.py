@@ -16,8 +16,8 @@ from coarsen.core.report import Report
 from coarsen.files.streams import READ_ERRORS, borrowed, seekable, unreadable
 from coarsen.readers.containers.json_files import Object, whole_characters
 from coarsen.readers.format import Format, Found, Joining
-from coarsen.readers.formats.chats import MEDIA, Parsed, parse_messages
 from coarsen.readers.formats.mail_text import PageText, keep_own_words
+from coarsen.readers.formats.services import MEDIA, Parsed, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.source import MAX_RECORD_BYTES, BadRecord, Source, check_size
 from coarsen.readers.times import parse_time, time_if_clear

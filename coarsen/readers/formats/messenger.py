@@ -10,35 +10,35 @@ from coarsen.core.corpora import CHAT
 from coarsen.readers.containers.json_files import Object, field, text_field
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import JSON, Companions, Format, Found, Joining
-from coarsen.readers.formats import chats
-from coarsen.readers.formats.chats import Document, Parsed, join_chat, parse_messages
+from coarsen.readers.formats import services
+from coarsen.readers.formats.services import Document, Parsed, join_chat, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.times import parse_time
 
 _MEDIA = ("photos", "videos", "audio_files", "files", "gifs", "sticker", "share", "media")
 _REASONS = {
-    "Call": chats.CALLS,
-    "Subscribe": chats.JOINS_AND_PARTS,
-    "Unsubscribe": chats.JOINS_AND_PARTS,
-    "placeholder": chats.DELETED,
+    "Call": services.CALLS,
+    "Subscribe": services.JOINS_AND_PARTS,
+    "Unsubscribe": services.JOINS_AND_PARTS,
+    "placeholder": services.DELETED,
 }
 # Newer exports mark no notice. Each opens with the first name of its sender, or with "You".
 _AFTER_NAME = {
-    chats.MEDIA: re.compile(
+    services.MEDIA: re.compile(
         r" (?:sent (?:an? (?:attachment|photo|video|sticker|GIF.{0,20}|voice message|link"
         r"|(?:live )?location)|\d+ (?:photos|videos|attachments))|shared a (?:story|post|reel))\."
     ),
-    chats.JOINS_AND_PARTS: re.compile(
+    services.JOINS_AND_PARTS: re.compile(
         r" (?:(?:left|joined) the group|added .{1,200} to the group"
         r"|removed .{1,99} from the group)\."
     ),
-    chats.CALLS: re.compile(
+    services.CALLS: re.compile(
         r" (?:(?:started|joined) (?:an?|the) (?:\w+ )?(?:call|video chat)"
         r"|missed (?:a|your) (?:\w+ )?(?:call|video chat)(?: (?:from|with) .{1,60})?)\."
     ),
-    chats.DELETED: re.compile(r" unsent a message\.?"),
-    chats.NOTICES: re.compile(
+    services.DELETED: re.compile(r" unsent a message\.?"),
+    services.NOTICES: re.compile(
         r" (?:(?:named the group|set (?:the|your|his own|her own|their own) (?:nickname|emoji|quick"
         r" reaction)|changed the (?:group photo|(?:chat )?(?:theme|colors))|created (?:the group"
         r"|a poll)|(?:un)?pinned a message|voted for \".*\" in the poll|are now connected on).*"
@@ -76,25 +76,25 @@ def _read(source: Source) -> Found:
         shared = {"channel": title or as_text(", ".join(names)), "group": f"messenger {place}"}
         if names and not source.options.disentangle:  # All parts must be joined alike.
             shared["joining"] = (
-                Joining.STREAM if len(names) > chats.SMALL_GROUP else Joining.CHATS
+                Joining.STREAM if len(names) > services.SMALL_GROUP else Joining.CHATS
             ).name
-        yield from join_chat(source, rows, chats.SMALL_GROUP, shared)
+        yield from join_chat(source, rows, services.SMALL_GROUP, shared)
 
 
 def _parse(message: Object) -> Parsed:
     if reason := _REASONS.get(text_field(message, "type")):
         return reason
     if "call_duration" in message:
-        return chats.CALLS
+        return services.CALLS
     if message.get("is_unsent") or message.get("isUnsent"):
-        return chats.DELETED
+        return services.DELETED
     name = _mend(text_field(message, "sender_name")) or text_field(message, "senderName")
     text = (_mend(text_field(message, "content")) or text_field(message, "text")).strip()
     if reason := _find_notice(text, name):
         return reason
     text = text or text_field(field(message, "share", dict), "link")
     if not text and any(map(message.get, _MEDIA)):
-        return chats.MEDIA
+        return services.MEDIA
     if (time := parse_time(message.get("timestamp_ms", message.get("timestamp")))) is None:
         raise BadRecord("the message has no 'timestamp_ms'")
     return {"text": text, "sender": name, "author": name.strip() or None, "time": time}
@@ -106,7 +106,7 @@ def _find_notice(text: str, sender: str) -> str | None:
         for reason, stock in _AFTER_NAME.items():
             if stock.fullmatch(text, start):
                 return reason
-    return chats.NOTICES if _REACTION.fullmatch(text) else None
+    return services.NOTICES if _REACTION.fullmatch(text) else None
 
 
 def _mend(text: str) -> str:
@@ -124,7 +124,7 @@ FORMAT = Format(
     Joining.CHATS,
     containers=JSON,
     has_fields=True,
-    items=chats.list_messages,
+    items=services.list_messages,
     companions=(
         Companions(rf"(?:your_\w+/)?messages/{_BOXES}/.+/{_PART}", ".*/.*"),
         Companions(rf"{_BOXES}/.+/{_PART}"),

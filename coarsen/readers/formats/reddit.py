@@ -13,7 +13,7 @@ from coarsen.readers.containers.csv_files import Wanted, needing
 from coarsen.readers.containers.json_files import Object, text_field
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import ANY, Format, Found, Joining
-from coarsen.readers.formats.chats import DELETED, Parsed, parse_messages
+from coarsen.readers.formats.services import DELETED, Parsed, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.records import read_objects
 from coarsen.readers.source import BadRecord, Source

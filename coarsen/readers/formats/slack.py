@@ -19,8 +19,8 @@ from coarsen.files.inputs import InputFile
 from coarsen.readers.containers.json_files import Object, field, read_objects, text_field
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import JSON, Companions, FindFile, Format, Found, Joining
-from coarsen.readers.formats import chats
-from coarsen.readers.formats.chats import Parsed, choose_joining, parse_messages, with_address
+from coarsen.readers.formats import services
+from coarsen.readers.formats.services import Parsed, choose_joining, parse_messages, with_address
 from coarsen.readers.head import Head
 from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.times import parse_time
@@ -29,17 +29,17 @@ _DAY = r"\d{4}-\d\d-\d\d\.json"
 _TIMESTAMP = re.compile(r"\d{9,10}\.\d+")
 _LISTS_OF_USERS = ("org_users.json", "users.json")
 _LISTS_OF_CHANNELS = {
-    "channels.json": chats.SMALL_CHANNEL,
-    "groups.json": chats.SMALL_CHANNEL,
-    "mpims.json": chats.SMALL_GROUP,
-    "dms.json": chats.SMALL_GROUP,
+    "channels.json": services.SMALL_CHANNEL,
+    "groups.json": services.SMALL_CHANNEL,
+    "mpims.json": services.SMALL_GROUP,
+    "dms.json": services.SMALL_GROUP,
 }
 _SAID = {"", "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share"}
 _REASONS = {
-    **dict.fromkeys(("channel_join", "channel_leave"), chats.JOINS_AND_PARTS),
-    **dict.fromkeys(("group_join", "group_leave"), chats.JOINS_AND_PARTS),
-    **dict.fromkeys(("huddle_thread", "sh_room_created"), chats.CALLS),
-    **dict.fromkeys(("tombstone", "message_deleted"), chats.DELETED),
+    **dict.fromkeys(("channel_join", "channel_leave"), services.JOINS_AND_PARTS),
+    **dict.fromkeys(("group_join", "group_leave"), services.JOINS_AND_PARTS),
+    **dict.fromkeys(("huddle_thread", "sh_room_created"), services.CALLS),
+    **dict.fromkeys(("tombstone", "message_deleted"), services.DELETED),
 }
 _MARKUP = re.compile(r"<([@#!]|(?=[A-Za-z][\w+.-]*:))([^<>|]+)(?:\|([^<>]*))?>")
 _ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
@@ -94,7 +94,7 @@ def _look_around(files: list[InputFile], find: FindFile, options: Settings) -> l
         if place.parent not in workspaces:
             workspaces[place.parent] = _read_workspace(own[0], find, options)
         workspace, name = workspaces[place.parent], place.name.partition(".json")[0]
-        key, most = workspace.folders.get(name, (None, chats.SMALL_CHANNEL))
+        key, most = workspace.folders.get(name, (None, services.SMALL_CHANNEL))
         channel = Channel(workspace, name, f"slack {key or PurePath(own[0].name).parent} {name}")
         joining = choose_joining(_read_ahead(own, channel, options), most, options)
         channels[place] = channel._replace(joining=joining)
@@ -149,13 +149,13 @@ def _parse(channel: Channel, message: Object) -> Parsed:
         said = field(message, "comment", dict) or field(upload, "initial_comment", dict)
         said = {"user": said.get("user"), "text": said.get("comment")}
     elif kind not in _SAID:
-        return _REASONS.get(kind, chats.NOTICES)
+        return _REASONS.get(kind, services.NOTICES)
     workspace = channel.workspace
     mentions: list[str] = []
     text = _MARKUP.sub(partial(_spell, workspace.names, mentions), text_field(said, "text"))
     text = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text).strip()
     if not text and message.keys() & {"file", "files", "attachments", "blocks"}:
-        return chats.MEDIA
+        return services.MEDIA
     user, bot = text_field(said, "user"), text_field(message, "bot_id")
     given = as_text(message.get("username"))
     author = workspace.names.get(user) or _name_of(message.get("user_profile"))

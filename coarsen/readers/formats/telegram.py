@@ -8,8 +8,14 @@ from coarsen.core.messages import Row
 from coarsen.readers.containers.json_files import Object, text_field, whole_characters
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import JSON, Companions, Format, Found, Joining
-from coarsen.readers.formats import chats
-from coarsen.readers.formats.chats import Document, Parsed, join_chat, parse_messages, with_address
+from coarsen.readers.formats import services
+from coarsen.readers.formats.services import (
+    Document,
+    Parsed,
+    join_chat,
+    parse_messages,
+    with_address,
+)
 from coarsen.readers.head import Head
 from coarsen.readers.ids import optional_id
 from coarsen.readers.source import BadRecord, Source
@@ -25,8 +31,8 @@ _ACCOUNT = {"personal_information", "profile_pictures", "frequent_contacts", "le
 _MEDIA = ("photo", "file", "poll", "location_information", "contact_information", "media_type")
 _JOINS = ("invite_members", "remove_members", "join_group_by_link", "join_group_by_request")
 _REASONS = {
-    **dict.fromkeys((*_JOINS, "joined_telegram"), chats.JOINS_AND_PARTS),
-    **dict.fromkeys(("phone_call", "group_call", "conference_call"), chats.CALLS),
+    **dict.fromkeys((*_JOINS, "joined_telegram"), services.JOINS_AND_PARTS),
+    **dict.fromkeys(("phone_call", "group_call", "conference_call"), services.CALLS),
 }
 
 
@@ -54,7 +60,7 @@ def _read(source: Source) -> Found:
             # Here each account has its own ids, and a private chat's id is only the other's.
             group += f" {source.name}"
         shared = {"joining": Joining.REPLIES.name} if kind in _POSTS else {}
-        most = chats.SMALL_CHANNEL if kind == "public_supergroup" else chats.SMALL_GROUP
+        most = services.SMALL_CHANNEL if kind == "public_supergroup" else services.SMALL_GROUP
         yield from join_chat(source, _in_group(rows, group), most, shared)
 
 
@@ -74,12 +80,12 @@ def _parse(chat: Object, topics: dict[str | None, tuple[str, str]], message: Obj
         topics[own] = topics[parent]
     sender = as_text(message.get("from_id"))
     if message.get("type") == "service" or chat.get("type") == _CODES or sender == _CODES_SENDER:
-        return _REASONS.get(action, chats.NOTICES)
+        return _REASONS.get(action, services.NOTICES)
     mentions: list[str] = []
     parts = message.get("text", "")
     spelled = (_spell(part, mentions) for part in (parts if isinstance(parts, list) else [parts]))
     if not (text := "".join(spelled).strip()) and any(key in message for key in _MEDIA):
-        return chats.MEDIA
+        return services.MEDIA
     topic, title = topics.get(own, ("", ""))
     author, is_with_bot = as_text(message.get("from")), chat.get("type") == "bot_chat"
     return {
@@ -115,7 +121,7 @@ FORMAT = Format(
     Joining.CHATS,
     containers=JSON,
     has_fields=True,
-    items=chats.list_messages,
+    items=services.list_messages,
     companions=(
         Companions(r"result\.json", r"(?:chats/chat_\d+/)?(?:files|stickers|contacts)/.*|lists/.*"),
     ),

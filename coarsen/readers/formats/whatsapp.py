@@ -17,9 +17,9 @@ from coarsen.core.terminal import quoted
 from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.format import Companions, Format, Found, Joining
-from coarsen.readers.formats import chats
-from coarsen.readers.formats.chats import Parsed, join_chat, parse_messages
+from coarsen.readers.formats import services
 from coarsen.readers.formats.local_dates import STAMP, Calendar
+from coarsen.readers.formats.services import Parsed, join_chat, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source
 
@@ -50,17 +50,17 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE,
 )
 _STOCK = {
-    chats.DELETED: re.compile(
+    services.DELETED: re.compile(
         r"(?:This message was deleted|You deleted this message|(?:Se eliminó|Eliminaste) este "
         r"mensaje|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Mensagem "
         r"apagada|Ce message a été supprimé|Vous avez supprimé ce message|Questo messaggio è "
         r"stato eliminato|Dit bericht is verwijderd)\.?"
     ),
-    chats.CALLS: re.compile(
+    services.CALLS: re.compile(
         r"Missed (?:group )?(?:voice|video) call.{0,30}"
         r"|(?:Voice|Video) call[.,] (?:\d+ (?:sec|min|hr)|No answer|Answered on).{0,30}"
     ),
-    chats.NOTICES: re.compile(
+    services.NOTICES: re.compile(
         r"Waiting for this message.{0,40}|POLL:\n.*\nOPTION: .*"
         r"|Messages (?:and calls|to this \w+ and calls|to this group) are .{0,20}end-to-end .*",
         re.DOTALL,
@@ -102,7 +102,7 @@ def _read(source: Source) -> Found:
         rows = parse_messages(source, _split_messages(from_start()), parse)
         channel = _name_chat(source.label)
         shared = {"channel": channel, "group": f"whatsapp {channel} {source.name}"}
-        yield from join_chat(source, rows, chats.SMALL_GROUP, shared)
+        yield from join_chat(source, rows, services.SMALL_GROUP, shared)
 
 
 def _split_messages(source: Source) -> Iterator[tuple[int, Object]]:
@@ -125,7 +125,7 @@ def _parse(body: str, *, is_ios: bool) -> Parsed:
     author = _AUTHOR.match(body)
     # A notice may quote a colon, as in `Ann changed the subject to "Trip: Rome"`.
     if not author or len(_QUOTE.findall(author[1])) % 2:
-        return chats.JOINS_AND_PARTS if _JOIN.search(body) else chats.NOTICES
+        return services.JOINS_AND_PARTS if _JOIN.search(body) else services.NOTICES
     marked = body[author.end() :].strip()
     if edited := _EDITED.search(marked, max(len(marked) - 80, 1)):
         marked = marked[: edited.start()].rstrip(f" {_OWN}")
@@ -136,12 +136,12 @@ def _parse(body: str, *, is_ios: bool) -> Parsed:
     if placeholder := _PLACEHOLDER.match(text):
         text = text[placeholder.end() :].strip()
     elif is_ios and marked.startswith(_OWN) and not marked.startswith(f"{_OWN}@"):
-        return chats.JOINS_AND_PARTS if _JOIN.search(text) else chats.NOTICES
+        return services.JOINS_AND_PARTS if _JOIN.search(text) else services.NOTICES
     elif is_ios and _OWN in marked[-250:] and _is_attachment(marked.rpartition(_OWN)[2]):
         placeholder, caption = author, marked.rpartition(_OWN)[0]
         text = "" if f"• {_OWN}" in caption else _MARKS.sub("", caption).strip()
     if placeholder and not text:
-        return chats.MEDIA
+        return services.MEDIA
     name = " ".join(_MARKS.sub("", author[1]).removeprefix("~").split())
     return {"text": text, "sender": name, "author": name, "mentions": mentions}
 

@@ -97,4 +97,4 @@ def test_real_text_matches_the_plain_tokenizer_but_for_a_few_repairs(data):
     assert 0 < len(changed) < len(texts) / 500
     for text, tokens in changed.items():
         assert reference.may_be_repaired(text)
-        assert "".join(tokens) == "".join(reference.chat(text))
+        assert "".join(tokens) == "".join(reference.chat(text)) or {*text} & {"<", "&"}
