@@ -3,14 +3,14 @@
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.core.settings import Settings
-from coarsen.files.streams import READ_ERRORS, unreadable
+from coarsen.files.streams import READ_ERRORS, borrowed, seekable, unreadable
 
 MAX_RECORD = 16_000_000
 """Characters. The largest real record is a page of 500 tweets, at about 5,000 each."""
@@ -219,6 +219,18 @@ class Source:
             yield from filter(None, [run])
             raise
         yield from filter(None, [run])
+
+    @contextmanager
+    def twice(self) -> Iterator[tuple["Source", Callable[[], "Source"]]]:
+        """Give a first reading that passes bad records and counts nothing, and a way to restart."""
+
+        def restart() -> Source:
+            file.seek(0)
+            return replace(self, stream=borrowed(file))
+
+        with seekable(self.stream) as file:
+            lenient = replace(self.options, skip_bad=True)
+            yield replace(restart(), options=lenient, report=Report()), restart
 
     def blocks(self, size: int) -> Iterator[bytes]:
         """Yield the bytes in blocks of about this size. A fault comes after what was read."""

@@ -6,15 +6,12 @@ name of the file.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
 from posixpath import split
 
 from coarsen.core.corpora import CHAT
-from coarsen.core.report import Report
-from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.containers.csv_files import needing
 from coarsen.readers.containers.json_files import Object, field, object_list, text_field
 from coarsen.readers.fields import as_text
@@ -117,10 +114,6 @@ def _spell(names: dict[str, str], markup: re.Match[str]) -> str:
 
 
 def _read_table(source: Source) -> Found:
-    def read_rows(source: Source) -> Iterator[tuple[int, Object]]:
-        file.seek(0)
-        return read_objects(replace(source, stream=borrowed(file)), wanted)
-
     def parse(row: Object) -> Parsed:
         author = re.sub(r"#\d{4}\Z", "", row["Author"].strip())
         names[sender := row.get("AuthorID", "").strip()] = author
@@ -135,8 +128,6 @@ def _read_table(source: Source) -> Found:
         return {"text": text, "sender": f"{sender} {author}", "author": author or None} | time
 
     names: dict[str, str] = {}
-    kept = tuple(path for _, path in source.options.kept)
-    wanted = _COLUMNS._replace(optional=(*_COLUMNS.optional, *kept))
     folder, name = split(source.name)
     named = _FILE_NAME.fullmatch(name)
     shared = {
@@ -144,18 +135,22 @@ def _read_table(source: Source) -> Found:
         "group": f"discord {folder} {named['id'] if named else name}",
     }
     most = services.SMALL_GROUP if name.startswith("Direct Messages") else services.SMALL_CHANNEL
-    with seekable(source.stream) as file:
-        quiet = replace(source, options=replace(source.options, skip_bad=True), report=Report())
-        stamps = (_LOCAL_STAMP.fullmatch(row["Date"].strip()) for _, row in read_rows(quiet))
-        calendar = Calendar(source, (stamp["date"] for stamp in stamps if stamp))
-        yield from join_chat(source, parse_messages(source, read_rows(source), parse), most, shared)
+    with source.twice() as (first, restart):
+        dates = (row["Date"].strip() for _, row in _read_rows(first))
+        calendar = Calendar(source, (m["date"] for m in map(_LOCAL_STAMP.fullmatch, dates) if m))
+        rows = parse_messages(source, _read_rows(restart()), parse)
+        yield from join_chat(source, rows, most, shared)
+
+
+def _read_rows(source: Source) -> Iterator[tuple[int, Object]]:
+    kept = (path for _, path in source.options.kept)
+    return read_objects(source, _COLUMNS._replace(optional=(*_COLUMNS.optional, *kept)))
 
 
 def _list_items(source: Source) -> Iterator[Object]:
     if source.container is not Container.TEXT:
         return services.list_messages(source)
-    kept = tuple(path for _, path in source.options.kept)
-    return (row for _, row in read_objects(source, _COLUMNS._replace(optional=kept)))
+    return (row for _, row in _read_rows(source))
 
 
 FORMAT = Format(

@@ -61,7 +61,7 @@ class PageText(HTMLParser):
 
 
 _WROTE = (
-    "wrote|writes|said|schrieb|schreibt|a écrit|escribió|ha scritto|escreveu|schreef|skrev"
+    "wrote|writes|schrieb|schreibt|a écrit|escribió|ha scritto|escreveu|schreef|skrev"
     "|kirjoitti|napisał|napsal|пишет|писал|написал|写道|書きました"
 )
 _QUOTED = re.compile(r"[ \t]{0,8}>(?![:;]-?[()]|[_.]<)")
@@ -96,7 +96,7 @@ _CLUTTER = re.compile(
 
 def keep_own_words(body: str, *, is_reply: bool) -> str:
     """Return a mail's text without what it quotes, its signature and its footers."""
-    text = re.sub(r"^>(>*From )", r"\1", body, flags=re.MULTILINE)
+    text = re.sub(r"^>(>*From )", r"\1", body.lstrip("\n"), flags=re.MULTILINE)
     if is_reply:
         original = _ORIGINAL.search(text)
         # An original at the very top is answered below or within it.
@@ -110,10 +110,12 @@ def keep_own_words(body: str, *, is_reply: bool) -> str:
 
 
 def _mark_as_quoted(introduction: re.Match[str]) -> str:
-    """Where no `>` follows, all the rest is the old mail, and goes as a signature does."""
+    """Return a quote's mark or, if no `>` follows, a signature's: the rest is the old mail."""
     text = introduction.string
-    is_rest = "\n>" not in text[introduction.end() :][:500].replace(" ", "")
-    return "-- " if is_rest and text[: introduction.start()].strip() else ">"
+    if "\n>" in text[introduction.end() : introduction.end() + 500].replace(" ", ""):
+        return ">"
+    is_certain = introduction.start() and re.search(r"\d:\d\d|@", introduction[0])
+    return "-- " if is_certain else introduction[0]
 
 
 def _drop_quotes(text: str) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from email import message_from_bytes
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -13,7 +12,7 @@ from email.utils import parseaddr, parsedate_to_datetime
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.report import Report
-from coarsen.files.streams import READ_ERRORS, borrowed, seekable, unreadable
+from coarsen.files.streams import READ_ERRORS, unreadable
 from coarsen.readers.containers.json_files import Object, whole_characters
 from coarsen.readers.format import Format, Found, Joining
 from coarsen.readers.formats.mail_text import PageText, keep_own_words
@@ -38,12 +37,11 @@ def _recognizes(head: Head) -> bool:
 
 
 def _read(source: Source) -> Found:
-    with seekable(source.stream) as file:
-        mails = _split_mails(replace(source, stream=borrowed(file)))
+    with source.twice() as (first, restart):
+        mails = _split_mails(first)
         headers = (BytesHeaderParser().parsebytes(mail[:100_000]) for _, mail in mails)
         known = {own for each in headers for own in _find_ids(each, "Message-ID")}
-        file.seek(0)
-        records = _read_records(replace(source, stream=borrowed(file)))
+        records = _read_records(restart())
         rows = parse_messages(source, records, lambda record: _parse(record[""], known, source))
         for row in rows:
             yield [row | {"message_id": row["message_id"] or f"{source.name}:{row['record']}"}]

@@ -9,7 +9,6 @@ from itertools import chain, groupby
 
 from coarsen.core.corpora import CHAT, END_OF_UTTERANCE
 from coarsen.core.messages import Row
-from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.dialogues import place_of_line, within_limit
 from coarsen.readers.format import Format, Found
 from coarsen.readers.formats.ubuntu import FALSE_RESPONSES, LABEL, turns_of
@@ -56,10 +55,6 @@ def _read_tabs(source: Source) -> Found:
     Where every line opens with 0 or 1, that says whether the last turn is the true response.
     """
 
-    def from_start() -> Source:
-        file.seek(0)
-        return replace(source, stream=borrowed(file))
-
     def parse(line: str, number: int) -> list[Row]:
         # A spreadsheet pads short rows with tabs.
         cells = line.rstrip().split("\t") if line.strip() else []
@@ -68,9 +63,9 @@ def _read_tabs(source: Source) -> Found:
             source.drop(FALSE_RESPONSES, number)
         return turns_of(cells)
 
-    with seekable(source.stream) as file:
-        has_labels = _has_labels(from_start())
-        yield from _read_lines(from_start(), parse)
+    with source.twice() as (first, restart):
+        has_labels = _has_labels(replace(first, report=source.report))
+        yield from _read_lines(restart(), parse)
 
 
 def _has_labels(source: Source) -> bool:

@@ -4,19 +4,17 @@
     **Ann:** hello              Ann Lee  1:05, with the text on the next line
 
 A line without a name goes on with the message before it. The file is one dialogue, unless blank
-lines divide it into blocks of which most have two speakers.
+lines divide it into blocks of which most have two speakers. A rule, such as `---`, also divides.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
+from typing import TypeAlias
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.messages import Row
-from coarsen.core.report import Report
-from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.format import Format, Found
 from coarsen.readers.formats.lines import corpus_of_file
@@ -43,10 +41,11 @@ _NO_NAMES = re.compile(
     re.IGNORECASE,
 )
 _DIRECTION = re.compile(r"\s*(?:\[[^\[\]]*\]|\([^()]*\))\s*")
+_Label: TypeAlias = tuple[str, str]
 _RULE = re.compile(r"\s*[-=*_]{3,}\s*")
 
 
-def split_label(line: str) -> tuple[str, str] | None:
+def split_label(line: str) -> _Label | None:
     """Return the speaker's name with which a line opens, and the rest."""
     label = _LABEL.match(line) or _HEADING.match(line)
     if not label or _NO_NAMES.fullmatch(name := label["name"]):
@@ -56,70 +55,83 @@ def split_label(line: str) -> tuple[str, str] | None:
     return None if is_phrase else (name, line[label.end() :].strip())
 
 
+def _split_labels(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, _Label | None]]:
+    """Add each line's label. What follows a name on a line of its own is text."""
+    label = None
+    for number, line in lines:
+        label = None if label and not label[1] else split_label(line)
+        yield number, line, label
+
+
+def _find_speakers(counts: Counter[str]) -> set[str]:
+    """Return the labels that name somebody. In a paragraph, `Python: a language` does not."""
+    usual = [name for name, _ in counts.most_common(2)]
+    if all(name.casefold() in ROLE_NAMES for name in usual):
+        return {name for name in counts if name.casefold() in ROLE_NAMES}
+    has_nicks = any(name[0].islower() for name in usual)
+    return {name for name in counts if has_nicks or counts[name] > 1 or not name[0].islower()}
+
+
 def _recognizes(head: Head) -> bool:
     """Names must come again, since a line of chat may also open with whom it is for."""
     if not head.is_named_as_text or corpus_of_file(head.lines):
         return False
-    labels = [split_label(line[:300]) for line in head.lines]
-    names = Counter(label[0] for label in labels if label)
-    count, is_usual = names.total(), all(name.casefold() in ROLE_NAMES for name in names)
-    if len(names) < 2 or not any(labels[:6]):
+    labels = [label and label[0] for *_, label in _split_labels(enumerate(head.lines))]
+    names = _find_speakers(Counter(filter(None, labels)))
+    count = sum(label in names for label in labels)
+    if len(names) < 2 or names.isdisjoint(labels[:6]):
         return False
-    if count == len(labels) and all(name[0].isupper() for name in names):
-        return len(names) <= max(4, 0.7 * count)
-    if count < 0.8 * len(labels) and not (is_usual or all(name[0].isupper() for name in names)):
-        return False
-    return (is_usual and bool(labels[0])) or (len(names) <= 0.7 * count and 4 * count > len(labels))
+    if labels[0] in names and all(name.casefold() in ROLE_NAMES for name in names):
+        return True
+    do_recur = len(names) <= 0.7 * count
+    if any(name[0].islower() for name in names):
+        return do_recur and count >= 0.8 * len(labels)
+    return (do_recur and 4 * count > len(labels)) or count == len(labels) <= 4
 
 
 def _read(source: Source) -> Found:
-    def read_lines(source: Source) -> Iterator[tuple[int, str]]:
-        file.seek(0)
-        source = replace(source, stream=borrowed(file))
-        return source.parsed(source.lines(), lambda line: source.checked(line).rstrip())
+    def read_lines(source: Source) -> Iterator[tuple[int, str, _Label | None]]:
+        return _split_labels(source.parsed(source.lines(), lambda x: source.checked(x).rstrip()))
 
-    with seekable(source.stream) as file:
-        quiet = replace(source, options=replace(source.options, skip_bad=True), report=Report())
-        has_blocks, has_roles = _find_layout(read_lines(quiet))
-        rows = _read_messages(
-            source, read_lines(source), has_blocks=has_blocks, has_roles=has_roles
-        )
+    with source.twice() as (first, restart):
+        speakers, has_blocks = _find_layout(read_lines(first))
+        rows = _read_messages(source, read_lines(restart()), speakers, has_blocks=has_blocks)
         for start, dialogue in groupby(rows, lambda row: row["record"]):
             yield from within_limit(source, start, dialogue)
 
 
-def _find_layout(lines: Iterable[tuple[int, str]]) -> tuple[bool, bool]:
-    """Return whether blank lines stand between dialogues, and whether the names are roles."""
+def _find_layout(lines: Iterable[tuple[int, str, _Label | None]]) -> tuple[set[str], bool]:
+    """Return the speakers, and whether blank lines stand between dialogues."""
     blocks = dialogues = 0
     counts: Counter[str] = Counter()
     for _, block in groupby(lines, lambda line: bool(line[1])):
-        names = [label[0].casefold() for _, line in block if (label := split_label(line))]
-        blocks, dialogues = blocks + bool(names), dialogues + (len(set(names)) > 1)
+        names = Counter(label[0] for *_, label in block if label)
+        blocks, dialogues = blocks + bool(names), dialogues + (len(names) > 1)
         counts.update(names)
-    return 2 * dialogues > blocks, all(name in ROLE_NAMES for name, _ in counts.most_common(2))
+    return _find_speakers(counts), 2 * dialogues > blocks
 
 
 def _read_messages(
-    source: Source, lines: Iterable[tuple[int, str]], *, has_blocks: bool, has_roles: bool
+    source: Source,
+    lines: Iterable[tuple[int, str, _Label | None]],
+    speakers: set[str],
+    *,
+    has_blocks: bool,
 ) -> Iterator[Row]:
     """Yield the messages, each with its dialogue's first line as its `record`."""
+    has_roles = all(name.casefold() in ROLE_NAMES for name in speakers)
     row: Row = {}
     parts: list[str] = []
     start, size, gap = 0, 0, ""
-    for number, line in lines:
+    for number, line, label in lines:
         if not line or _RULE.fullmatch(line):
             gap = line or gap or "\n"
             continue
-        label = split_label(line)
-        # Within a paragraph of an assistant's answer, `Python: a language` names nobody.
-        if label and has_roles and row and label[0].casefold() not in ROLE_NAMES:
-            label = None
-        if label:
+        if label and label[0] in speakers:
             yield from [row | {"text": "\n".join(parts).strip()}] if row else ()
             start = number if not start or gap.strip() or (gap and has_blocks) else start
-            name, role = label[0], ROLE_NAMES.get(label[0].casefold()) if has_roles else None
-            row = {"record": start, "own_record": number, "sender": name.casefold()}
-            row |= {"role": role} if role else {"author": name}
+            row = {"record": start, "own_record": number, "sender": label[0].casefold()}
+            row |= {"role": ROLE_NAMES[row["sender"]]} if has_roles else {"author": label[0]}
             parts, size = [label[1]], len(line)
         elif not row:
             source.drop(TITLES, number)

@@ -9,12 +9,10 @@ its dates together tell the day from the month.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.terminal import quoted
-from coarsen.files.streams import borrowed, seekable
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.format import Companions, Format, Found, Joining
 from coarsen.readers.formats import services
@@ -85,10 +83,6 @@ def _recognizes(head: Head) -> bool:
 
 
 def _read(source: Source) -> Found:
-    def from_start() -> Source:
-        file.seek(0)
-        return replace(source, stream=borrowed(file))
-
     def parse(record: Object) -> Parsed:
         if not (stamp := record["stamp"]):
             raise BadRecord(f"{quoted(record['lines'][0].strip())} does not open with a date")
@@ -96,10 +90,10 @@ def _read(source: Source) -> Found:
         parsed = _parse(body, is_ios=stamp.re is not _ANDROID)
         return parsed if isinstance(parsed, str) else parsed | calendar.place(stamp)
 
-    with seekable(source.stream) as file:
-        stamps = (record["stamp"] for _, record in _split_messages(from_start()))
+    with source.twice() as (first, restart):
+        stamps = (record["stamp"] for _, record in _split_messages(first))
         calendar = Calendar(source, (stamp["date"] for stamp in stamps if stamp))
-        rows = parse_messages(source, _split_messages(from_start()), parse)
+        rows = parse_messages(source, _split_messages(restart()), parse)
         channel = _name_chat(source.label)
         shared = {"channel": channel, "group": f"whatsapp {channel} {source.name}"}
         yield from join_chat(source, rows, services.SMALL_GROUP, shared)
