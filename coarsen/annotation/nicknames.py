@@ -194,6 +194,7 @@ class Nicknames:
 
     def _find(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Ints:
         keys = tokens.table.column(self._encode_keys)[tokens.ids]
+        owners: Ints
         given: list[Names]
         if dialogues is None:
             owners, given = np.arange(len(tokens)), [()] * len(tokens)

@@ -1,11 +1,13 @@
 """A user's own function, named as FILE.py:NAME or by an entry point, or given from Python."""
 
 import inspect
+import marshal
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -60,8 +62,6 @@ def find_plugin(spec: object, group: str) -> Plugin | None:
 
 
 def installed_names(group: str) -> list[str]:
-    from importlib.metadata import entry_points
-
     return sorted(entry_points(group=group).names)
 
 
@@ -99,8 +99,6 @@ class _FromEntryPoint:
     name: str
 
     def __call__(self) -> Callable[..., Any]:
-        from importlib.metadata import entry_points
-
         try:
             function: Callable[..., Any] = entry_points(group=self.group)[self.name].load()
         except Exception as error:
@@ -149,8 +147,6 @@ def _package_digest(module: str) -> str:
 
 def _function_digest(function: Callable[..., Any]) -> str:
     """Of the file that defines it or, in a notebook, of its own source or bytecode."""
-    import marshal
-
     defined = function if inspect.isroutine(function) else type(function)
     try:
         source = "".join(inspect.findsource(defined)[0]).encode()

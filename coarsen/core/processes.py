@@ -7,7 +7,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
@@ -79,8 +79,6 @@ def executor(workers: int) -> Iterator[Executor]:
     if workers == 1:
         yield _InProcess()
         return
-    from concurrent.futures import ProcessPoolExecutor
-
     # A forked child can deadlock on a lock held by a thread of Arrow, DuckDB or JAX.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow.parquet
 
 from coarsen.annotation.annotator import annotator_for
 from coarsen.annotation.schemes.coarse import COMMAND, NO_ACTIVITY, NO_COMMAND, TENSE_TOKENS
@@ -112,8 +113,6 @@ def _count_words(settings: Settings, batch: Batch) -> dict[str, int]:
 
 def _count_dataset(snapshot: Snapshot[Manifest], settings: Settings) -> Counter[str]:
     """From the Parquet files, since the vocabulary lacks the words past its cut-off."""
-    import pyarrow.parquet
-
     manifest, folder = snapshot.manifest, snapshot.label
     built = manifest.settings
     if built.corpus != settings.corpus:

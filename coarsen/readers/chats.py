@@ -158,7 +158,7 @@ def split_call(text: str) -> Parts:
 
 def split_parts(parts: list[Any]) -> Parts:
     """Sort a list of parts into text, reasoning and calls. Each has its `type` and its value."""
-    texts, thoughts, calls, others = [], [], [], []
+    texts, thoughts, calls, others = list[str](), list[str](), [], []
     for part in map(unpack, parts):
         part = part if isinstance(part, dict) else {"text": part}
         kind = part.get("type")

@@ -15,7 +15,7 @@ from coarsen.files.inputs import InputFile, expand, label_of, make_names_distinc
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.fields import MISSING, columns_of, find, getter, list_of_messages
 from coarsen.readers.format import Format, Joining
-from coarsen.readers.formats.registry import FORMATS, format_for
+from coarsen.readers.formats.registry import FORMATS
 from coarsen.readers.head import Head
 from coarsen.readers.iterables import paths_or_file
 from coarsen.readers.layout import named_fields
@@ -23,6 +23,7 @@ from coarsen.readers.records import read_objects
 from coarsen.readers.selection import splits_named_in
 from coarsen.readers.source import BadRecord, Container
 from coarsen.readers.survey import Survey
+from coarsen.readers.tables import format_for
 from coarsen.readers.tasks import Content
 
 _ITEMS_OF_A_FILE, _ITEMS_IN_ALL = 10_000, 100_000

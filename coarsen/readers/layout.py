@@ -122,8 +122,7 @@ class Layout:
             return Wanted(tuple(map(columns_of, parts)), columns_of(others))
         named = [getattr(self, part) for part in FIELDS if part in self.given - {"text"}]
         needed = [paths for paths in (self.id, self.parent, self.folder, self.dialogue) if paths]
-        parts = (self.speaker, self.role, self.time, self.author or ())
-        optional = [*kept, *(path for paths in parts for path in paths)]
+        optional = [*kept, *self.speaker, *self.role, *self.time, *(self.author or ())]
         optional += [*KEYS, "replies"] * self.is_chat
         groups = dict.fromkeys(map(columns_of, [*needed, *named, self.text]))
         return Wanted(tuple(groups), columns_of(optional))

@@ -199,7 +199,7 @@ class Source:
     @contextmanager
     def rejecting_in_order(self) -> Iterator[None]:
         """Report the block's bad records by their numbers, whichever step found them first."""
-        self._held = held = []
+        self._held = held = list[tuple[int, str]]()
         yield
         self._held = None
         for number, message in sorted(held):

@@ -5,7 +5,7 @@ A record is either a dialogue with a list of messages, or one message that is jo
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -33,6 +33,7 @@ from coarsen.readers.fields import (
     list_of_messages,
 )
 from coarsen.readers.format import ANY, Format, Found, Joining
+from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
 from coarsen.readers.layout import EXCHANGE, LABELS, SIDES, TOOLS, Layout, named_fields
 from coarsen.readers.message_fields import MessageReader
@@ -79,8 +80,10 @@ def _recognizes(layout: Layout, signs: Wanted, head: Head) -> bool:
     return not (layout.messages and text and head.has(needing(text)))
 
 
-def steer(format: Format, options: Settings) -> Format:
-    """The format as --field and --disentangle change it."""
+@lru_cache(maxsize=64)
+def format_for(name: str, options: Settings) -> Format:
+    """Return a format as --field, --role and --disentangle change it."""
+    format = format_named(name)
     if format.layout is None:
         return format
     layout = format.layout.steered(options)

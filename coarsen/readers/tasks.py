@@ -27,9 +27,8 @@ from coarsen.readers.containers.csv_files import cut_between_rows
 from coarsen.readers.containers.json_files import cut_document
 from coarsen.readers.dialogues import as_dialogues
 from coarsen.readers.format import Found, Joining
-from coarsen.readers.formats.registry import format_for
 from coarsen.readers.source import Container, Source, Span
-from coarsen.readers.tables import settle_date_order
+from coarsen.readers.tables import format_for, settle_date_order
 
 # In these, a newline, a quote or a bracket is one byte that is part of no other character.
 _PLAIN_ENCODINGS = ("ascii", "cp125", "iso8859", "koi8")

@@ -2,18 +2,18 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date, time
 from itertools import islice
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
-import openpyxl
 import pyarrow as pa
-from openpyxl.utils.escape import unescape
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
@@ -25,6 +25,8 @@ from coarsen.readers.source import BadRecord, Source
 MAX_SHARED_TEXT = 500_000_000
 """Bytes of the table of texts that the cells point into, which is read into memory whole."""
 _EXACT_DIGITS = 15
+_ESCAPED = re.compile("_x(00[01][0-9A-F])_")
+"""How a control character, such as a carriage return, is stored."""
 _Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -74,9 +76,10 @@ def _find_header(source: Source, number: int, cells: list[str], wanted: Wanted) 
 @contextmanager
 def _open_sheets(source: Source) -> Iterator[Iterator[tuple[str, _Rows]]]:
     """Give each sheet's title, and its rows that are not empty."""
+    import openpyxl  # It takes longer to import than most files take to read.
 
-    def read_rows(sheet: openpyxl.worksheet.worksheet.Worksheet) -> _Rows:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state them wrongly.
+    def read_rows(sheet: Any) -> _Rows:
+        sheet.reset_dimensions()  # Some programs state them wrongly.
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
             cells = list(map(_spell, values))
             source.characters += sum(map(len, cells))
@@ -116,4 +119,5 @@ def _spell(value: object) -> str:
     # A spreadsheet keeps fifteen digits, and the reader of ids knows this spelling for rounded.
     if isinstance(value, int | float) and abs(value) >= 10**_EXACT_DIGITS:
         return f"{value:.14e}"
-    return unescape(value) if isinstance(value, str) else "" if value is None else str(value)
+    text = "" if value is None else str(value)
+    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)

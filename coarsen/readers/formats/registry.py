@@ -4,12 +4,12 @@ A new format is a module with a `Format`, or an entry in `layouts.py`, and one l
 the first of these formats that recognizes it.
 """
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from coarsen.core.settings import Settings
-from coarsen.readers.format import Format
-from coarsen.readers.tables import steer
+if TYPE_CHECKING:  # `--help` lists the names, and must not wait for Arrow.
+    from coarsen.readers.format import Format
 
 FORMATS = {
     "lines": "lines:FORMAT",
@@ -51,17 +51,11 @@ FORMATS = {
 
 
 @cache
-def format_named(name: str) -> Format:
+def format_named(name: str) -> "Format":
     module, _, attribute = FORMATS[name].partition(":")
     format: Format = getattr(import_module(f"{__package__}.{module}"), attribute)
     return format
 
 
-def all_formats() -> list[Format]:
+def all_formats() -> list["Format"]:
     return list(map(format_named, FORMATS))
-
-
-@lru_cache(maxsize=64)
-def format_for(name: str, options: Settings) -> Format:
-    """Return the format as these settings steer it."""
-    return steer(format_named(name), options)
