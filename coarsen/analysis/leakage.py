@@ -83,7 +83,3 @@ def _make_keys(rows: pa.RecordBatch, messages: Messages) -> Keys:
     spellings, ids = strings(tokens.dictionary.to_pylist()), as_numpy(tokens.indices)
     words = Words(spellings, ids, offsets_of(lengths_of(rows["tokens"])), messages.offsets)
     return keys_of("near", words, messages)
-
-
-def count_near_copies(snapshot: Snapshot[Manifest]) -> dict[str, int]:
-    return count_leaks(snapshot).near_copies

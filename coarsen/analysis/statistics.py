@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from msgspec import Struct
 
 from coarsen.analysis.connection import open_views
-from coarsen.analysis.leakage import count_near_copies
+from coarsen.analysis.leakage import count_leaks
 from coarsen.analysis.rankings import Frequency, define_messages, list_rankings, rank, rank_apart
 from coarsen.analysis.requests import (
     Answers,
@@ -117,6 +117,8 @@ class Stats(Struct, frozen=True):
     """The periods of each topic's `course`, with the requests of all topics in each."""
     answers: Answers
     groups: Grouping | None
+    shared_prompts: dict[str, int]
+    """For validation and test, the dialogues whose prompt is in an earlier split too."""
 
 
 def stats(folder: StrPath, *, top: int = 10, by: str | None = None) -> Stats | PackedStats:
@@ -156,6 +158,7 @@ def measure(
         n: rank_apart(connection, t, "role", "messages", top) for n, t in rankings.items() if sides
     }
     topics, topic_periods = measure_topics(connection) if has_topics(manifest) else ([], None)
+    leaks = count_leaks(snapshot)
     return Stats(
         corpus=manifest.corpus.name,
         fingerprint=manifest.fingerprint,
@@ -170,8 +173,9 @@ def measure(
         distinct_utterances=messages,
         authors=rank(connection, "[author]", top),
         timeline=measure_timeline(connection, "(SELECT start AS time FROM openings)"),
-        exact_copies=manifest.duplicates,
-        near_copies=count_near_copies(snapshot),
+        exact_copies=leaks.copies,
+        near_copies=leaks.near_copies,
+        shared_prompts=leaks.prompts,
         account=manifest.account,
         left_out=manifest.left_out,
         masked=manifest.masked,

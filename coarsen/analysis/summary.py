@@ -185,10 +185,11 @@ def _copies(stats: Stats) -> Table:
     for split, near in stats.near_copies.items():
         size = stats.splits[split].dialogues
         share = figure(near / size if size else None, ".1%")
-        rows.append([split, figure(stats.exact_copies.get(split, 0)), figure(near), share])
+        exact, prompts = stats.exact_copies[split], stats.shared_prompts[split]
+        rows.append([split, figure(exact), figure(near), share, figure(prompts)])
     return Table(
         "Copies of a dialogue in an earlier split",
-        ["split", "exact", "exact or near", "share"],
+        ["split", "exact", "exact or near", "share", "same prompt"],
         rows,
     )
 
