@@ -56,6 +56,8 @@ _SHORT_ANSWER = 20
 """In words. With a shorter answer, such as a label, any changed word may make a new example."""
 _WORDS_FOR_A_PAIR = 10
 """An answer may lose one pair for so many words. A changed word loses two, and adds two."""
+_WORDS_FOR_A_TYPO = 40
+"""In the questions, which may have one changed word each at most."""
 _PAIRS_OF_A_WORD = 4
 _PAIRS_THAT_HIDE = 32
 _RUN_RATIO = 8
@@ -298,6 +300,8 @@ def _is_edited(new: Records, old: Records, allowed: Ints) -> Bools:
     """Compare dialogues with equally many messages, which may lose `allowed` pairs of words."""
     steps = _subtract(new["pairs"], old["pairs"])
     asked = np.abs(_subtract(new["asked"], old["asked"])).sum(axis=1)
+    asked_words = new["words"] - np.minimum(new["answer_words"], new["words"])
+    typos = np.minimum((new["messages"] + 1) // 2, 1 + asked_words // _WORDS_FOR_A_TYPO)
     # Where the question differs in a word and the answer follows it, that word was no typo.
     is_new_exchange = (
         (new["messages"] == 2) & (asked > 0) & (np.abs(steps).sum(axis=1) > _PAIRS_OF_A_WORD)
@@ -305,7 +309,7 @@ def _is_edited(new: Records, old: Records, allowed: Ints) -> Bools:
     is_edited: Bools = (
         # Pairs that meet in a counter may cancel, but the sum of squares is right on average.
         ((steps**2).sum(axis=1) <= 2 * allowed)
-        & (asked <= _PAIRS_OF_A_WORD * ((new["messages"] + 1) // 2))
+        & (asked <= _PAIRS_OF_A_WORD * typos)
         & (new["details"] == old["details"])
         & ~is_new_exchange
     )
