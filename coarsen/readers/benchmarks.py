@@ -36,7 +36,7 @@ from coarsen.files.streams import READ_ERRORS, decompressed, peeked, unreadable
 from coarsen.readers.containers.csv_files import Wanted, readings
 from coarsen.readers.head import Head
 from coarsen.readers.records import read_objects
-from coarsen.readers.selection import data_files, has_data_name
+from coarsen.readers.selection import JSON_SUFFIXES, data_files, has_data_name
 from coarsen.readers.source import MAX_RECORD, Container
 
 _TRAVELS_WITH_TASKS = 2_000_000
@@ -130,9 +130,11 @@ def find_texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
         else:
             yield from find_texts(decoded, key)
     elif isinstance(value, dict):
-        role = value.get("role") or value.get("from")
+        # The parts of a message take its role.
+        role = value.get("role") or value.get("from") or (key if "type" in value else None)
         for name, each in value.items():
-            yield from find_texts(each, role if isinstance(role, str) else str(name))
+            is_said = isinstance(role, str) and name in ("content", "value", "text")
+            yield from find_texts(each, str(role if is_said else name))
     elif isinstance(value, list | tuple):
         for each in value:
             yield from find_texts(each, key)
@@ -170,8 +172,16 @@ def _read_records(head: Head) -> Iterator[tuple[int, Any]]:
                 if head.lines and head.file.suffix in (".csv", ".tsv"):
                     yield from _read_rows(text, head)
                 else:
-                    lines = ((at, _decode(line)) for at, line in enumerate(text, 1) if line.strip())
-                    yield from _open_lone_record(lines)
+                    yield from _open_lone_record(_read_lines(text, head.file))
+
+
+def _read_lines(text: Iterable[str], file: InputFile) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text, 1):
+        record = _decode(line.removeprefix("\ufeff"))
+        if file.suffix in JSON_SUFFIXES and line.lstrip()[:1] == "{" and isinstance(record, str):
+            raise CoarsenError(f"--exclude {file.label}, line {number}: not JSON. Mend it.")
+        if line.strip():
+            yield number, record
 
 
 def _read_document(stream: BinaryIO) -> Iterator[Any]:

@@ -132,7 +132,10 @@ def with_typo(text):
 DISTINCT = {
     "questions": [chat(f"{PASSAGE} {q}", "yes") for q in ("is it red", "is it blue")],
     "questions first": [chat(f"{q} {PASSAGE}", ANSWER) for q in ("who is she", "where was he")],
-    "later questions": [chat("hi", OTHER) + chat(q, ANSWER) for q in ("who are you", "say a name")],
+    "later questions": [
+        chat("hi", OTHER) + chat(q, ANSWER)
+        for q in ("who made you and why", "can you do long sums")
+    ],
     "answers": [chat(PASSAGE, answer) for answer in ("yes", "no")],
     "long answers": [chat(PASSAGE, answer) for answer in (ANSWER, OTHER)],
     "a longer answer": [chat(PASSAGE, answer) for answer in ("yes", f"yes {ANSWER}")],

@@ -23,12 +23,14 @@ def test_the_account_adds_up_and_the_bytes_do_not_depend_on_workers_or_tasks(
         line_of("a", "long " * 500),
         line_of(GERMAN, "ja"),
         line_of("buy", "spam"),
+        line_of("Who wrote Hamlet?", "no idea"),
         line_of("I am kim@example.org __eou__ !ask", "ok"),
     ]
     path = write([*lines, *faults, *(f"{line.lower()} thanks __eou__" for line in lines[:9])])
     code = write(["def clean(dialogue):", "    return 'spam' not in dialogue.texts"], "own.py")
     options = {"mask": "all", "drop": "bots", "min_turns": 2, "max_turns": 25, "max_tokens": 400}
     options |= {"language": "en", "filter": f"{code}:clean", "dedup": "near", "skip_bad": True}
+    options["exclude"] = write(["who wrote hamlet"], "test.txt")
     folder = build(path, split="60/20/20", **options)
 
     reasons = Counter(reason for _, _, reason, _ in dropped_of(folder))

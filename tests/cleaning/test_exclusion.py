@@ -2,6 +2,7 @@ import csv
 import gzip
 import hashlib
 import json
+import pickle
 import zipfile
 
 import pyarrow as pa
@@ -51,6 +52,14 @@ def test_an_item_is_found_whole_or_by_a_long_run(benchmark):
         "": None,
     }
     assert items_in(benchmark, *found) == list(found.values())
+
+
+def test_the_question_of_a_chat_is_its_first_user_message(write):
+    said = ["name three rivers", "the Nile, the Po and the Ob", "thanks a lot"]
+    parts = [[{"type": "text", "text": text}] for text in said]
+    roles = ["user", "assistant", "user"]
+    chat = [{"role": role, "content": each} for role, each in zip(roles, parts, strict=True)]
+    assert items_in(write([json.dumps({"messages": chat})] * 2), *said) == ["1", None, None]
 
 
 def test_scripts_without_spaces(write):
@@ -122,6 +131,7 @@ def test_any_layout_gives_its_items(tmp_path, name):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (b'{"q": "a b c"}\n{"q": "d e f",}', "line 2: not JSON"),
         (b"", "would leave out nothing"),
         (b"yes\nno\n", "would leave out nothing"),
         (LONG.encode("cp1252"), "not UTF-8"),
@@ -173,6 +183,12 @@ def test_a_data_set_names_the_item_and_records_only_the_digest(build, write, ben
         build(inputs, output=folder, exclude=write([LONG], "edited.txt"))
     appended = coarsen.build(more, output=folder, append=True, exclude=benchmark, workers=1)
     assert appended.manifest.total().dialogues == 2
+
+
+def test_a_small_file_travels_to_workers_that_cannot_see_it(benchmark):
+    sent = pickle.dumps(find_benchmarks([benchmark]))
+    benchmark.unlink()
+    assert Index(pickle.loads(sent)).find([SHORT, "hi"]).tolist() == [1, -1]
 
 
 def test_a_large_file_that_changes_is_refused(benchmark, monkeypatch):
