@@ -114,7 +114,7 @@ class BotRemover:
 
 
 def _is_stored_answer(text: str) -> bool:
-    """Whether another speaker's message after a call is long or impersonal."""
+    """Return whether another speaker's message after a call is long or impersonal."""
     if (words := len(text.split())) >= _LONG_ANSWER:
         return True
     return (words >= _SHORTEST_ANSWER or "://" in text) and not _PERSONAL.search(text)
@@ -139,7 +139,7 @@ def keep_messages(messages: Messages, stays: Bools, corpus: Corpus) -> Messages:
 
 
 def _in_style_of(old: list[str], new: list[str]) -> list[str]:
-    """The line opens and closes as it did, and gains no kind of marker that it did not use."""
+    """Return markers with which the line opens and closes as it did, and of no new kind."""
     is_marked = any(marker in gap for gap in old for marker in SPEAKER_MARKERS)
     opening = _without_speakers(old[0])
     gaps = [f"{opening} {new[0]}".strip(), *new[1:-1], old[-1]]
