@@ -20,7 +20,7 @@ from hashlib import file_digest, sha256
 from io import BufferedReader, BytesIO
 from itertools import takewhile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, cast
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -133,7 +133,8 @@ def _find_version(details: Details) -> str | None:
     return next((str(details[key]) for key in keys if details.get(key)), None)
 
 
-class _Small(NamedTuple):
+@dataclass(frozen=True)
+class _Small:
     """Opens a small file in a bucket, which one download serves for its look, hash and reading."""
 
     url: str

@@ -103,7 +103,7 @@ def find_status(error: BaseException) -> int | None:
 def describe(url: str) -> Details:
     """Return the details of what is at a URL now, which are empty if there is nothing."""
     with suppress(FileNotFoundError), reaching(url) as (system, path):
-        if scheme_of(url) == "hf" and system.resolve_path(path).path:
+        if scheme_of(url) == "hf" and getattr(system.resolve_path(path), "path_in_repo", True):
             # Else the answer is an old one, or lacks the version, or costs a whole listing.
             return dict(system.info(path, refresh=True, expand_info=True))
         details = dict(system.info(path))

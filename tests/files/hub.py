@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
         if (content := self.server.files.get(path)) is None:
             return self.send({}, 404, "EntryNotFound")
         if span := re.findall(r"\d+", self.headers["Range"] or ""):
-            content = content[int(span[0]) : int(span[1]) + 1]
+            content = content[int(span[0]) : int(span[1]) + 1 if span[1:] else None]
         self.server.sent += len(content)
         return self.send(content, 206 if span else 200)
 

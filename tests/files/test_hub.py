@@ -2,6 +2,7 @@
 
 import random
 
+import fsspec
 import pytest
 
 import coarsen
@@ -28,6 +29,8 @@ def hub(monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        # Older releases would keep the endpoint of the test before.
+        fsspec.get_filesystem_class("hf").clear_instance_cache()
         yield server
 
 
