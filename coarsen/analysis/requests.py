@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from coarsen.analysis.rankings import Frequency, list_rankings, rank_apart
 from coarsen.analysis.views import describe_request, quote, select_dialogues
+from coarsen.annotation.topics import NO_TOPIC
 from coarsen.annotation.topics.vectors import Embedder
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import quoted, shown
@@ -177,9 +178,11 @@ def measure_topics(connection: DuckDBPyConnection) -> tuple[list[Topic], Timelin
 def _count_topics(
     connection: DuckDBPyConnection, requests: str
 ) -> dict[Any, list[tuple[str, int, float]]]:
+    """Count the topics of `requests` apart for each `value`: the largest first, `no_topic` last."""
     found = connection.sql(f"""
         SELECT value, topic, count(*) AS n, n / sum(n) OVER (PARTITION BY value)
-        FROM {requests} WHERE topic IS NOT NULL GROUP BY value, topic ORDER BY n DESC, topic
+        FROM {requests} WHERE topic IS NOT NULL GROUP BY value, topic
+        ORDER BY topic = '{NO_TOPIC}', n DESC, topic
     """)
     shares = defaultdict(list)
     for value, topic, count, share in found.fetchall():
@@ -273,7 +276,7 @@ def measure_groups(
             value,
             utterances,
             answers[value],
-            [Share(*row) for row in topics[value][:top]],
+            [Share(*row) for n, row in enumerate(topics[value]) if n < top or row[0] == NO_TOPIC],
             {s: ranked[value, s] for s in ("user", "assistant", "all") if (value, s) in ranked},
         )
         for value, utterances, _ in connection.sql("FROM largest").fetchall()

@@ -34,8 +34,10 @@ def spell_duration(seconds: float | None) -> str:
     """Return a wait as people say it, such as `45 s`, `12 min` or `3.5 h`."""
     if seconds is None:
         return "-"
+    if not seconds:
+        return "<1 min"  # Many logs give only the minute.
     if seconds < 3600:
-        return f"{seconds:.0f} s" if 0 < seconds < 60 else f"{seconds / 60:.0f} min"
+        return f"{seconds:.0f} s" if seconds < 60 else f"{seconds / 60:.0f} min"
     amount, unit = (seconds / 3600, "h") if seconds < 48 * 3600 else (seconds / 86400, "days")
     return f"{round(amount, 1):,g} {unit}"
 

@@ -134,7 +134,7 @@ def test_a_rise_needs_more_than_chance_would_give():
 def test_durations():
     seconds = [None, 0, 45, 600, 5400, 7200, 3 * 86400]
     assert list(map(spell_duration, seconds)) == [
-        *("-", "0 min", "45 s", "10 min", "1.5 h", "2 h", "3 days")
+        *("-", "<1 min", "45 s", "10 min", "1.5 h", "2 h", "3 days")
     ]
 
 

@@ -11,18 +11,22 @@ A similarity is therefore the same on every machine, and whatever else is in the
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, lru_cache, partial
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coarsen.annotation.tokenizers import Tokenizer
-from coarsen.core.corpora import CHAT
+from coarsen.annotation.tokenizers.tokenizer import (
+    MOST_CACHED_CHARACTERS,
+    MOST_CACHED_STRINGS,
+    ChunkTable,
+)
 from coarsen.core.paths import RESOURCES
-from coarsen.core.ragged import Ints, offsets_of
+from coarsen.core.ragged import Ints, offsets_of, ranges
 
 Directions: TypeAlias = NDArray[np.float32]
 """Rows of whole numbers, each of about the length `UNIT`, or all zero."""
@@ -32,10 +36,8 @@ UNIT = 2048
 ALIKE = UNIT * UNIT
 """The product of a direction with itself, which stands for a cosine of 1."""
 
-_NO_WORDS = re.compile(
-    r"(?:https?:|www\.)\S*|^\S*@\S*|<\w+>|&(?:amp|lt|gt|quot);|\^\w+|\*\*unknown\*\*|__eo[ut]__"
-)
-_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?|[$£€%]")
+_NO_WORDS = re.compile(r"(?:https?:|www\.)\S*|<\w+>|&(?:amp|lt|gt|quot);|\^\w+|\*\*unknown\*\*")
+_WORD_OR_LINE_END = re.compile(r"[a-z0-9]+(?:'[a-z]+)?|[$£€%\n]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST_CHUNK, _LONGEST_WORD = 200, 24
 _FEWEST_WORDS = 5
@@ -46,12 +48,14 @@ _MESSAGES_AT_ONCE = 256  # Their sums stay in the processor's cache.
 
 def split_words(text: str) -> list[str]:
     """Return the words that count, in lower case and without accents."""
-    words = []
-    for chunk in text.lower().split():
-        chunk = chunk[:_LONGEST_CHUNK]
-        if not chunk.isascii():
-            chunk = _ACCENTS.sub("", unicodedata.normalize("NFD", chunk)).replace("’", "'")
-        words += _WORD.findall(_NO_WORDS.sub(" ", chunk))
+    return [word for word in _split_chunks(text.split()) if word != "\n"]
+
+
+def _split_chunks(chunks: list[str]) -> list[str]:
+    """Return the words of many runs between spaces, with a line end after those of each."""
+    text = "".join(["\n" if "@" in each else each[:_LONGEST_CHUNK] + "\n" for each in chunks])
+    text = _ACCENTS.sub("", unicodedata.normalize("NFD", text.lower())).replace("’", "'")
+    words = _WORD_OR_LINE_END.findall(_NO_WORDS.sub(" ", text))
     return [word for word in words if len(word) <= _LONGEST_WORD and not word.isdigit()]
 
 
@@ -83,13 +87,14 @@ def builtin_vectors() -> WordVectors:
 
 def spell(word: str, rows: dict[str, int]) -> list[int]:
     """Return the rows of a word's pieces, taking the longest that fits each time."""
-    pieces, start = [], 0
-    while start < len(word):
-        opening = "##" if start else ""
-        ends = (end for end in range(len(word), start, -1) if opening + word[start:end] in rows)
-        if end := next(ends, 0):
-            pieces.append(rows[opening + word[start:end]])
-        start = end or start + 1
+    pieces, opening = [], ""
+    while word:
+        end = len(word)
+        while end and opening + word[:end] not in rows:
+            end -= 1
+        if end:
+            pieces.append(rows[opening + word[:end]])
+        word, opening = word[end or 1 :], "##"
     return pieces
 
 
@@ -98,16 +103,17 @@ class Embedder:
 
     def __init__(self, vectors: WordVectors | None = None) -> None:
         self.vectors = vectors or builtin_vectors()
-
-    @cached_property
-    def _split_chunks(self) -> Tokenizer:
-        return Tokenizer("none", CHAT)
+        self._spell = lru_cache(1 << 17)(partial(spell, rows={**self.vectors.rows, "\n": 0}))
+        self._chunks, self._characters = ChunkTable(), 0
 
     def embed(self, texts: Sequence[str]) -> Directions:
-        chunks = self._split_chunks(texts)
-        padded = chunks.table.column(self._spell_chunks)[chunks.ids]
-        offsets = offsets_of(np.count_nonzero(padded, axis=1))[chunks.offsets]
-        return self._add_up(padded[padded > 0], offsets)
+        if len(self._chunks) > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
+            self._chunks, self._characters = ChunkTable(), 0
+        ids, first_chunks = self._chunks.encode_texts(texts)
+        spelt = self._chunks.column(self._spell_chunks)
+        counts = spelt[ids, -1]
+        pieces = spelt.ravel()[ranges(ids * spelt.shape[1], counts)]
+        return self._add_up(pieces, offsets_of(counts)[first_chunks])
 
     def choose_typical(self, texts: Sequence[str], count: int) -> list[str]:
         """Return texts near the middle of all, and unlike each other. Short ones come last."""
@@ -136,8 +142,13 @@ class Embedder:
         return directions
 
     def _spell_chunks(self, chunks: list[str]) -> Ints:
-        rows, spelt = self.vectors.rows, np.zeros((len(chunks), _PIECES_A_CHUNK), np.uint16)
-        for padded, chunk in zip(spelt, chunks, strict=True):
-            pieces = [piece for word in split_words(chunk) for piece in spell(word, rows)]
-            padded[: len(pieces)] = pieces[:_PIECES_A_CHUNK]
+        """Return a row for each chunk, with its first pieces and in the last place their number."""
+        self._characters += sum(map(len, chunks))
+        pieces = np.fromiter(
+            chain.from_iterable(map(self._spell, _split_chunks(chunks))), np.uint16
+        )
+        ends = np.flatnonzero(pieces == 0)
+        starts = np.concatenate(([0], ends[:-1] + 1))
+        spelt = pieces.take(starts[:, None] + np.arange(_PIECES_A_CHUNK + 1), mode="clip")
+        spelt[:, -1] = (ends - starts).clip(max=_PIECES_A_CHUNK)
         return spelt
