@@ -1,6 +1,7 @@
 """What dialogues were opened for, who answered them, and the same for each group."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def home(examples, tmp_path_factory):
     coarsen.build(examples / "support.csv", output=home / "plain", field=FIELDS, **options)
     coarsen.topics(home / "plain", home / "topics")
     lines = (home / "topics/topics.txt").read_text("utf-8").splitlines()
-    [crash] = [line.partition(":")[0] for line in lines if ": app crash" in line]
+    [crash] = [line.partition(":")[0] for line in lines if re.match(r"\d: .*crash", line)]
     (home / "topics/topics.txt").write_text(f"1: parcel\n{crash}: crash\n")
     options["topics"] = home / "topics"
     support = examples / "support.csv"
