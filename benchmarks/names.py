@@ -7,14 +7,23 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import click
 
+from coarsen.cleaning.masking import search
+from coarsen.cleaning.masking.masker import Findings, Masker
 from coarsen.cleaning.masking.people import Span, find_people
+from coarsen.core.settings import Settings
+from coarsen.joining.planning import read_dialogues
+from coarsen.readers.inputs import Inputs
 
 LABELS = Path(__file__).parent / "labels"
 HELD_OUT = 8
 """One in this many of the Broad Twitter Corpus's training tweets is kept for tuning."""
+
+Place = tuple[str, int, int, int]
+"""A log, a line, and the start and end in that line's message."""
 
 
 class Labelled(NamedTuple):
@@ -93,6 +102,34 @@ def measure(labelled: Sequence[Labelled], kinds: Sequence[str] = ("name",)) -> S
     return score(labelled, find_people([text for text, _ in labelled]), kinds)
 
 
+def find_added(logs: Path) -> dict[Place, str]:
+    """Return what `--mask all` hides in these logs only thanks to the finder, with its setting."""
+    settings, added = Settings(mask="all"), {}
+    masker = Masker(settings)
+    for messages in read_dialogues(Inputs(sorted(logs.iterdir()), settings)):
+        with patch.object(search, "find_people", lambda texts: [[] for _ in texts]):
+            without = Findings(masker, messages).found
+        found = Findings(masker, messages).found
+        columns = map(messages.values, ("text", "source", "own_record"))
+        for row, (text, source, line) in enumerate(zip(*columns, strict=True)):
+            for start, end, *_ in found.get(row, ()):
+                if not any(f.start < end and start < f.end for f in without.get(row, ())):
+                    place = Path(source).name.removesuffix(".txt.gz"), line, start, end
+                    added[place] = f"{text[:start][-50:]}«{text[start:end]}»{text[end:][:40]}"
+    return added
+
+
+def print_added(data: Path) -> None:
+    """Print how much of what the finder adds in the test logs is a person, by the labels."""
+    labels = {
+        (log, int(line), int(start), int(end)): is_right == "1"
+        for log, line, start, end, is_right in read_rows("names-logs.tsv")
+    }
+    added = find_added(data / "irc" / "test" / "logs")
+    judged = [labels[place] for place in added if place in labels]
+    print(f"Ubuntu test logs: {sum(judged)} right of {len(judged)} labelled, {len(added)} added")
+
+
 def print_speed(data: Path) -> None:
     """Print the processor time for a word, by the number of texts in a call."""
     logs = gzip.decompress((data / "ubuntu" / "channel.txt.gz").read_bytes()).decode()
@@ -128,6 +165,7 @@ def main(data: Path, report: bool, speed: bool) -> None:
         support = read_support(data)
         print(f"Support tweets: {measure(support)}")
         print(f"Support tweets, with initials: {measure(support, ('name', 'initials'))}")
+        print_added(data)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Find people's names in text, with a small network.
 
 A batch of texts is cut into words as one array of characters. Each distinct word gets a vector:
-the sum of those of its spelling, its ends and its shape. That vector alone says whether the word
-could be a name, and only then does the network read it with three words on each side. A run of
-likely words is a name if one of them is sure.
+the sum of those of its spelling, its ends and its shape. A gate adds up one number each from a word
+and its two neighbours. Only where that sum says that the word could be a name does the network read
+it, with three words on each side. A run of likely words is a name if one of them is sure.
+Only the marked sign-offs of support staff, such as `^JB`, go by rule.
 
 Every weight is a whole number and every sum stays below 2^24, so float32 products are exact in any
 order. The tables of characters are stored with the weights, since Python's own change with its
@@ -30,10 +31,11 @@ Floats = NDArray[np.float32]
 WEIGHTS = RESOURCES / "names.npz"
 REACH = 3
 """The network reads this many words on each side."""
+WINDOW = np.arange(-REACH, REACH + 1)
 BUCKET_BITS = 14
 STYLES = 6
 """Texts are told apart by the share of their words that have a capital."""
-WORD_STEP = 8
+WORD_STEP = 12
 """Spellings' vectors are stored coarsely, in steps of this size, so that the file stays small."""
 LARGEST_INPUT, LARGEST_ACTIVATION, HIDDEN_DIVISOR = 255, 511, 256
 
@@ -46,7 +48,20 @@ _WORDS_AT_ONCE = 1024  # Their windows stay in the processor's cache.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FACTORS = np.cumprod(np.full(_WIDTH, 0xD1342543DE82EF95, np.uint64))
 _URL_TAIL = re.compile(r"://[^ \t\r\n]+")
-_WITHIN_NAME = re.compile(r"[ \xa0]|[-'’]|(?<=\b[A-Z])\. ?")
+_WITHIN_NAME = re.compile(r"[ \xa0]|[-'’]|(?<=\b[A-Z])\. ?", re.ASCII)
+_SIGN_OFF = re.compile(
+    r"""
+    [\^*/-]
+    (?: (?<=[ \n.!?]\^) (?=[A-Z][A-Za-z]|[a-z]{2}(?![a-z]))  # ^Sam, ^JB or ^jb
+      | (?: (?<=[^\n][ ]\*) | (?<=[^\n][ ]/)(?![A-Z]{3})      # *TMB or /JB, but not /USB
+          | (?<=[.!?]-) | (?<=[.!?][ -]-) | (?<=[.!?][ ][ ]-)   # -JB after a sentence
+        ) (?:(?<=-)[ ])? (?=[A-Z]{2,3}(?![A-Za-z]))
+    )
+    (?P<signer> [A-Za-z]{2,19} )
+    (?= (?: [ ]{1,2} (?: https?://[!-~]{1,200} | \(?[0-9]/[0-9]\)? ) ){0,2} [ \r]{0,3} \n )
+    """,
+    re.VERBOSE,
+)
 
 
 def find_people(texts: Sequence[str]) -> list[list[Span]]:
@@ -78,20 +93,22 @@ class Words:
     lettered: Bools
     capitalized: Bools
 
+    def count_by_text(self, marked: Bools) -> Ints:
+        """Return how many words of each text are among these distinct ones."""
+        return np.bincount(self.rows[marked[self.ids]], minlength=len(self.text_starts))
+
     def measure_styles(self) -> Ints:
         """Return for each text how much of it has capitals, from 0 for none to `STYLES - 1`."""
-        count = len(self.text_starts)
-        words = np.bincount(self.rows[self.lettered[self.ids]], minlength=count)
-        capitals = np.bincount(self.rows[self.capitalized[self.ids]], minlength=count)
+        words, capitals = self.count_by_text(self.lettered), self.count_by_text(self.capitalized)
         styles: Ints = -(-(STYLES - 1) * capitals // np.maximum(words, 1))
         return styles
 
-    def gather_windows(self, chosen: Ints) -> Ints:
-        """Return the ids around each chosen word, with -1 beyond the ends of its text."""
+    def pad_texts(self) -> tuple[Ints, Ints]:
+        """Return the ids with enough -1 around each text for a window, and each word's place."""
         places = np.arange(len(self.ids)) + REACH * (self.rows + 1)
         padded = np.full(len(self.ids) + REACH * (len(self.text_starts) + 1), -1)
         padded[places] = self.ids
-        return padded.take(places[chosen, None] + np.arange(-REACH, REACH + 1))
+        return padded, places
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +216,13 @@ class Finder(Alphabet):
     hidden_weights: Floats
     style_biases: Floats
     output_weights: Floats
+    technical: Bools
+    """For each row of `word_vectors`, whether the word is a term of computing."""
+    costs: Floats
+    """Taken off the score for lower case, and for a text with such a term.
+
+    In real chat fewer of those are names than in the training text.
+    """
     thresholds: Floats
     """The scores above which a word could be a name, is likely to be one, and is sure to be."""
 
@@ -220,10 +244,14 @@ class Finder(Alphabet):
 
     def score_words(self, words: Words) -> Floats:
         """Return how much each word looks like part of a name, where it stands."""
-        vectors = self._embed(words)
-        possible = words.lettered & (vectors[:-1] @ self.gate_weights > self.thresholds[0])
-        chosen = np.flatnonzero(possible[words.ids])
-        windows, styles = words.gather_windows(chosen), words.measure_styles()[words.rows[chosen]]
+        known = look_up(self.word_keys, words)
+        vectors = self._embed(words, known)
+        padded, places = words.pad_texts()
+        before, own, after = self.gate_weights @ vectors.T
+        hints = before[padded[places - 1]] + own[words.ids] + after[padded[places + 1]]
+        chosen = np.flatnonzero((hints > self.thresholds[0]) & words.lettered[words.ids])
+        windows = padded[places[chosen, None] + WINDOW]
+        styles = words.measure_styles()[words.rows[chosen]]
         scores = np.full(len(words.ids), -np.inf, np.float32)
         for start in range(0, len(chosen), _WORDS_AT_ONCE):
             block = slice(start, start + _WORDS_AT_ONCE)
@@ -233,12 +261,18 @@ class Finder(Alphabet):
             hidden /= HIDDEN_DIVISOR
             np.floor(hidden.clip(0, LARGEST_ACTIVATION, out=hidden), out=hidden)
             scores[chosen[block]] = hidden @ self.output_weights
+        on_computing = words.count_by_text(self.technical[known]) > 0
+        doubts = ~words.capitalized[words.ids[chosen]], on_computing[words.rows[chosen]]
+        scores[chosen] -= self.costs @ np.array(doubts)
+        signers = [match.start("signer") for match in _SIGN_OFF.finditer(words.joined)]
+        signed = np.searchsorted(words.ends, signers, side="right")
+        scores[signed[words.lettered[words.ids[signed]]]] = np.inf
         return scores
 
-    def _embed(self, words: Words) -> Floats:
+    def _embed(self, words: Words, known: Ints) -> Floats:
         """Return a vector for each distinct word, and zeros for the edge of a text."""
         vectors = np.zeros((len(words.keys) + 1, self.bucket_vectors.shape[1]), np.int16)
-        spellings = self.word_vectors.take(look_up(self.word_keys, words), axis=0)
+        spellings = self.word_vectors.take(known, axis=0)
         vectors[:-1, : spellings.shape[1]] = spellings * np.int16(WORD_STEP)
         for buckets in words.buckets:
             vectors[:-1] += self.bucket_vectors.take(buckets, axis=0)
@@ -258,7 +292,7 @@ class Finder(Alphabet):
         offsets = words.text_starts.tolist()
         spans: list[list[Span]] = [[] for _ in offsets]
         for row, start, end, score in runs:
-            if score > sure:
+            if score > sure and end - start > 1:
                 spans[row].append((start - offsets[row], end - offsets[row]))
         return spans
 
