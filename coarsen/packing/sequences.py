@@ -13,6 +13,7 @@ import json
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -202,10 +203,11 @@ class Cutter:
         """Return a form of a reply of which the template shows more when it comes last."""
         best, fewest = None, len(missing)
         for form in self._encoder.template.list_forms(self._turns[number]):
-            chat, numbers = self._write(self._find_opening(number), number, form)
-            lacks = chat.missing.get(len(numbers) - 1, [])
-            if len(lacks) < fewest and max(lacks, default=TEXT) < FIRST_CALL:
-                best, fewest = form, len(lacks)
+            with suppress(Refusal):
+                chat, numbers = self._write(self._find_opening(number), number, form)
+                lacks = chat.missing.get(len(numbers) - 1, [])
+                if len(lacks) < fewest and max(lacks, default=TEXT) < FIRST_CALL:
+                    best, fewest = form, len(lacks)
             if not fewest:
                 break
         return best

@@ -34,8 +34,7 @@ Marker: TypeAlias = Callable[[int, int, str], str]
 """From a message's number, a piece's number and its text, to what the template gets for it."""
 
 _MARK = re.compile(r"COARSEN(\d+)PIECE(\d+)(OPENS|ENDS)")
-_HIDDEN_START, _HIDDEN_END = "COARSENTHINKS", "COARSENSTOPSTHINKING"
-_EMPTY_BLOCK = re.compile(rf"(?:(?:<think>\s*)?</think>\s*)?{_HIDDEN_START}")
+_OPEN_BLOCK = re.compile(r"(?:<think>\s*(?:</think>\s*)?|</think>\s*)\Z")
 
 
 class Turn(NamedTuple):
@@ -49,8 +48,8 @@ class Turn(NamedTuple):
     calls: Sequence[Any] = ()
     extras: Mapping[str, Any] = {}
     """Its other keys, such as `name`."""
-    is_verbatim: bool = False
-    """Whether `</think>` is hidden from the template, which would cut all that is before it."""
+    follows_prompt: bool = False
+    """Whether `thinking` goes right after the generation prompt, as the template would cut it."""
 
     @property
     def is_plain(self) -> bool:
@@ -151,7 +150,7 @@ class Template:
         if not (reasoning and self._knows_think):
             return [reply]
         block = f"<think>\n{reasoning}\n</think>\n\n"
-        return [reply, reply._replace(reasoning="", thinking=block, is_verbatim=True)]
+        return [reply, reply._replace(reasoning="", thinking=block, follows_prompt=True)]
 
     @cached_property
     def shows_tools(self) -> bool:
@@ -159,9 +158,18 @@ class Template:
 
     def write(self, turns: Sequence[Turn], tools: Tools = None, mark: Marker | None = None) -> str:
         """Write a chat. Where only the next turn's opening stops a reply, the last gets it too."""
-        text = self.render(turns, tools, mark)
-        is_reply = turns[-1].role == ASSISTANT
-        return text + self._missing_stops[bool(turns[-1].calls)] if is_reply else text
+        turns = [_mark_pieces(t, partial(mark, n)) for n, t in enumerate(turns)] if mark else turns
+        last = turns[-1]
+        if last.follows_prompt:
+            prompt = self.render(turns[:-1], tools, add_generation_prompt=True)
+            usual, alone = (
+                self.render([_QUESTION, each]) for each in (_ANSWER, last._replace(thinking=""))
+            )
+            rest = alone[_count_shared(usual.partition(_ANSWER.content)[0], alone) :]
+            text = _OPEN_BLOCK.sub("", prompt) + last.thinking + rest
+        else:
+            text = self.render(turns, tools)
+        return text + self._missing_stops[bool(last.calls)] if last.role == ASSISTANT else text
 
     def find_places(self, turns: Sequence[Turn], tools: Tools, text: str) -> list[Place]:
         """Find the messages' pieces in the written chat, in its order. It may lack some."""
@@ -194,30 +202,17 @@ class Template:
             text_start = next((place.start for place in run if place.piece == TEXT), None)
             yield Span(first.number, start, end, text_start)
 
-    def render(
-        self,
-        turns: Sequence[Turn],
-        tools: Tools = None,
-        mark: Marker | None = None,
-        **variables: bool,
-    ) -> str:
+    def render(self, turns: Sequence[Turn], tools: Tools = None, **variables: bool) -> str:
         """Write a chat as `apply_chat_template` does."""
         template = self._for_tools if tools else self._plain
+        messages = list(map(self._as_message, turns))
         try:
-            messages = [self._as_message(turn, number, mark) for number, turn in enumerate(turns)]
-            text = template.render(self._variables | variables, messages=messages, tools=tools)
+            return template.render(self._variables | variables, messages=messages, tools=tools)
         except Exception as error:
             raise Refusal(first_line(error)) from error
-        if turns[-1].is_verbatim:  # Its block takes the place of the template's empty one.
-            return _EMPTY_BLOCK.sub("", text).replace(_HIDDEN_END, "</think>")
-        return text
 
-    def _as_message(self, turn: Turn, number: int, mark: Marker | None) -> dict[str, Any]:
-        if mark:
-            turn = _mark_pieces(turn, partial(mark, number))
+    def _as_message(self, turn: Turn) -> dict[str, Any]:
         content = turn.thinking + turn.content
-        if turn.is_verbatim:
-            content = _HIDDEN_START + content.replace("</think>", _HIDDEN_END)
         message = {"role": turn.role, "content": content, **turn.extras}
         if turn.reasoning:
             message[self._reasoning_key] = turn.reasoning

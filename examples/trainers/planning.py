@@ -13,7 +13,7 @@ from transformers import AutoTokenizer
 import coarsen
 from examples.finetune import finetune
 from examples.trainers.lsi import Lsi
-from examples.trainers.questions import Messages, Question, draw_questions, read_chats, read_plans
+from examples.trainers.questions import Messages, Question, draw_questions, read_chats
 from examples.trainers.tfidf import TfIdf
 from examples.trainers.train import write_lines
 
@@ -136,7 +136,7 @@ def main(
         inputs, output=data, scheme=plan, split="80/10/10", workers=1, force=True, **CLEANING
     )
     click.echo(built.summary(), err=True)
-    coarsen.export(data, output / "chats", to="jsonl", end_on_reply=True, force=True)
+    coarsen.export(data, output / "chats", to="jsonl", plan=plan, end_on_reply=True, force=True)
 
     def pack(name: str, **options: Any) -> Path:
         packed = coarsen.pack(data, output / name, model=model, workers=1, force=True, **options)
@@ -144,10 +144,7 @@ def main(
         return output / name
 
     tokenizer = AutoTokenizer.from_pretrained(model)
-    true_plans = read_plans(coarsen.Packed(pack("uncut", plan=plan, context=1 << 16), "test"))
-    questions = draw_questions(
-        read_chats(output / "chats/test.jsonl"), true_plans, tokenizer, count
-    )
+    questions = draw_questions(read_chats(output / "chats/test.jsonl"), tokenizer, count)
     answers = {"reference": [question.reply for question in questions]}
 
     network = finetune(pack("plain", context=context), output / "plain-model", model=model, **how)

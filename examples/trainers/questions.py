@@ -2,11 +2,8 @@
 
 import json
 import random
-from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 import coarsen
 
@@ -22,31 +19,20 @@ class Question(NamedTuple):
 
 
 def read_chats(path: Path) -> list[Messages]:
+    """Read chats that were exported with plans, and give each reply's plan a key of its own."""
     with path.open(encoding="utf-8") as lines:
-        return [json.loads(line)["messages"] for line in lines]
+        chats = [json.loads(line)["messages"] for line in lines]
+    for message in (message for chat in chats for message in chat):
+        if message["role"] == "assistant":
+            message["plan"], message["content"] = coarsen.split_plan(message["content"])
+    return chats
 
 
-def read_plans(rows: coarsen.Packed) -> list[list[str]]:
-    """Each dialogue's plans as the rows spell them. No dialogue may have been cut."""
-    plans = {}
-    for row in rows:
-        ends = np.cumsum(row["lengths"])
-        for dialogue, length, end in zip(row["dialogue_ids"], row["lengths"], ends, strict=True):
-            runs = groupby(range(end - length, end), key=row["token_kinds"].__getitem__)
-            texts = (rows.decode(row["input_ids"][[*at]]) for kind, at in runs if kind == rows.PLAN)
-            plans[dialogue] = [coarsen.split_plan(text)[0] for text in texts]
-    return [plans[dialogue] for dialogue in sorted(plans)]
-
-
-def draw_questions(
-    chats: list[Messages], plans: list[list[str]], tokenizer: Any, count: int
-) -> list[Question]:
+def draw_questions(chats: list[Messages], tokenizer: Any, count: int) -> list[Question]:
     """Draw one reply from each of `count` dialogues, with up to three turns before it."""
     chance, questions = random.Random(0), []
-    for chat, own_plans in zip(chats, plans, strict=True):
+    for chat in chats:
         replies = [n for n, message in enumerate(chat) if message["role"] == "assistant"]
-        for number, plan in zip(replies, own_plans, strict=True):
-            chat[number]["plan"] = plan
         number = chance.choice(replies)
         reply = chat[number]
         for context in (chat[max(0, number - 3) : number], chat[number - 1 : number]):

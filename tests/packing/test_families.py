@@ -172,6 +172,14 @@ def test_the_steps_of_a_task_share_their_sequence():
     assert len(packing.ids) == 2
 
 
+@pytest.mark.parametrize("family", ["deepseek_r1_distill", "deepseekv3"])
+def test_deepseek_learns_the_reasoning_of_every_call(family):
+    steps = [user("Q"), call({}, reasoning="R1"), RESULT, call({}, reasoning="R2"), RESULT]
+    first, second = Packing(family, steps).learned()
+    assert first.startswith("R1\n</think>\n\n<\uff5ctool▁calls▁begin")
+    assert second == "<think>\n" + first.replace("R1", "R2")
+
+
 def test_reasoning_that_has_no_place_is_counted():
     packing = Packing("llama3_1", REASONED)
     assert packing.ids == [packing.expected(REASONED)]
