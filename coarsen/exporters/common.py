@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import BinaryIO, TypeAlias
 
-import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.core.messages import ASSISTANT, as_mask
+from coarsen.core.messages import ASSISTANT
 from coarsen.store.layout import PartPaths
 from coarsen.store.manifest import Manifest, Part
-from coarsen.store.rows import read_messages
+from coarsen.store.rows import read_rows
+from coarsen.store.schema import stored_names
 from coarsen.store.snapshot import Snapshot
 
 Create: TypeAlias = Callable[[str], BinaryIO]
@@ -24,13 +25,11 @@ def find_bad_dialogues(
 
     A form with no loss mask must leave them out.
     """
-    found, before = {}, 0
-    for messages in read_messages(snapshot, part):
-        is_bad = pc.and_(
-            pc.less_equal(messages["weight"], 0), pc.equal(messages["role"], ASSISTANT)
-        )
-        rows = np.flatnonzero(as_mask(is_bad))
-        places, ids = before + messages.owners[rows], messages.numbers("dialogue_id")[rows]
-        found |= dict(zip(places.tolist(), ids.tolist(), strict=True))
-        before += messages.dialogue_count
-    return found
+    manifest = snapshot.manifest
+    names = stored_names(manifest.streams, manifest.kept_columns, manifest.format_version)
+    if "weight" not in names:
+        return {}
+    batches = read_rows(snapshot, part, ["dialogue_id", "role", names["weight"]])
+    ids, roles, weights = (each.combine_chunks() for each in pa.Table.from_batches(batches).columns)
+    bad = ids.filter(pc.and_(pc.less_equal(weights, 0), pc.equal(roles, ASSISTANT))).unique()
+    return dict(zip(pc.index_in(bad, ids.unique()).to_pylist(), bad.to_pylist(), strict=True))

@@ -64,12 +64,14 @@ def _choose_messages(
         notes["that are a pair's rejected side, left out"] += 1
         return []
     replies = [number for number, message in enumerate(messages) if message.role == ASSISTANT]
-    good = [number for number in replies if not messages[number].is_bad]
+    good = [n for n in replies if not (messages[n].is_bad or messages[n].is_repeat)]
     if not end_on_reply:
         notes.update([] if replies else ["with no reply"])
         return messages
     if not good:
-        notes[f"with no {'good ' * bool(replies)}reply, left out"] += 1
+        notes[
+            "with only bad or repeated replies, left out" if replies else "with no reply, left out"
+        ] += 1
         return []
     if after := [message.role for message in messages[good[-1] + 1 :]]:
         what = "the user's last message" if after == [USER] else "what follows the last reply"

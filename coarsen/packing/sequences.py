@@ -130,14 +130,14 @@ def _add_windows(
     messages = chat.messages
     offered, shown, taught = set[int](), set[int](), set[int]()
     for written, numbers, learned, is_own in windows:
-        places = [bisect_left(numbers, number) for number in learned]
+        places = {bisect_left(numbers, number): number for number in learned}
         repeated = {
             place: messages[number].content[: messages[number].repeated]
-            for place, number in zip(places, learned, strict=True)
+            for place, number in places.items()
             if messages[number].repeated
         }
         present = {numbers[span.number] for span in written.spans}
-        offered.update(n for n in numbers if messages[n].role != ASSISTANT or n in learned)
+        offered.update(learned, (n for n in numbers if messages[n].role != ASSISTANT))
         if present.isdisjoint(learned):
             continue
         result.ids.append(written.tokens.ids)
@@ -221,6 +221,8 @@ class Cutter:
             last, form = forms.popitem()
             room = self._room - self._encoder.count_tokens(form.reasoning + form.thinking)
             nearest = self._find_opening(last)
+            if self._before[last + 1] - self._before[nearest] > 2 * self._context:
+                continue
             earliest = bisect_left(
                 self._openings, self._before[last + 1] - room, key=self._before.__getitem__
             )

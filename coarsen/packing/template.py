@@ -138,7 +138,7 @@ class Template:
 
     def adapt(self, turn: Turn) -> Turn:
         """Return a message with its calls and reasoning in the form that this template takes."""
-        if turn.calls and self._arguments:
+        if turn.calls:
             turn = turn._replace(calls=list(map(self._adapt_call, turn.calls)))
         return _move_thinking(turn) if turn.thinking and self._doubles_think else turn
 
@@ -220,8 +220,12 @@ class Template:
             message |= {"content": content or self._no_text, "tool_calls": turn.calls}
         return message
 
-    def _adapt_call(self, call: dict[str, Any]) -> dict[str, Any]:
-        arguments = call["function"].get("arguments", {})
+    def _adapt_call(self, call: Any) -> dict[str, Any]:
+        match call:
+            case {"function": {"name": str()} as function}:
+                arguments = function.get("arguments", {})
+            case _:
+                raise Refusal("a call names no function")
         if self._arguments is str and not isinstance(arguments, str):
             arguments = _to_json(arguments)
         elif self._arguments is dict and isinstance(arguments, str):
@@ -231,7 +235,7 @@ class Template:
                 raise Refusal(
                     "it takes a call's arguments as an object, and they are no JSON"
                 ) from None
-        return call | {"function": call["function"] | {"arguments": arguments}}
+        return {**call, "function": {**function, "arguments": arguments}}
 
     def _split_at_texts(self, roles: tuple[str, ...]) -> tuple[list[int], list[str]]:
         """Return the messages that a plain chat shows, and the template's own text around them."""

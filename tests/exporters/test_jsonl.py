@@ -176,3 +176,5 @@ def test_a_reply_that_an_earlier_chain_has_gets_no_weight_and_no_author_is_named
     reply = {"role": "assistant", "content": "sorry"}
     found = [record["messages"][1] for record in records(out / "train.jsonl")]
     assert found == [reply, reply | {"weight": 0}]
+    export(out.with_name("data"), out, to="jsonl", end_on_reply=True, force=True)
+    assert chats(out / "train.jsonl") == [[("user", "late"), ("assistant", "sorry")]]

@@ -129,6 +129,7 @@ def test_deepseek_gets_arguments_as_text_and_its_lack_of_definitions_is_counted(
         ("gptoss", call({}, {}), "cannot show several calls"),
         ("deepseek_r1_distill", call({}, content="wait"), "cannot show the calls"),
         ("llama3_1", call('{"city": '), "no JSON"),
+        ("qwen3", reply("", tool_calls=[{"type": "custom"}]), "names no function"),
     ],
 )
 def test_a_call_that_the_template_cannot_show_refuses_the_dialogue(family, message, cause):
