@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from coarsen.core.printing import table_lines
+from coarsen.core.printing import Lines, table_lines
 from coarsen.core.terminal import shown
 from coarsen.store.layout import SPLITS
 from coarsen.store.packed import (
@@ -58,7 +58,8 @@ def measure_packed(manifest: PackedManifest) -> PackedStats:
     )
 
 
-def packed_lines(stats: PackedStats) -> list[str]:
+def packed_lines(stats: PackedStats) -> Lines:
+    """Yield the table of the splits, and then all that was cut or left out."""
     header = ["split", "rows", "dialogues", "tokens", "fill", "learned", "plans in learned"]
     rows = [_list_cells(name, size) for name, size in (stats.splits | {"all": stats.total}).items()]
     account, plans = stats.account, f"{stats.plan} plans" if stats.plan else "no plans"
@@ -70,7 +71,7 @@ def packed_lines(stats: PackedStats) -> list[str]:
     if account.examples:
         left_out.append(f"{DROPPED} lists them all by dialogue_id.")
     own = [f"Sequences added for replies that the template cuts: {account.own_sequences:,}"]
-    return [
+    yield from [
         shown(
             f"Rows of {stats.context:,} for {stats.model}, with {plans} and loss on {stats.loss}"
         ),
