@@ -97,7 +97,10 @@ _USUAL_NAMES = {
     "time": r".*(?:time|timestamp|date)|(?:created|sent|posted)\w*|ts|when|at",
 }
 """Only for a suggestion: nothing is read by a guess."""
-_LOG_LINE = re.compile(r"\W{0,2}(?:[\d/.-]{6,10},?[ T])?\d?\d:\d\d\b|<[@+ ]?[^\s<>/]+> \S")
+_LOG_LINE = re.compile(
+    r"\W{0,2}(?:(?:(?:\d{1,8}|[A-Z][a-z]{2,8})[-/., T]{1,2}){0,5}\d?\d:\d\d(?!\d)|1\d{9}\b)"
+    r"|<[@+ ]?[^\s<>/]+> \S"
+)
 _AS_TABLE = (
     "Make it a table, and pass --disentangle --field speaker=NAME --field time=NAME "
     "--field text=NAME"

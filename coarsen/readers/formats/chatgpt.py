@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.messages import ASSISTANT, KEPT, ROLES, TOOL, Row
+from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_files import (
     Object,
     field,
@@ -58,7 +59,7 @@ def _parse(conversation: Object, source: Source, left_out: Counter[str]) -> Iter
     for key in branch:
         if not (message := field(nodes[key], "message", dict)):
             continue
-        content, role = field(message, "content", dict), field(message, "author", dict).get("role")
+        content, role = field(message, "content", dict), _read_role(message)
         if "thoughts" in content:
             thoughts += (text_field(each, "content") for each in object_list(content, "thoughts"))
             continue
@@ -68,7 +69,7 @@ def _parse(conversation: Object, source: Source, left_out: Counter[str]) -> Iter
         text = "\n".join(filter(None, map(_spell, parts)))
         if role == ASSISTANT:
             text = _CITATION.sub("", _ENTITY.sub(r"\1", text))
-        if is_hidden or is_for_tool or role == TOOL or role not in ROLES or not any(parts):
+        if is_hidden or is_for_tool or role == TOOL or not any(parts):
             left_out[HIDDEN] += 1
         elif not text.strip():
             left_out[MEDIA] += 1
@@ -82,6 +83,13 @@ def _parse(conversation: Object, source: Source, left_out: Counter[str]) -> Iter
                 "reasoning": "\n\n".join(thoughts) or None if role == ASSISTANT else None,
             }
             thoughts = []
+
+
+def _read_role(message: Object) -> str:
+    role = text_field(field(message, "author", dict), "role").strip().lower()
+    if role not in ROLES:
+        raise BadRecord(f"the role {quoted(role)} is none of {', '.join(ROLES)}")
+    return role
 
 
 def _follow_branch(nodes: dict[str, Object], last: str) -> list[str]:

@@ -29,12 +29,12 @@ LONGEST_THREAD = 1_000
 """A thread of more messages is read as a channel."""
 
 # The exporter writes the number of a kind that it has no name for.
-_SAID = {"", "Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}
+_SAID = {"", "default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23"}
 _REASONS = {
     **dict.fromkeys(
-        ("RecipientAdd", "RecipientRemove", "GuildMemberJoin"), services.JOINS_AND_PARTS
+        ("recipientadd", "recipientremove", "guildmemberjoin"), services.JOINS_AND_PARTS
     ),
-    "Call": services.CALLS,
+    "call": services.CALLS,
 }
 _STOCK = {
     services.JOINS_AND_PARTS: re.compile(
@@ -81,7 +81,7 @@ def _read_document(source: Source) -> Found:
 
 def _parse(names: dict[str, str], channel: str, message: Object) -> Parsed:
     """`names` gathers the names of the users that have come so far."""
-    if (kind := as_text(message.get("type")) or "") not in _SAID:
+    if (kind := (as_text(message.get("type")) or "").lower()) not in _SAID:
         return _REASONS.get(kind, services.NOTICES)
     author, mentioned = field(message, "author", dict), object_list(message, "mentions")
     for user in (author, *mentioned):

@@ -96,7 +96,8 @@ _CLUTTER = re.compile(
 
 def keep_own_words(body: str, *, is_reply: bool) -> str:
     """Return a mail's text without what it quotes, its signature and its footers."""
-    text = re.sub(r"^>(>*From )", r"\1", body.lstrip("\n"), flags=re.MULTILINE)
+    lines = (line if line == "-- " else line.rstrip() for line in body.lstrip("\n").split("\n"))
+    text = re.sub(r"^>(>*From )", r"\1", "\n".join(lines), flags=re.MULTILINE)
     if is_reply:
         original = _ORIGINAL.search(text)
         # An original at the very top is answered below or within it.
@@ -106,7 +107,7 @@ def keep_own_words(body: str, *, is_reply: bool) -> str:
     text = _CLUTTER.sub("", text).rstrip("\n")
     while footer := _FOOTER.search(text):
         text = text[: footer.start()].rstrip("\n")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.split("\n")))).strip()
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
 def _mark_as_quoted(introduction: re.Match[str]) -> str:

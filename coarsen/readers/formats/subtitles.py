@@ -1,4 +1,4 @@
-"""Read WebVTT and SRT. A file is one dialogue, and each cue, or each voice in it, is a message.
+"""Read WebVTT, SRT and SBV. A file is one dialogue, and each voice in a cue is a message.
 
 A speaker is named by `<v Ann>` or by `Ann:`, and goes on until another is. Where nobody is named,
 two speakers alternate: at each `-` or `>>`, and in a file without `>>` also after each sentence.
@@ -8,7 +8,7 @@ A cue's time counts from the start of a recording, so it is not stored.
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from coarsen.core.corpora import CHAT
@@ -19,8 +19,9 @@ from coarsen.readers.formats.transcript import DIRECTIONS, split_label
 from coarsen.readers.head import Head
 from coarsen.readers.source import MAX_RECORD, TOO_LARGE, BadRecord, Source
 
-_SUFFIXES = (".vtt", ".srt")
-_TIMING = re.compile(r"\s*\d+:\d\d(?::\d\d)?(?:[.,:]\d+)? *--> *\d+:\d\d")
+_SUFFIXES = (".vtt", ".srt", ".sbv")
+_TIMING = re.compile(r"\s*\d+:\d\d(?::\d\d)?(?:[.,:]\d+)? *(?:--> *|,(?=\d+:\d\d:))\d+:\d\d")
+_TIMED_WORD = re.compile(r"\d><c>")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
 _TAG = re.compile(
@@ -47,12 +48,11 @@ def _recognizes(head: Head) -> bool:
 
 
 def _read(source: Source) -> Found:
-    speeches: list[Speech] = []
-    for number, lines in _drop_rolled(_read_cues(source)):
-        speeches += _split_speeches(number, lines)
-        if source.characters > MAX_RECORD:
-            source.reject(1, TOO_LARGE)
-            return
+    cues = list(takewhile(lambda _: source.characters <= MAX_RECORD, _read_cues(source)))
+    if source.characters > MAX_RECORD:
+        source.reject(1, TOO_LARGE)
+        return
+    speeches = [each for cue in _drop_rolled(cues) for each in _split_speeches(*cue)]
     yield from within_limit(source, 1, _give_speakers(_find_names(speeches), source))
 
 
@@ -80,11 +80,10 @@ def _read_cues(source: Source) -> Iterator[tuple[int, list[str]]]:
     yield from filter(None, [cue])
 
 
-def _drop_rolled(cues: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+def _drop_rolled(cues: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
     """Automatic captions, which time each word, show each line again above the next."""
-    is_rolling, last = False, ""
+    is_rolling, last = any(_TIMED_WORD.search(line) for _, lines in cues for line in lines), ""
     for number, lines in cues:
-        is_rolling = is_rolling or any("><c>" in line for line in lines)
         plain = [_TAG.sub("", line).strip() for line in lines]
         yield number, lines[1:] if is_rolling and plain[:1] == [last] else lines
         last = plain[-1] if plain else last

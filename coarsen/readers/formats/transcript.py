@@ -26,11 +26,11 @@ DIRECTIONS = "sounds and stage directions"
 TITLES = "lines before a transcript's first speaker"
 
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?"
-_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [\w.'’#-]{1,30}){0,3})"
-_ASIDE = r"(?: ?[(\[][^()\[\]]{1,40}[)\]])?"
+_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?:[ \xa0][\w.'’#-]{1,30}){0,3})"
+_ASIDE = r"(?:\s?[(\[][^()\[\]]{1,40}[)\]])?"
 _LABEL = re.compile(
-    rf"\s*(?:[\[(]?{_CLOCK}[\])]?\s+(?:- )?)?(?:\*\*|\#|\#\#\# )?{_NAME}\#?{_ASIDE}"
-    r"(?:\*\*)? ?(?::(?:\*\*)?(?:\s+|\Z)|：)"
+    rf"\s*(?:\x1b\[[\d;]*m)?(?:[\[(]?{_CLOCK}[\])]?\s+(?:- )?)?(?:\*\*|\#|\#\#\# )?{_NAME}\#?{_ASIDE}"
+    r"(?:\*\*)?\s?(?::(?:\*\*)?(?:\s+|\Z)|：)"
 )
 _HEADING = re.compile(rf"\s*{_NAME}(?: {{2,}}|\t){_CLOCK}\s*\Z")
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "of"}
@@ -52,7 +52,7 @@ def split_label(line: str) -> _Label | None:
         return None
     words = name.split()
     is_phrase = len(words) > 1 and any(w[0].islower() and w not in _PARTICLES for w in words)
-    return None if is_phrase else (name, line[label.end() :].strip())
+    return None if is_phrase else (" ".join(words), line[label.end() :].strip())
 
 
 def _split_labels(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str, _Label | None]]:
