@@ -13,7 +13,7 @@ from coarsen.readers.containers import json_files
 from coarsen.readers.containers.csv_files import Wanted, key_of, needing
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.fields import columns_of, list_of_messages
-from coarsen.readers.formats import lines
+from coarsen.readers.formats import lines, log_lines
 from coarsen.readers.formats.lines import corpus_of_file
 from coarsen.readers.formats.registry import FORMATS, format_named
 from coarsen.readers.head import Head
@@ -135,6 +135,8 @@ def describe_text(head: Head) -> str | None:
         return f"a table. Say what its columns hold, as in {_suggest_fields(head, header)}"
     not_tweets = (line for line in head.lines if not line.startswith(_TWEET_OPENINGS))
     if most(map(_LOG_LINE.match, not_tweets)):
+        if most(map(_is_logged_message, head.lines)):
+            return "a channel's log. Pass --format irc"
         return f"a log of an unknown kind. {_AS_TABLE}"
     if head.lines[0].startswith("1 ") and any(map(_NUMBERED.match, head.lines)):
         return "ParlAI's numbered lines. Convert it with: parlai convert_to_parlai"
@@ -152,6 +154,13 @@ def describe_marked_text(head: Head) -> str | None:
     if long_lines >= max(_FEWEST_DIALOGUES, len(head.lines) / 2) and not has_turns:
         return f"DailyDialog, having no {END_OF_TURN}. Pass --format dailydialog"
     return None
+
+
+def _is_logged_message(line: str) -> bool:
+    try:
+        return isinstance(log_lines.parse(line[:1000])[1], log_lines.Said)
+    except BadRecord:
+        return False
 
 
 def _is_in_blocks(head: Head) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 from coarsen.core.report import STRAY_FILES, Report
 from coarsen.core.terminal import shown
 from coarsen.files.inputs import InputFile, natural_key
-from coarsen.readers.format import Companions
+from coarsen.readers.format import Companions, Format
 from coarsen.readers.formats.registry import all_formats, format_named
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -17,18 +17,8 @@ DATA_SUFFIXES = (".txt", ".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".arrow", "
 
 _DOCUMENT = re.compile(r"(?:readme|licen[cs]e|copying|notice|changelog)(?![a-z])", re.IGNORECASE)
 _PACKED = r"(?:\.(?:gz|bz2|xz|zstd?))?"
-_COMPANIONS = (
-    # Hugging Face's save_to_disk, whose caches hold other states of the same rows.
-    Companions(r"data-\d+-of-\d+\.arrow|dataset\.arrow", r"state\.json|cache-\w+\.arrow"),
-    Companions(
-        r"utterances\.jsonl?",
-        r"(?:speakers|users|conversations|corpus|index)\.json|info\..*\.jsonl",
-    ),
-    Companions(
-        r"(?:.+/)?dialogues_\d+\.json",
-        r"(?:.*/)?(?:(?:schema|dialog_acts)\.json|requirements\.txt)",
-    ),
-)
+# Hugging Face's save_to_disk, whose caches hold other states of the same rows.
+_OF_ARROW = Companions(r"data-\d+-of-\d+\.arrow|dataset\.arrow", r"state\.json|cache-\w+\.arrow")
 _DESCRIPTIONS = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json")
 
 
@@ -70,11 +60,17 @@ def has_data_name(file: InputFile, *, bare_names: bool) -> bool:
     )
 
 
+def is_own_file(file: InputFile, format: Format) -> bool:
+    """Whether a file has one of the endings or names that this format declares."""
+    name = file.name.rpartition("/")[2]
+    return file.suffix in format.suffixes or bool(_compile(format.names).fullmatch(name))
+
+
 def _find_companions(names: list[str]) -> Callable[[str], bool]:
     """Return a test of whether a path only describes the data beside it, or is attached to it."""
     listing, data = "/" + "\n/".join(names), set()
     others: dict[str, set[re.Pattern[str]]] = defaultdict(set)
-    for kind in (*_COMPANIONS, *(each for format in all_formats() for each in format.companions)):
+    for kind in (_OF_ARROW, *(each for format in all_formats() for each in format.companions)):
         signed = kind.sign and {top for top, _ in _find_paths(kind.sign, listing)}
         for top, name in _find_paths(kind.data, listing) if signed != set() else ():
             if not signed or top in signed:

@@ -18,7 +18,13 @@ from coarsen.files.urls import is_url
 from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
 from coarsen.readers.recognition import Finding, recognize
-from coarsen.readers.selection import DATA_SUFFIXES, data_files, has_data_name, list_suffixes
+from coarsen.readers.selection import (
+    DATA_SUFFIXES,
+    data_files,
+    has_data_name,
+    is_own_file,
+    list_suffixes,
+)
 from coarsen.readers.source import BadRecord, Container, excuse
 from coarsen.readers.tasks import Content, is_shared
 
@@ -183,7 +189,9 @@ def _look_at_member(options: Settings, file: InputFile) -> _Look:
     if head.archive:
         return _Look(head.container, head.is_compressed, None)
     look = _look_at(head)
-    if file.suffix in DATA_SUFFIXES or file.suffix not in list_suffixes():
+    finding = look.finding
+    if file.suffix in DATA_SUFFIXES or (options.format and not file.suffix):
         return look
-    own = format_named(look.finding.format).suffixes if isinstance(look.finding, Finding) else ()
-    return look if file.suffix in own else look._replace(finding=None)
+    if not isinstance(finding, Finding):
+        return look._replace(finding=None) if file.suffix in list_suffixes() else look
+    return look if is_own_file(file, format_named(finding.format)) else look._replace(finding=None)

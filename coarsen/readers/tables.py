@@ -32,7 +32,7 @@ from coarsen.readers.dialogues import NO_MESSAGE, as_dialogues
 from coarsen.readers.fields import (
     list_of_messages,
 )
-from coarsen.readers.format import ANY, Format, Found, Joining
+from coarsen.readers.format import ANY, Companions, Format, Found, Joining
 from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
 from coarsen.readers.layout import EXCHANGE, LABELS, SIDES, TOOLS, Layout, named_fields
@@ -55,7 +55,9 @@ _SINGLE = (
 )
 
 
-def known_layout(layout: Layout, signs: Wanted, corpus: Corpus | None) -> Format:
+def known_layout(
+    layout: Layout, signs: Wanted, corpus: Corpus | None, *companions: Companions
+) -> Format:
     """The format of records in this layout. A file that has the fields `signs` is taken for it."""
     return Format(
         partial(read, layout),
@@ -64,6 +66,7 @@ def known_layout(layout: Layout, signs: Wanted, corpus: Corpus | None) -> Format
         containers=ANY,
         has_fields=True,
         layout=layout,
+        companions=companions,
     )
 
 

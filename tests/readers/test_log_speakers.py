@@ -2,7 +2,8 @@
 
 import pytest
 
-from coarsen.readers.formats.irc import Bridges, parse
+from coarsen.readers.formats.irc import Bridges
+from coarsen.readers.formats.log_lines import parse
 
 
 def read(*bodies):

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from coarsen.core.errors import CoarsenError
-from coarsen.readers.formats.irc import Event, Said, parse, recognizes
+from coarsen.readers.formats.log_lines import Event, Said, parse, recognizes
+from coarsen.readers.inputs import Inputs
+from tests.readers.helpers import read
 
 DIALECTS = {
     "ubuntu": """\
@@ -45,6 +47,42 @@ DIALECTS = {
 2016-06-08 10:02:10\t--\tNotice(ChanServ) -> #help: be nice
 2016-06-08 10:03:00\t<--\tanna (~ann@host) has quit (Quit: bye)
 """,
+    "hexchat": """\
+Jun 08 10:00:00 *\tann (~ann@host) has joined
+Jun 08 10:00:00 <ann>\tmy disk is full
+Jun 08 10:01:00 *\tbob looks
+Jun 08 10:01:30 *\tann is now known as anna
+Jun 08 10:02:00 <anna>\tthanks
+Jun 08 10:02:10 *\tChanServ gives channel operator status to bob
+Jun 08 10:03:00 *\tanna has quit (Quit: bye)
+""",
+    "dircproxy": """\
+[08 Jun 10:00] -irc.example.org- ann (n=ann@host) joined the channel
+[08 Jun 10:00] <ann!n=ann@2001:db8::1> my disk is full
+[08 Jun 10:01] [bob!n=bob@host] ACTION looks
+[08 Jun 10:01] -irc.example.org- ann changed nickname to anna
+[08 Jun 10:02] <anna!n=ann@host> thanks
+[08 Jun 10:02] -dircproxy- You connected
+[08 Jun 10:03] -irc.example.org- anna (n=ann@host) left from IRC
+""",
+    "ii": """\
+1465380000 -!- ann(~ann@host) has joined #help
+1465380000 <ann> my disk is full
+1465380060 <bob> \x01ACTION looks\x01
+1465380090 -!- ann changed nick to anna
+1465380120 <anna> thanks
+1465380130 <bob> \x01VERSION\x01
+1465380180 -!- anna(~ann@host) has quit "bye"
+""",
+    "iso": """\
+2016-06-08T12:00:00+02:00 *** ann has joined #help
+2016-06-08T12:00:00+02:00 <ann> my disk is full
+[2016-06-07 23:01:00.5 -1100] * bob looks
+2016-06-08T10:01:30Z *** ann is now known as anna
+2016-06-08T15:32:00+0530\t<anna>\tthanks
+08-Jun-2016 10:02:10 bob [~bob@host] requested CTCP VERSION from #help:
+2016-06-08T10:03:00Z *** anna has quit IRC
+""",
 }
 
 
@@ -74,6 +112,7 @@ def test_every_dialect_gives_the_same_messages(dialect, saved, save_logs, read_f
     assert ann["sender"] == anna["sender"] != bob["sender"]
     assert anna["message_id"] == "2016/06/08/#help.txt:5"
     assert times(messages) == ["08 10:00", "08 10:01", "08 10:02"]
+    assert ann["channel"] == "#help"
     assert report.left_out == {"joins and parts": 2, "nick changes": 1, "notices": 1}
     assert [drop.record for drop in report.drops] == [1, 4, 6, 7]
 
@@ -100,6 +139,11 @@ def test_every_dialect_gives_the_same_messages(dialect, saved, save_logs, read_f
         ("=== Topic for #help: be nice", Event("notices")),
         ("=== ann was kicked off #help by bob (flood)", Event("joins and parts")),
         ("[10:00] -ann:#help- a notice", Event("notices")),
+        ("10:00 CTCP PING reply from ann: 0.1 seconds", Event("notices")),
+        ("10:00 ann [~a@host] requested unknown CTCP X from #help: ", Event("notices")),
+        ("[10:00]  * ann has quit", Said("ann", "has quit", is_action=True)),
+        ("[10:00] * ann (a@host) Quit (Ping timeout)", Event("notices")),
+        ("déc. 31 10:00:00 <ann>\thi", Said("ann", "hi")),
         ("10:00 -!- You're now known as ann", Event("nick changes")),
     ],
 )
@@ -153,6 +197,7 @@ def test_a_line_of_no_known_form_is_refused_or_counted(line, cause, save_logs, r
         (["12:01", "01:00", "12:30", "01:00"], ["08 00:01", "08 01:00", "08 12:30", "08 13:00"]),
         (["14:00", "09:00", "03:00"], ["08 14:00", "09 09:00", "10 03:00"]),
         (["10:01", "10:00", "10:02"], ["08 10:01", "08 10:00", "08 10:02"]),
+        (["09:01", "07:00"], ["08 09:01", "09 07:00"]),
         (["02:59", "02:00"], ["08 02:59", "08 02:00"]),
         (["23:58", "00:00", "23:59", "00:01"], ["08 23:58", "09 00:00", "08 23:59", "09 00:01"]),
         (["00:01", "23:59"], ["08 00:01", "08 23:59"]),
@@ -168,6 +213,40 @@ def test_a_twelve_hour_clock_runs_on_into_the_next_day(save_logs, read_folder):
     days = {"2016-06-08.log": log_at("11:00", "01:00", "11:59"), "2016-06-09.log": log_at("12:01")}
     [messages], _ = read_folder(save_logs(days))
     assert times(messages)[-2:] == ["08 23:59", "09 00:01"]
+
+
+def test_a_stamp_without_a_year_follows_the_session_into_the_next(save_logs, read_folder):
+    lines = "Dec 31 23:59:00 <ann>\tone\nJan  1 00:01:00 <ann>\ttwo\n"
+    logs = {"a.log": f"**** BEGIN LOGGING AT Wed Dec 31 23:00:00 2025\n\n{lines}", "b.log": lines}
+    (dated, undated), _ = read_folder(save_logs(logs))
+    assert [row["time"] // 10**6 for row in dated] == [1767225540, 1767225660]
+    assert [row["time"] for row in undated] == [None, None]
+    assert undated[1]["minute"] - undated[0]["minute"] == 2
+
+
+def test_the_signs_of_registered_nicks_go(save_logs, read_folder):
+    log = "[03 Sep 10:01] <ann!a@b> +hi\n[03 Sep 10:01] <bob!a@b> -+1\n" * 2
+    [messages], _ = read_folder(save_logs({"a.log": log}))
+    assert [row["text"] for row in messages] == ["hi", "+1"] * 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "name"), [("xchat.log", "#help.log"), ("bouncer.log", "#help/out")]
+)
+def test_other_clients_logs_are_found_in_a_folder(faults, write, tmp_path, fault, name):
+    write(f"in/{name}", (faults / fault).read_text())
+    write("in/build/out", "compiled 3 files\n")
+    [dialogue], _ = read(tmp_path / "in")
+    assert [(each.author, each.channel) for each in dialogue.details] == [
+        (nick, "#help") for nick in ("odile", "bram", "odile", "bram", "odile")
+    ]
+
+
+@pytest.mark.parametrize("folders", [("#ubuntu-dev", "#ubuntu-testing"), ("qt-dev", "qt-testing")])
+def test_a_channels_name_is_no_split(write, tmp_path, folders):
+    for folder in folders:
+        write(f"in/{folder}/2016-06-08.log", log_at("10:00"))
+    assert Inputs(tmp_path / "in").named_splits == [None, None]
 
 
 def test_the_date_in_a_log_wins_over_its_path(save_logs, read_folder):

@@ -1,171 +1,25 @@
-"""Read a chat channel's log: its lines, its clock, its days and its speakers.
-
-    [10:54] <ann> hello                     Ubuntu's archive, and ZNC with seconds
-    10:54 <@ann> hello                      irssi
-    2016-06-08 10:54:00<TAB>@ann<TAB>hello  WeeChat
-
-A line is a stamp and a body. Ubuntu's `===` lines and irssi's `---` lines have no stamp.
-"""
+"""Read a chat channel's log: its clock, its days, its speakers and the bridges among them."""
 
 import os
 import re
+from calendar import isleap
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import date, timedelta
-from functools import lru_cache
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import NamedTuple, TypeAlias
 
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.messages import Row
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
-from coarsen.core.terminal import quoted
+from coarsen.core.terminal import shown
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import decompressed
 from coarsen.readers.format import Format, Joining
+from coarsen.readers.formats.log_lines import Event, Said, Stamp, parse, recognizes, without_host
 from coarsen.readers.source import BadRecord, Source
-
-JOINS_AND_PARTS = "joins and parts"
-NICK_CHANGES = "nick changes"
-NOTICES = "notices"
-
-_STAMP = re.compile(
-    r" *\[?(?:(?P<date>\d{4}-\d\d-\d\d)[ T])?(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:\.\d+)?)?(?: ?(?P<half>[AaPp])[Mm])?Z?(?:\]\s?|\s|(?=<))",
-    re.ASCII,
-)
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_RANK = "[~&@%+!]?"
-# Ubuntu's older logs put a space after each "]", also inside a nick.
-_NICK = r"(?P<nick>[^\s<>:]++(?:(?<=\]) [^\s<>:]++)*+)"
-_IN_ANGLES = re.compile(rf"\s*< *{_RANK}{_NICK}(?::\S*?)? *>(?:\s|$)")
-_ACTION = re.compile(rf"\s*\*\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)")
-_BEFORE_TAB = re.compile(rf" *{_RANK}(?P<nick>[\w\[\\`^{{|][^\s<>]*) *\t")
-_IN_PARENTHESES = re.compile(r"\((?P<nick>[^\s/]+)/#\S+\) ")
-_ACTION_OR_NOTICE = re.compile(r"\s*(?:\*|\*\*\*|-\S+-) ")
-_EVENT = re.compile(r"\s*(?:[^\w\s]|$)|\t")
-_JOIN_OR_PART = re.compile(
-    r"\s*(?:-->|<--)|\s*\S+\s+(?:Joins: |Parts: |Quits: "
-    r"|\S+(?:\s+[\[(].*?[\])])?\s+(?:has (?:joined|left|quit)|was kicked)\b)"
-)
-_NICK_CHANGE = re.compile(r"\s*\S+\s+(?P<old>\S+) +is now known as (?P<new>\S+)\s*$")
-_OWN_NICK_CHANGE = re.compile(r"\s*\S+\s+You(?:'re| are) now known as ")
-# Ubuntu's older logs write actions and events alike, as "=== ann waves".
-_UNSTAMPED_ACTION = re.compile(
-    r"=== (?!Topic (?:for |\())(?P<nick>[\w\[\\`^{|][^\s/:]*) ++"
-    r"(?!.*\b(?:has (?:joined|left) #|is now known as )|\s*(?:[\[(].*[\])]\s+)?has quit\b"
-    r"|was kicked |changed the topic |sets mode)"
-)
-_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-_DATE_LINE = re.compile(r"--- (?:Log opened|Log closed|Day changed)")
-_DATE = re.compile(r"(?P<month>[A-Z][a-z]{2}) +(?P<day>\d\d?) (?:[\d:]+ )?(?P<year>\d{4})")
-
-
-class Stamp(NamedTuple):
-    day: date | None = None
-    seconds: int | None = None
-    """Since midnight, as far as the clock tells."""
-    has_half: bool = False
-    """Whether it says AM or PM."""
-
-
-class Said(NamedTuple):
-    """A message or an action."""
-
-    nick: str
-    text: str
-    is_action: bool = False
-
-
-class Event(NamedTuple):
-    reason: str
-    """What it is counted as."""
-    nicks: tuple[str, str] | None = None
-    """The old nick and the new one."""
-
-
-def recognizes(head: Sequence[str]) -> bool:
-    """Whether a file with these first lines is a log: most must be lines that only logs have."""
-    lines = [_TERMINAL_COLOUR.sub("", line[:1000]) for line in head if line.strip()]
-    if lines and "\t" in lines[0] and not _STAMP.match(lines[0]):
-        return False  # The header of a table, whose rows may look like WeeChat's lines.
-    return 2 * sum(map(_is_telling, lines)) > len(lines)
-
-
-def _is_telling(line: str) -> bool:
-    if not (stamp := _STAMP.match(line)):
-        is_event = _JOIN_OR_PART.match(line) or _NICK_CHANGE.match(line)
-        return bool(_DATE_LINE.match(line) or (line.startswith("=== ") and is_event))
-    body = line[stamp.end() :]
-    if stamp[0].endswith("\t"):
-        # A row of the raw Ubuntu archive also opens with a time and a tab, but has four cells.
-        return bool(stamp["date"]) and "T" not in stamp[0] and body.count("\t") == 1
-    return bool(_IN_ANGLES.match(body) or _ACTION_OR_NOTICE.match(body))
-
-
-def parse(line: str) -> tuple[Stamp, Said | Event]:
-    """Split a line into when it was written and what it holds."""
-    if "\x1b" in line:
-        line = _TERMINAL_COLOUR.sub("", line)
-    if stamp := _STAMP.match(line):
-        return _read_stamp(stamp.groups("")), _read_body(line[stamp.end() :])
-    if action := _UNSTAMPED_ACTION.match(line):
-        return Stamp(), Said(action["nick"], line[action.end() :].strip(), is_action=True)
-    if line.startswith("=== "):
-        return Stamp(), _read_event(line)
-    if _DATE_LINE.match(line):
-        return Stamp(_find_date(line)), Event(NOTICES)
-    raise BadRecord(f"{quoted(line.strip())} does not open with a time, as a log's lines do")
-
-
-@lru_cache(maxsize=2048)  # A day has 1,440 minutes.
-def _read_stamp(parts: tuple[str, ...]) -> Stamp:
-    day, hours, minutes, seconds, half = parts
-    hour, minute, second = int(hours), int(minutes), int(seconds or 0)
-    if half:
-        hour = hour % 12 + (12 if half in "Pp" else 0)
-    if hour < 24 and minute < 60 and second <= 60:
-        try:
-            since_midnight = 3600 * hour + 60 * minute + second
-            return Stamp(date.fromisoformat(day) if day else None, since_midnight, bool(half))
-        except ValueError:
-            pass
-    written = f"{day} {hours}:{minutes}:{seconds}".strip(" :")
-    raise BadRecord(f"there is no such time as {written}")
-
-
-def _read_body(body: str) -> Said | Event:
-    for pattern in (_IN_ANGLES, _ACTION, _BEFORE_TAB, _IN_PARENTHESES):
-        if message := pattern.match(body):
-            text = body[message.end() :].strip()
-            return Said(_without_host(message["nick"]), text, pattern is _ACTION)
-    if _EVENT.match(body):
-        return _read_event(body)
-    raise BadRecord(f"{quoted(body.strip())} has no <nick> after its time")
-
-
-def _without_host(nick: str) -> str:
-    """Return `ann` for `ann!n=ann@example.org`. No nick has a "!" of its own."""
-    return nick.partition("!")[0] or nick
-
-
-def _read_event(body: str) -> Event:
-    if change := _NICK_CHANGE.match(body):
-        return Event(NICK_CHANGES, (_without_host(change["old"]), _without_host(change["new"])))
-    if _OWN_NICK_CHANGE.match(body):
-        return Event(NICK_CHANGES)
-    return Event(JOINS_AND_PARTS if _JOIN_OR_PART.match(body) else NOTICES)
-
-
-def _find_date(line: str) -> date | None:
-    """The date in a line of irssi's, unless it is in another language."""
-    if found := _DATE.search(line):
-        with suppress(ValueError):
-            return date(int(found["year"]), _MONTHS.index(found["month"]) + 1, int(found["day"]))
-    return None
-
 
 HOUR = 3600
 HALF_DAY = 12 * HOUR
@@ -176,8 +30,8 @@ _EPOCH = date(1970, 1, 1)
 class Clock:
     """Follows one file. When its clock goes back by over an hour, it has wrapped.
 
-    A smaller step back is a late line or the end of summer time. The wrap is at twelve hours
-    unless the log has shown that it counts to 24 or marks its days.
+    A smaller step back is a late line or the end of summer time. The wrap is to the next day,
+    unless the log may count to twelve and half a day leaves a gap of under six hours.
     """
 
     def __init__(self, day: date | None, *, opens_at_midnight: bool = False) -> None:
@@ -191,13 +45,14 @@ class Clock:
         self._has_wrapped = False
 
     def advance(self, stamp: Stamp) -> None:
-        day, seconds, has_half = stamp
-        if day:
-            self.is_dated, self.may_count_to_twelve, self._shown = True, False, None
+        day, seconds, is_of_24, yearless = stamp
+        self.is_dated = self.is_dated or day is not None
+        if day := day or (yearless and self._find_day(*yearless)):
+            self.may_count_to_twelve, self._shown = False, None
             self.now = self._offset = (day - _EPOCH).days * DAY
         if seconds is None:
             return
-        if has_half or seconds >= HALF_DAY + HOUR:
+        if is_of_24 or seconds >= HALF_DAY + HOUR:
             self.may_count_to_twelve = False
         if self._shown is not None and abs(seconds - self._shown) > HOUR:
             wrap = self._wrap(self._shown, seconds)
@@ -205,9 +60,17 @@ class Clock:
             self._has_wrapped = self._has_wrapped or wrap > 0
         self._shown, self.now = seconds, self._offset + seconds
 
+    def _find_day(self, month: int, day: int) -> date:
+        """Return the next such day. A first line's may also lie before the date in the path."""
+        today = _EPOCH + timedelta(seconds=self.now)
+        earliest = today - timedelta(days=31 if self._shown is not None else 182)
+        years = range(earliest.year, earliest.year + 9)
+        days = (date(year, month, day) for year in years if isleap(year) or (month, day) != (2, 29))
+        return next(each for each in days if each >= earliest)
+
     def _wrap(self, before: int, after: int) -> int:
         if after < before - HOUR:
-            is_twelve = self.may_count_to_twelve and after + HALF_DAY >= before
+            is_twelve = self.may_count_to_twelve and 0 <= after + HALF_DAY - before < 6 * HOUR
             return HALF_DAY if is_twelve else DAY
         # A line from just before midnight may be logged just after it.
         is_late = self._has_wrapped and after - before > DAY - 300
@@ -215,6 +78,7 @@ class Clock:
 
 
 _DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_.]?(\d\d)[-/_.]?(\d\d)(?!\d)", re.ASCII)
+_CHANNEL = re.compile(r"(#[^*\s]+?)(?:[-_.]?\*.*|\.(?:txt|log|weechatlog)\b.*)?$")
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zstd?)$")
 
 
@@ -247,8 +111,15 @@ def day_of(file: InputFile) -> date | None:
     return _split_path(file)[1]
 
 
+def _name_channel(file: InputFile) -> str | None:
+    """Return `#help` for `#help/2016-06-08.log` or `irc.libera.#help.weechatlog`."""
+    steps = _split_path(file)[0].split("/")[-2:]
+    names = (_CHANNEL.search(step) for step in reversed(steps))
+    return next((shown(name[1]) for name in names if name), None)
+
+
 def _split_path(file: InputFile) -> tuple[str, date | None]:
-    """The path without its date, and the date."""
+    """Return the path without its date, and the date."""
     if file.location == "-":
         return "", None
     path = os.path.abspath(file.location).replace(os.sep, "/")  # noqa: PTH100
@@ -295,6 +166,7 @@ _NAME_OF_A_BRIDGE = re.compile(
     r"(?i)(?:relay|bridge|gateway|discord|slack|telegram|matrix|gitter|matter)[-_]?"
     r"(?:irc|relay|bridge|bot|most)?[-_`\d]*$"
 )
+_SIGN = re.compile(r"\A[+-]")
 _LINES_JUDGED_TOGETHER = 2000
 
 
@@ -323,7 +195,7 @@ def _read_relayed(said: Said | Event) -> Said | None:
     if isinstance(said, Event) or said.text[:1].isalnum():
         return None
     if relayed := _RELAYED.match(text := _STYLE.sub("", said.text)):
-        nick = _without_host(relayed["angled"] or relayed["bracketed"])
+        nick = without_host(relayed["angled"] or relayed["bracketed"])
         return Said(nick.strip(), text[relayed.end() :].strip())
     return None
 
@@ -349,8 +221,10 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
     speakers, bridges, counts_to_twelve = Speakers(), Bridges(), False
     for log in logs:
         file, is_night = log.file, _opens_at_midnight(log, settings, counts_to_twelve)
-        clock = Clock(log.day, opens_at_midnight=is_night)
-        for number, (stamp, content) in bridges.unwrap(_parse_file(file, settings, report)):
+        clock, channel = Clock(log.day, opens_at_midnight=is_night), _name_channel(file)
+        for number, (stamp, content) in bridges.unwrap(
+            _drop_signs(_parse_file(file, settings, report))
+        ):
             clock.advance(stamp)
             if isinstance(content, Event):
                 report.drop(content.reason, file.name, number)
@@ -367,6 +241,7 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
                     "author": content.nick,
                     "time": clock.now * 1_000_000 if clock.is_dated else None,
                     "message_id": f"{file.name}:{number}",
+                    "channel": channel,
                     "minute": clock.now // 60,
                     "is_action": content.is_action,
                 }
@@ -377,6 +252,25 @@ def _parse_file(file: InputFile, settings: Settings, report: Report) -> Iterator
     with file.opened() as stored:
         source = Source(decompressed(stored), file.name, file.label, settings, report)
         yield from source.parsed(source.filled_lines(), lambda line: parse(source.checked(line)))
+
+
+def _drop_signs(lines: Iterator[Line]) -> Iterator[Line]:
+    """A server may put + or - before every message, for whether its nick is registered."""
+    first = list(islice(lines, _LINES_JUDGED_TOGETHER))
+    texts = [said.text for _, (_, said) in first if isinstance(said, Said) and not said.is_action]
+    is_signed = len(texts) > 3 and all(text.startswith(("+", "-")) for text in texts)
+    if not (is_signed and any(text[1:2].isalpha() for text in texts)):
+        return chain(first, lines)
+    return (
+        (
+            number,
+            (
+                stamp,
+                said._replace(text=_SIGN.sub("", said.text)) if isinstance(said, Said) else said,
+            ),
+        )
+        for number, (stamp, said) in chain(first, lines)
+    )
 
 
 def _opens_at_midnight(log: Log, settings: Settings, counts_to_twelve: bool) -> bool:
@@ -413,4 +307,6 @@ FORMAT = Format(
     UBUNTU,
     Joining.LOGS,
     is_text=True,
+    suffixes=(".log", ".weechatlog"),
+    names="out",  # As ii calls each log.
 )

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from coarsen.core.corpora import CHAT, TWITTER, UBUNTU
 from coarsen.core.messages import ASSISTANT, USER
 from coarsen.readers.containers.csv_files import Names, Wanted, needing
-from coarsen.readers.format import Format
+from coarsen.readers.format import Companions, Format
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, nick, optional_id
 from coarsen.readers.layout import EXCHANGE, ROLE_NAMES, SIDES, Layout
@@ -58,6 +58,10 @@ SCHEMA_GUIDED = known_layout(
     ),
     needing("dialogue_id", "turns"),
     CHAT,
+    Companions(
+        r"(?:.+/)?dialogues_\d+\.json",
+        r"(?:.*/)?(?:(?:schema|dialog_acts)\.json|requirements\.txt)",
+    ),
 )
 
 _OASST = known_layout(
@@ -102,6 +106,10 @@ CONVOKIT = known_layout(
         "id", "text", ("reply-to", "reply_to"), ("speaker", "user"), ("conversation_id", "root")
     ),
     CHAT,
+    Companions(
+        r"utterances\.jsonl?",
+        r"(?:speakers|users|conversations|corpus|index)\.json|info\..*\.jsonl",
+    ),
 )
 
 UBUNTU_KAGGLE = known_layout(

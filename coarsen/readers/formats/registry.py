@@ -16,7 +16,7 @@ FORMATS = {
     "blocks": "plain:BLOCKS",
     "dailydialog": "plain:DAILYDIALOG",
     "tabs": "plain:TABS",
-    "irc": "ubuntu:LOG",
+    "irc": "irc:FORMAT",
     "slack": "slack:FORMAT",
     "discord": "discord:FORMAT",
     "telegram": "telegram:FORMAT",

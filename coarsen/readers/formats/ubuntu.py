@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from coarsen.core.corpora import UBUNTU
 from coarsen.core.errors import CoarsenError
@@ -13,7 +12,6 @@ from coarsen.readers.containers.json_files import Object, text_field
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import ANY, Format, Found
-from coarsen.readers.formats import irc
 from coarsen.readers.formats.lines import parse
 from coarsen.readers.head import Head
 from coarsen.readers.ids import nick
@@ -118,5 +116,3 @@ V2 = Format(
     has_fields=True,
     columns=_WANTED,
 )
-
-LOG = replace(irc.FORMAT, suffixes=(".log", ".weechatlog"))
