@@ -89,10 +89,19 @@ _DECLARED = (
     Column("is_action", pa.bool_()),
     # The nicknames of the channel that the text holds.
     Column("mentions", pa.list_(pa.string())),
-    # The `dialogue_id` that it has in a data set already.
+    # The rest of this block is for appends, as `joining.recalling` and `joining.hiding` explain.
+    Column("position", pa.int64()),
+    Column("unit", pa.int64()),
+    Column("hidden"),
+    Column("text_key"),
+    # The place in SPLITS of a dialogue that opens with it, and the id of one that ended with it.
+    Column("split", pa.int8()),
     Column("stored_id", pa.int64()),
-    # Why a message is in no dialogue. It travels along only to wait for an append.
+    # Why it is in no dialogue. It travels along only to wait for an append.
     Column("left_out"),
+    # A stand-in for its log's channel and day, and whether the disentangler chose `reply_to`.
+    Column("log"),
+    Column("is_guessed", pa.bool_()),
     # Read back from a data set: the utterance's coarse sequence under one scheme.
     Column("plan", pa.list_(pa.string())),
 )

@@ -3,25 +3,31 @@
 The driver brings each id's messages together, and a worker puts them in order of time.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.messages import Messages, as_mask, cut_by_size, run_offsets
 from coarsen.core.ragged import Ints, rows_of
-from coarsen.core.report import Report
+from coarsen.core.report import BAD_RECORDS, EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
+from coarsen.joining.recalling import NO_TIME, as_waiting, read_clock
 from coarsen.joining.spool import Spool
-from coarsen.readers.dialogues import as_dialogues, with_places
+from coarsen.readers.dialogues import DELETED, as_dialogues, with_places
 from coarsen.readers.format import Joining
 
 SILENCE = 4 * 3600 * 10**6
 """In microseconds. A longer one ends a private chat's dialogue, once it has had an answer."""
-_EARLIEST = -(2**63)
+_LONGEST_WAIT = 18 * SILENCE
+"""Three days, after which it ends without one."""
+REPEATS = "repeats of a message"
 _FIRSTS = """
     SELECT number, first FROM keys
     JOIN (SELECT key, min(number) AS first FROM keys GROUP BY key) USING (key)
@@ -39,12 +45,69 @@ class ReadGroups:
     size: int = 0
 
     def read(self, report: Report) -> Iterator[Messages]:
-        messages = self.messages if self.joining is Joining.CHATS else with_places(self.messages)
-        if self.joining is not Joining.IN_FILE and messages.has("time"):
+        messages = drop_repeats(self.messages, report)
+        messages = messages if self.joining is Joining.CHATS else with_places(messages)
+        if self.joining is not Joining.IN_FILE and (messages.has("time") or messages.has("minute")):
             messages = messages.take(_order_by_time(messages))
         if self.joining is Joining.CHATS:
             messages = _cut_at_silences(messages)
-        yield as_dialogues(messages, self.options, report)
+        messages = messages.with_columns({"joining": pa.repeat(self.joining.name, len(messages))})
+        if not messages.has("position"):
+            yield as_dialogues(messages, self.options, report)
+            return
+        positions = messages.numbers("position")
+        units = np.minimum.reduceat(positions, messages.offsets[:-1])
+        messages = messages.with_columns({"unit": units[messages.owners]})
+        yield (dialogues := as_dialogues(messages, self.options, report))
+        if len(dialogues) < len(messages):
+            gone = messages.where(~np.isin(positions, dialogues.numbers("position")))
+            reasons = np.where(gone.is_empty(), EMPTY_MESSAGES, BAD_RECORDS)
+            yield as_waiting(
+                gone, pa.array(np.where(as_mask(gone["is_deleted"]), DELETED, reasons))
+            )
+
+
+def drop_repeats(messages: Messages, report: Report) -> Messages:
+    """Leave out what an earlier file has brought into the same group, as exports overlap.
+
+    Messages with no id and no time count as repeats only if the later file has all of them again.
+    """
+    sources = messages["source"].dictionary_encode().indices.to_numpy()
+    rows = np.flatnonzero(np.isin(messages.owners, _find_spread(messages)))
+    if not len(rows):
+        return messages
+    spread = messages.take(rows)
+    spread = spread.with_columns({"record": spread.numbers("time", NO_TIME)})
+    columns = map(spread.values, ("message_id", "record", "sender", "text"))
+    # With both an id and a time, a message that was edited in between is still the same.
+    keys = [
+        (id_, time, None, None) if id_ and time != NO_TIME else (id_, time, sender, text)
+        for id_, time, sender, text in zip(*columns, strict=True)
+    ]
+    is_repeat = np.zeros(len(messages), bool)
+    for start, stop in pairwise(spread.offsets.tolist()):
+        by_source: dict[int, list[int]] = defaultdict(list)
+        for place, source in enumerate(sources[rows[start:stop]].tolist(), start):
+            by_source[source].append(place)
+        kept: list[tuple[Any, ...]] = []
+        for places in by_source.values():
+            is_whole = [keys[place] for place in places[: len(kept)]] == kept
+            earlier = Counter(kept)
+            for place in places:
+                key = keys[place]
+                if earlier[key] and (is_whole or key[:2] != (None, NO_TIME)):
+                    earlier[key] -= 1
+                    is_repeat[rows[place]] = True
+                else:
+                    kept.append(key)
+    report.drop_messages(REPEATS, messages.where(is_repeat))
+    return messages.where(~is_repeat)
+
+
+def _find_spread(messages: Messages) -> Ints:
+    """Return which of a batch's groups have messages from several files."""
+    sources, owners = messages["source"], messages.owners
+    return np.unique(owners[as_mask(pc.not_equal(sources, sources.take(messages.offsets[owners])))])
 
 
 def group_tasks(
@@ -61,25 +124,35 @@ def group_tasks(
     for (start, stop), messages in zip(pairwise(cuts), spool.reordered(order, cuts), strict=True):
         owners = rows_of(run_offsets(firsts[order[start:stop]]))
         messages = messages.with_columns({"dialogue_id": owners})
-        sources = messages["source"]
-        is_elsewhere = as_mask(pc.not_equal(sources, sources.take(messages.offsets[owners])))
-        spread += len(np.unique(owners[is_elsewhere]))
-        yield ReadGroups(messages, options, joining, f"groups {sources[0]} {start} {stop}")
+        spread += 0 if messages.has("split") else len(_find_spread(messages))
+        yield ReadGroups(
+            messages, options, joining, f"groups {messages['source'][0]} {start} {stop}"
+        )
     if spread and joining is not Joining.CHATS:
         report.notes.append(
             f"Dialogues whose messages were joined from several files: {spread:,}. "
-            "If each file counts its ids anew, give each a run of its own, or use --append."
+            "If each file counts its ids anew, build each by itself, and then give those data sets "
+            "as the inputs of one."
         )
 
 
-def sort_channels(spool: Spool, size: int) -> Iterator[Iterator[Messages]]:
-    """Yield each channel's messages in order of time, in batches."""
+def sort_channels(spool: Spool, size: int, report: Report) -> Iterator[Iterator[Messages]]:
+    """Yield each channel's messages in order of time, in batches, and without their repeats."""
     firsts = _find_firsts(spool)
-    order = np.lexsort((np.concatenate([batch.numbers("time") for batch in spool]), firsts))
-    cuts = np.union1d(run_offsets(firsts[order]), cut_by_size(spool.sizes[order], size))
+    clock = np.concatenate([read_clock(batch).fill_null(0).to_numpy() for batch in spool])
+    order = np.lexsort((clock, firsts))
+    channels = run_offsets(firsts[order])
+    moments = np.union1d(channels, run_offsets(clock[order]))
+    # A message and its repeat have one time, so no cut may fall among those of one time.
+    cuts = np.union1d(
+        channels, moments[moments.searchsorted(cut_by_size(spool.sizes[order], size))]
+    )
     batches = zip(firsts[order[cuts[:-1]]].tolist(), spool.reordered(order, cuts), strict=True)
     for _, of_channel in groupby(batches, itemgetter(0)):
-        yield map(itemgetter(1), of_channel)
+        yield (
+            drop_repeats(batch.with_columns({"dialogue_id": read_clock(batch)}), report)
+            for _, batch in of_channel
+        )
 
 
 def _find_firsts(spool: Spool) -> Ints:
@@ -90,8 +163,9 @@ def _find_firsts(spool: Spool) -> Ints:
 
 def _order_by_time(messages: Messages) -> Ints:
     """A message with no time stays after the one before it, and so does one with the same time."""
-    has_time = ~messages.is_null("time") & ~messages.is_empty()
-    times = np.where(has_time, messages.numbers("time"), _EARLIEST)
+    clock = read_clock(messages)
+    has_time = as_mask(clock.is_valid()) & ~messages.is_empty()
+    times = np.where(has_time, clock.fill_null(0).to_numpy(), NO_TIME)
     has_time[messages.offsets[:-1]] = True
     latest = np.maximum.accumulate(np.where(has_time, np.arange(len(messages)), 0))
     return np.lexsort((times[latest], messages.owners))
@@ -103,13 +177,12 @@ def _cut_at_silences(messages: Messages) -> Messages:
     turns = np.cumsum(np.diff(senders, prepend=-1) != 0)
     is_start = np.zeros(len(messages), bool)
     is_start[messages.offsets[:-1]] = True
-    has_time = ~messages.is_null("time")
-    is_late = (
-        (np.diff(messages.numbers("time"), prepend=0) > SILENCE) & has_time & np.roll(has_time, 1)
-    )
+    clock = read_clock(messages)
+    has_time = as_mask(clock.is_valid())
+    silences = np.diff(clock.fill_null(0).to_numpy(), prepend=0)
+    is_late = (silences > SILENCE) & has_time & np.roll(has_time, 1)
     start = 0
     for row in np.flatnonzero(is_start | (is_late & messages.is_null("reply_to"))).tolist():
-        if is_start[row] or turns[row - 1] != turns[start]:
+        if is_start[row] or turns[row - 1] != turns[start] or silences[row] > _LONGEST_WAIT:
             is_start[start := row] = True
-    joining = [Joining.CHATS.name] * len(messages)
-    return messages.with_columns({"dialogue_id": np.cumsum(is_start), "joining": joining})
+    return messages.with_columns({"dialogue_id": np.cumsum(is_start)})

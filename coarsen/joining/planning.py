@@ -10,18 +10,22 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow.compute as pc
 
-from coarsen.core.corpora import TWITTER
+from coarsen.core.corpora import TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import Messages, as_mask, gather
+from coarsen.core.ragged import Ints
 from coarsen.core.report import Report
 from coarsen.files.urls import is_url
-from coarsen.joining.channels import channel_tasks, log_tasks
+from coarsen.joining.channels import channel_tasks, log_tasks, reopen_channels
+from coarsen.joining.disentangling.stretches import Opening
 from coarsen.joining.groups import group_tasks, sort_channels
+from coarsen.joining.recalling import History, ReadUnseen
 from coarsen.joining.spool import Spool, temporary_spool
 from coarsen.joining.threads import thread_tasks
 from coarsen.readers.format import Joining
@@ -54,16 +58,29 @@ _PARSING_SHARE = 4
 
 
 def read_tasks(
-    inputs: Inputs, characters: int, run: RunTasks = map, *, by_driver: bool = False
+    inputs: Inputs,
+    characters: int,
+    run: RunTasks = map,
+    history: History | None = None,
+    *,
+    by_driver: bool = False,
 ) -> Iterator[ReadTask]:
     """Yield tasks of about this much text each, which give the dialogues in the input's order.
 
+    With a `history`, old messages are joined too, and the tasks also give the messages that wait.
     `by_driver` is for workers that cannot open the driver's local files.
     """
     try:
-        yield from _Planner(inputs, characters, run, by_driver).tasks()
+        yield from _Planner(inputs, characters, run, history, by_driver).tasks()
     except CoarsenError as error:
         yield ReadFailed(error)
+
+
+def repeat_tasks(
+    inputs: Inputs, characters: int, history: History, units: Ints
+) -> Iterator[ReadTask]:
+    """Yield tasks that give the dialogues of these old units again, as they are."""
+    return _Planner(inputs, characters, map, history, by_driver=False).repeat(history.take(units))
 
 
 def read_dialogues(inputs: Inputs) -> Iterator[Messages]:
@@ -73,7 +90,15 @@ def read_dialogues(inputs: Inputs) -> Iterator[Messages]:
 
 
 class _Planner:
-    def __init__(self, inputs: Inputs, characters: int, run: RunTasks, by_driver: bool) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        characters: int,
+        run: RunTasks,
+        history: History | None,
+        by_driver: bool,
+    ) -> None:
+        self._history = history
         self._inputs, self._options, self._report = inputs, inputs.options, Report()
         self._characters, self._run, self._by_driver = characters, run, by_driver
         has_many = len(inputs.contents) >= _MANY_FILES
@@ -95,8 +120,19 @@ class _Planner:
         files = [content.file for content in self._contents(Joining.LOGS)]
         by_driver = self._by_driver and not all(is_url(file.location) for file in files)
         yield from self._with_counts(
-            log_tasks(files, self._options, self._report, by_driver=by_driver)
+            log_tasks(files, self._options, self._report, self._history, by_driver=by_driver)
         )
+
+    def repeat(self, old: Messages) -> Iterator[ReadTask]:
+        for joining, messages in _by_joining(old, Joining.NONE):
+            if joining is Joining.STREAM:
+                opening = Opening(None, len(messages), messages)
+                yield from channel_tasks([], self._options, self._report, opening)
+                continue
+            with temporary_spool() as spool:
+                spool.add(messages.without("unit"))
+                unit = _name_unit(self._inputs.corpus)
+                yield from self._joined_tasks(joining, spool, unit, {})
 
     def _joining_of(self, content: Content) -> Joining:
         return self._joinings[content.file.format]
@@ -131,11 +167,16 @@ class _Planner:
         if chosen:
             yield self._task(chosen)
 
-    def _task(self, contents: list[Content], span: Span | None = None, size: int = 0) -> ReadFiles:
+    def _task(self, contents: list[Content], span: Span | None = None, size: int = 0) -> ReadTask:
         if span and span.content is not None:
             contents = [_holding(content, b"") for content in contents]
         size = size if span else sum(each.share for each in contents)
-        return ReadFiles(contents, span, size, self._options, len(self._inputs.contents) > 1)
+        task = ReadFiles(contents, span, size, self._options, len(self._inputs.contents) > 1)
+        known = self._history.known if self._history else {}
+        own = {
+            each.file.name: known[each.file.name] for each in contents if each.file.name in known
+        }
+        return ReadUnseen(task, own) if own else task
 
     def _read_here(self, content: Content) -> Iterator[ReadTask]:
         report = Report()
@@ -147,29 +188,48 @@ class _Planner:
 
     def _join(self, contents: list[Content]) -> Iterator[ReadTask]:
         spools: dict[Joining, Spool] = {}
-        usual, rest = self._joining_of(contents[0]), 0
+        usual, rest, history = self._joining_of(contents[0]), 0, self._history
+        position = history.begin_join() if history else 0
         with ExitStack() as stack:
             for batches, report, size in self._run(_parse, self._file_tasks(contents)):
-                for joining, messages in (each for b in batches for each in _by_joining(b, usual)):
-                    if joining not in spools:
-                        spools[joining] = stack.enter_context(temporary_spool())
-                    spools[joining].add(messages)
+                for batch in batches:
+                    if history:
+                        positions = np.arange(position, position := position + len(batch))
+                        batch = batch.with_columns({"position": positions})
+                    for joining, messages in _by_joining(batch, usual):
+                        if joining not in spools:
+                            spools[joining] = stack.enter_context(temporary_spool())
+                        spools[joining].add(messages)
                 rest += size - size // _PARSING_SHARE
                 yield ReadAlready(None, size // _PARSING_SHARE, report)
-            unit = "tweet" if contents[0].file.corpus == TWITTER else "message"
+            spools = {joining: spool for joining, spool in spools.items() if spool.count}
+            openings: dict[str, Opening] = {}
+            for joining, spool in spools.items() if history else ():
+                assert history
+                if joining is Joining.STREAM:
+                    openings, old = reopen_channels(history, spool)
+                else:
+                    old = history.recall(joining, spool)
+                spool.put_first(old)
+            unit = _name_unit(contents[0].file.corpus)
             total = sum(spool.count for spool in spools.values())
             for joining in filter(spools.__contains__, Joining):
-                for task in self._joined_tasks(joining, spools[joining], unit):
+                for task in self._joined_tasks(joining, spools[joining], unit, openings):
                     parts = task.stretch.blocks if joining is Joining.STREAM else [task]
                     count = sum(len(part.messages) for part in parts)
                     yield from self._with_counts([replace(task, size=rest * count // total)])
                 yield from self._with_counts([])
 
-    def _joined_tasks(self, joining: Joining, spool: Spool, unit: str) -> Iterator[Any]:
+    def _joined_tasks(
+        self, joining: Joining, spool: Spool, unit: str, openings: dict[str, Opening]
+    ) -> Iterator[Any]:
         options, report, size = self._options, self._report, self._characters
         if joining is Joining.STREAM:
-            for channel in sort_channels(spool, size):
-                yield from channel_tasks(channel, options, report)
+            for channel in sort_channels(spool, size, report):
+                first = next(channel)
+                opening = openings.get(first["group"][0].as_py() or "")
+                opening = opening or Opening(self._history and self._history.begin_join())
+                yield from channel_tasks(chain([first], channel), options, report, opening)
         elif joining is Joining.REPLIES:
             yield from thread_tasks(spool, options, report, size, unit)
         else:
@@ -183,6 +243,11 @@ class _Planner:
             yield task
         if self._report != Report():
             yield ReadAlready(None, 0, self._report.take())
+
+
+def _name_unit(corpus: Corpus | None) -> str:
+    """Return what the report calls a message."""
+    return "tweet" if corpus == TWITTER else "message"
 
 
 def _by_joining(messages: Messages, usual: Joining) -> Iterator[tuple[Joining, Messages]]:

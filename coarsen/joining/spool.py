@@ -43,6 +43,15 @@ class Spool:
             self._sizes += (sizes + ROW_BYTES + beside_text // 8).astype(np.int32).tobytes()
             self.count += len(messages)
 
+    def put_first(self, messages: Messages) -> None:
+        """Add messages before all the others."""
+        places, sizes = self._places, self._sizes
+        self._places, self._sizes = [], bytearray()
+        for start, stop in pairwise(cut_by_size(messages.text_sizes() + ROW_BYTES, 4_000_000)):
+            self.add(messages.slice(start, stop))
+        self._places += places
+        self._sizes += sizes
+
     @property
     def sizes(self) -> Ints:
         """What each message weighs when tasks are cut: its text, and a little for the rest."""

@@ -19,6 +19,7 @@ from coarsen.core.messages import Messages, as_mask, cut_by_size, run_offsets
 from coarsen.core.ragged import Bools, Ints, offsets_of
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
+from coarsen.joining.recalling import as_waiting
 from coarsen.joining.spool import Keys, Spool
 from coarsen.readers.dialogues import DELETED, number_speakers, with_places
 from coarsen.readers.format import Joining
@@ -70,31 +71,44 @@ class ReadThreads:
     size: int = 0
 
     def read(self, report: Report) -> Iterator[Messages]:
-        is_written = np.zeros(len(self.messages), bool)
+        messages, is_written = self._with_roots(), np.zeros(len(self.messages), bool)
         weights = self.depths[self.leaves] * (self.messages.text_sizes().mean() + 1)
         for start, stop in pairwise(cut_by_size(weights.astype(np.int64), self.batch_size)):
             leaves = self.leaves[start:stop]
-            is_written[rows := self._walk_up(leaves)] = True
-            owners = np.arange(len(leaves)).repeat(self.depths[leaves])
-            roots = self.messages.take(self.roots[leaves])
-            chains = self.messages.take(rows).with_columns(
-                {
-                    "dialogue_id": owners,
-                    "root": roots["message_id"].take(owners),
-                    "joining": pa.repeat(Joining.REPLIES.name, len(rows)),
-                }
+            rows = self._walk_up(leaves)
+            chains = messages.take(rows).with_columns(
+                {"dialogue_id": np.arange(len(leaves)).repeat(self.depths[leaves])}
             )
+            if "unit" in chains.names:  # A message is kept once, in however many chains it is.
+                is_again = np.ones(len(rows), bool)
+                is_again[np.unique(rows, return_index=True)[1]] = False
+                units = pa.array(chains.numbers("unit"), mask=is_again | is_written[rows])
+                chains = chains.with_columns({"unit": units})
+            is_written[rows] = True
+            roots = messages.take(self.roots[leaves])
             yield number_speakers(with_places(chains, roots))
         reasons = {
-            f"repeats of a {self.unit}": self.fates == _REPEAT,
             EMPTY_MESSAGES: self.fates == _EMPTY,
             DELETED: self.fates == _DELETED,
             f"{self.unit}s in or below a reply cycle": self.fates == _IN_CYCLE,
             f"{self.unit}s in no chain of two or more": self.fates == _ALONE,
             f"{self.unit}s off the longest chain": (self.fates == _IN_CHAIN) & ~is_written,
         }
+        report.drop_messages(f"repeats of a {self.unit}", messages.where(self.fates == _REPEAT))
         for reason, is_left_out in reasons.items():
-            report.drop_messages(reason, self.messages.where(is_left_out))
+            report.drop_messages(reason, left_out := messages.where(is_left_out))
+            if left_out.has("position"):
+                yield as_waiting(left_out, reason)
+
+    def _with_roots(self) -> Messages:
+        messages = self.messages
+        columns = {
+            "root": messages["message_id"].take(self.roots),
+            "joining": pa.repeat(Joining.REPLIES.name, len(messages)),
+        }
+        if messages.has("position"):
+            columns["unit"] = messages["position"].take(self.roots)
+        return messages.with_columns(columns)
 
     def _walk_up(self, leaves: Ints) -> Ints:
         """Return the rows of these leaves' chains, end to end, each from its top down."""

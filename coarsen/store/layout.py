@@ -8,7 +8,10 @@ from coarsen.core.corpora import Corpus
 
 FORMAT_VERSION = 3
 MANIFEST, CARD = "manifest.json", "README.md"
-FOLDERS = ("vocab", "parquet", "arrays", "dropped")
+HISTORY = "history"
+HISTORY_SOURCES, HISTORY_DIALOGUES = f"{HISTORY}/sources.parquet", f"{HISTORY}/dialogues.parquet"
+HISTORY_FILE = re.compile(r"history/(sources|dialogues|part-\d+-\d+)\.parquet")
+FOLDERS = ("vocab", "parquet", "arrays", "dropped", HISTORY)
 WORK = ".coarsen-work"
 """Holds a build's lock and unfinished work, and is gone when the build is."""
 
@@ -22,6 +25,7 @@ DATA_FILE = re.compile(
     r"|parquet/(train|validation|test)/part-\d+\.parquet"
     r"|arrays/(train|validation|test)/part-\d+/[\w.]+\.npy"
     r"|dropped/part-\d+\.parquet"
+    f"|{HISTORY_FILE.pattern}"
 )
 
 PAD, UNK = "<pad>", "<unk>"
@@ -53,6 +57,11 @@ def vocabulary_path(stream: str) -> str:
 def dropped_path(run: int) -> str:
     """The records that one build or append left out."""
     return f"dropped/part-{run:05}.parquet"
+
+
+def history_path(run: int, number: int) -> str:
+    """Some of the single messages that one build or append has joined."""
+    return f"{HISTORY}/part-{run:05}-{number:05}.parquet"
 
 
 class PartPaths(NamedTuple):

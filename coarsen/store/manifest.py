@@ -1,5 +1,6 @@
 """manifest.json: what a data set holds, and what it was made from, in every released format."""
 
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -147,6 +148,8 @@ class Manifest(Recipe, frozen=True, kw_only=True):
     """For validation and test, the dialogues whose prompt is in an earlier split too."""
     next_id: Count
     """No dialogue has had this id, or a higher one."""
+    joins: Count = 0
+    """How many joins and channels have been given positions in `history/`."""
     split_rule: int = 1
     """Which rule draws its splits. A data set keeps the one that it was built with."""
 
@@ -168,7 +171,7 @@ class Manifest(Recipe, frozen=True, kw_only=True):
                 raise ValueError("a part's streams are not the data set's")
             if part.run >= len(self.runs):
                 raise ValueError("a part comes from no run")
-        if set(self.files) != set(self._file_names()):
+        if set(filterfalse(layout.HISTORY_FILE.fullmatch, self.files)) != set(self._file_names()):
             raise ValueError("its list of files does not fit its parts")
 
     @property

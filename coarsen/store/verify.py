@@ -34,6 +34,7 @@ from coarsen.store.hashes import (
 )
 from coarsen.store.layout import (
     FOLDERS,
+    HISTORY_FILE,
     MANIFEST,
     PartPaths,
     reserved_tokens,
@@ -129,6 +130,9 @@ def verify(
 def file_faults(snapshot: Snapshot[Any], subfolders: Sequence[str], pool: Executor) -> list[str]:
     """Name the files that are missing or changed, and the strays in these subfolders."""
     folder, files = snapshot.folder, snapshot.manifest.files
+    history = list(filter(HISTORY_FILE.fullmatch, files))
+    if all(folder.size(name) is None for name in history):  # It may be deleted, but only whole.
+        files = {name: digest for name, digest in files.items() if name not in history}
     faults = dict(zip(files, pool.map(partial(_file_fault, snapshot), files), strict=True))
     strays = folders.stray_files(folder, subfolders, files)
     if strays or any(faults.values()):

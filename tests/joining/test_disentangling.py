@@ -12,7 +12,7 @@ from coarsen.joining.channels import channel_tasks
 from coarsen.joining.disentangling import stretches
 from coarsen.joining.disentangling.model import WEIGHTS, load_built_in
 from coarsen.joining.disentangling.participants import Participants
-from coarsen.joining.disentangling.stretches import ALONE
+from coarsen.joining.disentangling.stretches import ALONE, Opening
 from tests.dialogues import unpack
 
 
@@ -29,7 +29,7 @@ def message(number, author, text, parent=None):
 
 def disentangle(messages):
     report = Report()
-    tasks = channel_tasks([Messages.from_rows(list(messages))], Settings(), report)
+    tasks = channel_tasks([Messages.from_rows(list(messages))], Settings(), report, Opening())
     return unpack(batch for task in tasks for batch in task.read(report)), report
 
 

@@ -5,6 +5,9 @@ nothing else can change a link. The first block of a stretch is linked twice, by
 the one before, with the same result. The earlier task takes the messages there that continue its
 conversations, and the later task takes the rest. A conversation that runs on past that block
 becomes two dialogues.
+
+An append links a channel's last block again, with the new messages. The old conversations that reach
+into it come first, in a block whose links are settled.
 """
 
 from collections import defaultdict
@@ -13,14 +16,17 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.core.messages import Messages, Row
+from coarsen.core.messages import Messages, Row, as_mask, without_addressee
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.joining.disentangling.events import AHEAD, REACH
 from coarsen.joining.disentangling.model import load_built_in
 from coarsen.joining.disentangling.participants import Participants
+from coarsen.joining.hiding import restore
+from coarsen.joining.recalling import MINUTE, as_waiting, read_clock
 from coarsen.readers.dialogues import number_speakers, with_places
 from coarsen.readers.format import Joining
 
@@ -41,6 +47,8 @@ class Block(NamedTuple):
     """With `before`, the context that the model is shown."""
     known: dict[int, int]
     """The links that the input gives, as places in the channel."""
+    is_settled: bool = False
+    """Whether an earlier run has linked it. Only its last messages are then in their true places."""
 
     @property
     def stop(self) -> int:
@@ -61,13 +69,27 @@ class _Linked(NamedTuple):
     parent: int
     """A place in the channel: its own, if it starts a conversation."""
     reply_to: str | None
-    participants: Participants
+    participants: Participants | None
+    """None if an earlier run has found whom it names."""
 
 
-def cut_stretches(channel: Iterable[Messages], report: Report) -> Iterator[Stretch]:
-    blocks: list[Block] = []
-    for block in _find_known_links(_cut_blocks(channel), report):
-        if len(blocks) == STRETCH_BLOCKS:
+class Opening(NamedTuple):
+    """Where in a channel the messages to be linked begin."""
+
+    origin: int | None = None
+    """The position of the channel's first message. None if no positions are wanted."""
+    start: int = 0
+    settled: Messages = Messages.from_rows([])
+
+
+def cut_stretches(
+    channel: Iterable[Messages], report: Report, opening: Opening | None = None
+) -> Iterator[Stretch]:
+    opening = opening or Opening()
+    blocks = [_settle(opening)] if len(opening.settled) else []
+    numbered = enumerate(_cut_blocks(channel, opening), opening.start // BLOCK_MESSAGES)
+    for number, block in _find_known_links(numbered, blocks[:], report):
+        if number % STRETCH_BLOCKS == 0 and blocks and not blocks[-1].is_settled:
             yield Stretch(blocks, block)
             blocks = []
         blocks.append(block)
@@ -75,11 +97,23 @@ def cut_stretches(channel: Iterable[Messages], report: Report) -> Iterator[Stret
         yield Stretch(blocks, None)
 
 
-def _cut_blocks(channel: Iterable[Messages]) -> Iterator[Block]:
-    start, before = 0, Messages.from_rows([])
-    for run, next_run in pairwise(chain(_cut_runs(channel), [before])):
+def _settle(opening: Opening) -> Block:
+    """Link each old message to the first of its conversation."""
+    messages, nothing = opening.settled, Messages.from_rows([])
+    start, firsts = opening.start - len(messages), dict[int, int]()
+    units = enumerate(messages.values("unit"), start)
+    known = {place: firsts.setdefault(unit, place) for place, unit in units}
+    return Block(start, messages, nothing, nothing, known, is_settled=True)
+
+
+def _cut_blocks(channel: Iterable[Messages], opening: Opening) -> Iterator[Block]:
+    origin, start, last = opening
+    for run, next_run in pairwise(chain(_cut_runs(channel), [Messages.from_rows([])])):
+        if origin is not None:
+            run = run.with_columns({"position": origin + start + np.arange(len(run))})
+        before = last.slice(max(len(last) - REACH, 0), len(last))
         yield Block(start, run, before, next_run.slice(0, AHEAD), {})
-        start, before = start + len(run), run.slice(max(len(run) - REACH, 0), len(run))
+        start, last = start + len(run), run
 
 
 def _cut_runs(channel: Iterable[Messages]) -> Iterator[Messages]:
@@ -97,11 +131,17 @@ def _cut_runs(channel: Iterable[Messages]) -> Iterator[Messages]:
     yield from filter(len, rest)
 
 
-def _find_known_links(blocks: Iterable[Block], report: Report) -> Iterator[Block]:
+def _find_known_links(
+    blocks: Iterable[tuple[int, Block]], settled: list[Block], report: Report
+) -> Iterator[tuple[int, Block]]:
     """Look for each given parent in the message's own stretch and in the one before."""
     earlier: dict[str | None, int] = {}
-    places: dict[str | None, int] = {}
-    for number, block in enumerate(blocks):
+    places = {
+        id_: place
+        for block in settled
+        for place, id_ in enumerate(block.messages.values("message_id"), block.start)
+    }
+    for number, block in blocks:
         if number % STRETCH_BLOCKS == 0:
             earlier, places = places, {}
         ids, own_places = block.messages.values("message_id"), range(block.start, block.stop)
@@ -113,33 +153,46 @@ def _find_known_links(blocks: Iterable[Block], report: Report) -> Iterator[Block
                 block.known[place] = places.get(parent, earlier.get(parent, place))
                 if block.known[place] == place and parent != own:
                     report.leave_out("links to a parent that is absent or too far back")
-        yield block
+        yield number, block
 
 
-def find_dialogues(stretch: Stretch, report: Report, settings: Settings) -> Messages:
-    """Return the stretch's conversations, in order of their first messages."""
+def find_dialogues(stretch: Stretch, report: Report, settings: Settings) -> Iterator[Messages]:
+    """Yield the stretch's conversations, in order of their first messages, and then what waits."""
     blocks = [*stretch.blocks, *filter(None, [stretch.following])]
     messages, first = Messages.concat([block.messages for block in blocks]), blocks[0].start
-    rows, alone = [], []
-    found: dict[str, list[object]] = defaultdict(list)
+    texts, addressees, mentions = map(messages.values, ("text", "addressee", "mentions"))
+    rows, found = [], defaultdict[str, list[object]](list)
     for number, conversation in enumerate(_gather(stretch, report)):
-        if len(conversation) == 1 and settings.min_turns != 1:
-            alone.append(conversation[0].place - first)
-            continue
         said = [linked.message for linked in conversation]
         for place, message, _, reply_to, participants in conversation:
-            rows.append(place - first)
+            rows.append(row := place - first)
+            addressee, names = addressees[row], mentions[row] or []
+            if participants:
+                heard = participants.find_addressee(message["text"], said)
+                # In a masked text that has come back, the name may be a placeholder by now.
+                if (
+                    without_addressee(texts[row], heard) != texts[row]
+                    or texts[row] == message["text"]
+                ):
+                    addressee = heard
+                if settings.mask:
+                    names = [*names, *participants.find_mentions(message["text"])]
             found["dialogue_id"].append(number)
-            found["joining"].append(Joining.STREAM.name)
             found["reply_to"].append(reply_to)
-            found["addressee"].append(participants.find_addressee(message["text"], said))
-            if settings.mask:
-                found["mentions"].append(participants.find_mentions(message["text"]))
-    report.drop_messages(ALONE, messages.take(np.array(alone, int)))
-    dialogues = (
-        messages.take(np.array(rows, int)).with_columns(found).without("minute", "is_action")
-    )
-    return number_speakers(with_places(dialogues))
+            found["addressee"].append(addressee)
+            found["mentions"].append(names or None)
+    linked = messages.take(np.array(rows, int))
+    is_guessed = as_mask(linked["is_guessed"]) | linked.is_null("reply_to")
+    joining = pa.repeat(Joining.STREAM.name, len(rows))
+    linked = linked.with_columns({**found, "joining": joining, "is_guessed": is_guessed})
+    if linked.has("position"):
+        units = np.minimum.reduceat(linked.numbers("position"), linked.offsets[:-1])
+        linked = linked.with_columns({"unit": units[linked.owners]})
+    is_alone = (np.diff(linked.offsets) == 1) & (settings.min_turns != 1)
+    report.drop_messages(ALONE, alone := linked.dialogues_where(is_alone))
+    yield number_speakers(with_places(linked.dialogues_where(~is_alone)))
+    if alone.has("position"):
+        yield as_waiting(alone, ALONE)
 
 
 def _gather(stretch: Stretch, report: Report) -> list[list[_Linked]]:
@@ -161,8 +214,16 @@ def _gather(stretch: Stretch, report: Report) -> list[list[_Linked]]:
 
 
 def _link(block: Block) -> Iterator[_Linked]:
+    if block.is_settled:
+        rows = zip(*map(block.messages.values, ("author", "reply_to")), strict=True)
+        for place, (author, reply_to) in enumerate(rows, block.start):
+            yield _Linked(place, {"author": author}, block.known[place], reply_to, None)
+        return
     model, offset = load_built_in(), block.start - len(block.before)
     shown = Messages.concat([block.before, block.messages, block.after])
+    shown = shown.with_columns({"minute": read_clock(shown).fill_null(0).to_numpy() // MINUTE})
+    if shown.has("hidden"):  # The model follows names.
+        shown, _ = restore(shown, [0, len(shown)])
     window = [
         dict(zip(_SHOWN, row, strict=True)) for row in zip(*map(shown.values, _SHOWN), strict=True)
     ]

@@ -1,19 +1,40 @@
 """Keep the account of what was read and what was left out, and the files of `dropped/`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from coarsen.cleaning.bots import BOT_MESSAGES, CALLS
+from coarsen.cleaning.duplicates import REASONS
 from coarsen.core.report import DROPPED_SCHEMA, Report
 from coarsen.files.folders import replacing
+from coarsen.readers.dialogues import NO_MESSAGE
 from coarsen.store.manifest import Account, Manifest
 from coarsen.store.snapshot import Snapshot
 
 _DROPS_IN_A_GROUP = 100_000
+
+
+@dataclass
+class Undone:
+    """What earlier runs have counted of the input that an append deals with a second time."""
+
+    rows: Counter[tuple[str, int, str, int | None]] = field(default_factory=Counter)
+    """Rows of `dropped/`: the source, record, reason and `duplicate_of` of each."""
+    places: set[tuple[str, int]] = field(default_factory=set)
+    """Those of the messages that are cleaned again."""
+    after: dict[str, int] = field(default_factory=dict)
+    """For a file that has grown, the record after which all is read again."""
+    stored: int = 0
+    """How many dialogues go, or are replaced."""
+    read_again: int = 0
+    """How many dialogues are decided anew without being read."""
 
 
 class Books:
@@ -40,6 +61,36 @@ class Books:
         self.read += report.dialogues_read
         for table in dropped:
             self.records += _count_reasons(table)
+
+    def undo(self, undone: Undone, old: Snapshot[Manifest]) -> Iterator[tuple[str, pa.Table]]:
+        """Take back those counts, and yield each file of `dropped/` with the rows that it keeps."""
+        self.read += undone.read_again - undone.stored
+        of_dialogues = {*self.dialogues}
+        of_cleaning = {*of_dialogues, BOT_MESSAGES, CALLS, NO_MESSAGE} - {*REASONS.values()}
+        places = [*undone.places, *undone.rows]
+        sources = pa.array({*undone.after, *(place[0] for place in places)}, pa.string())
+        records, rows = np.array([place[1] for place in places], np.int64), Counter(undone.rows)
+        for name in old.manifest.dropped_files if len(sources) else ():
+            table = read_dropped(old, name)
+            own, least = table["record"].to_numpy(), min(undone.after.values(), default=np.inf)
+            is_near = pc.is_in(table["source"], sources).to_numpy(zero_copy_only=False)
+            near = np.flatnonzero(is_near & (np.isin(own, records) | (own > least)))
+            stays = np.ones(len(table), bool)
+            for at, *row, _ in zip(near, *table.take(near).to_pydict().values(), strict=True):
+                source, record, reason, _ = key = tuple(row)
+                is_cleaned = reason in of_cleaning and (source, record) in undone.places
+                stays[at] = not (
+                    rows[key] > 0 or is_cleaned or record > undone.after.get(source, record)
+                )
+                rows[key] -= 1
+            if gone := _count_reasons(table.filter(~stays)):
+                dialogues = Counter({reason: gone[reason] for reason in of_dialogues})
+                self.records, self.left_out = self.records - gone, self.left_out - gone
+                self.dialogues, self.read = (
+                    self.dialogues - dialogues,
+                    self.read - dialogues.total(),
+                )
+                yield name, table.filter(stays)
 
     def close(self) -> tuple[Account, dict[str, int], dict[str, int]]:
         """Return the manifest's `account`, `left_out` and `masked`."""

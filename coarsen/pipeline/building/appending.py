@@ -9,14 +9,13 @@ from msgspec import structs
 from coarsen.core.errors import CoarsenError
 from coarsen.core.terminal import shown
 from coarsen.store.changes import changed_annotation, changed_settings
-from coarsen.store.layout import FORMAT_VERSION
+from coarsen.store.history import has_history
+from coarsen.store.layout import FORMAT_VERSION, HISTORY, HISTORY_SOURCES
 from coarsen.store.manifest import Input, Manifest, Recipe, Run, Tools
 from coarsen.store.snapshot import Snapshot
 
 # Each file may be saved in its own way, and these settings change nothing in the old parts.
 _MAY_DIFFER = ("format", "encoding", "skip_bad", "field", "role", "time_format")
-# A pipe's name says nothing of what came through it.
-_NAMELESS = ("-", "pipe", "dialogues")
 
 
 def recall_settings(old: Snapshot[Manifest], options: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,16 +88,15 @@ def extend_recipe(manifest: Manifest, new: Recipe) -> tuple[Recipe, Run]:
 
 
 def are_in(old: Snapshot[Manifest], inputs: list[Input]) -> list[bool]:
-    """Whether the data set holds each input already. One that has changed since is an error."""
+    """Tell for each input whether these very bytes have gone into the data set."""
     digests = {file.sha256 for file in old.manifest.inputs}
-    known = {(file.name, file.sha256) for file in old.manifest.inputs}
-    names = {(file.name, file.split, file.day) for file in old.manifest.inputs}
-    for file in inputs:
-        is_namesake = (file.name, file.split, file.day) in names
-        is_changed = is_namesake and (file.name, file.sha256) not in known
-        if is_changed and file.name not in _NAMELESS:
-            raise CoarsenError(
-                f"The input {shown(file.name)} has changed since it went into {old.label}. Give "
-                "new data in files with new names, or build everything again with --force."
-            )
     return [file.sha256 in digests for file in inputs]
+
+
+def check_history(old: Snapshot[Manifest]) -> None:
+    """Refuse a data set whose `history/` has been deleted."""
+    if HISTORY_SOURCES in old.manifest.files and not has_history(old):
+        raise CoarsenError(
+            f"{old.label} lacks its folder {HISTORY}, which an append needs. Restore it, or append "
+            f"to a copy from `coarsen build {old.label} -o NEW`, in which no old dialogue goes on."
+        )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ from coarsen.files.own_folders import kind_in
 from coarsen.pipeline.building.appending import (
     are_in,
     check_fits,
+    check_history,
     extend_recipe,
     is_outdated,
     recall_settings,
@@ -36,6 +37,7 @@ from coarsen.pipeline.building.corpus_files import CorpusFiles
 from coarsen.pipeline.building.job import Job, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
 from coarsen.pipeline.building.rebuilding import StoredDialogues, choose_cleaning, find_data_sets
+from coarsen.pipeline.building.sources import Sources
 from coarsen.pipeline.building.splitting import SPLIT_RULE
 from coarsen.pipeline.building.steps import Steps
 from coarsen.pipeline.building.summary import summary
@@ -43,10 +45,12 @@ from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
 from coarsen.pipeline.driver import Driver, prepare
 from coarsen.pipeline.up_to_date import find_up_to_date
 from coarsen.store.changes import changed_recipe
+from coarsen.store.history import read_table
 from coarsen.store.layout import (
     CARD,
     DATA_FILE,
     FOLDERS,
+    HISTORY_SOURCES,
     MANIFEST,
     WORDS,
     WORK,
@@ -165,6 +169,7 @@ def build(
         if old is None:
             return _build(files, plan, destination)
         check_fits(old, plan.recipe([]))
+        check_history(old)
         inputs, notes = files.describe(), []
         if is_outdated(old.manifest, plan.tools) and not all(are_in(old, inputs)):
             notes = _upgrade(old, plan, destination)
@@ -220,8 +225,8 @@ def _build(files: CorpusFiles, plan: _Plan, destination: Output) -> Built:
     if built := _find_built(destination, recipe, plan):
         return built
     with plan.start(destination, recipe, SPLIT_RULE, files) as (job, driver):
-        steps = Steps(job, driver)
-        steps.read_files(files)
+        steps, sources = Steps(job, driver), Sources()
+        steps.read_files(files, sources, files.take_in(sources, driver.map) or defaultdict(dict))
         manifest = steps.write(recipe, _first_run(recipe), plan.lender)
     destination.publish(job.staged)
     steps.report.notes[:0] = lender_notes(plan.lender, recipe) if plan.lender else []
@@ -238,14 +243,16 @@ def _append(
     held = are_in(old, inputs)
     files.pass_over(held)
     notes = [f"Passed over {_ALREADY_IN}: {sum(held):,}"] if any(held) else []
-    if all(held):
+    sources = Sources(read_table(old, HISTORY_SOURCES))
+    if (known := files.take_in(sources)) is None:
+        notes = [f"Passed over {_ALREADY_IN}: {len(held):,}"]
         return Built(old.manifest, Report(notes=notes), True, destination.label)
     inputs = [file for file, is_held in zip(inputs, held, strict=True) if not is_held]
     recipe, run = extend_recipe(old.manifest, plan.recipe(inputs))
     key = recipe, run, old.manifest.files
     with plan.start(destination, key, old.manifest.split_rule, files) as (job, driver):
         steps = Steps(job, driver, old)
-        steps.read_files(files)
+        steps.read_files(files, sources, known)
         manifest = steps.write(recipe, run, old)
     destination.add(job.staged, stale=old.manifest.files.keys() - manifest.files.keys())
     steps.report.notes[:0] = notes

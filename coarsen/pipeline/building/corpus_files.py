@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from operator import methodcaller
@@ -16,7 +16,11 @@ from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import Pipe
 from coarsen.files.urls import is_url
+from coarsen.joining.recalling import Known
+from coarsen.pipeline.building.sources import Sources
+from coarsen.readers.format import Joining
 from coarsen.readers.formats.irc import day_of
+from coarsen.readers.formats.registry import format_for
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.survey import map_files
 from coarsen.readers.tasks import is_shared
@@ -44,6 +48,7 @@ class CorpusFiles:
             self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
         self._stamps = [file.stamp() for _, file in self._files]
+        self._digests: dict[str, str] = {}
         self.are_split = None not in self._inputs
         corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
         self.corpus, *others = dict.fromkeys(corpora.values())
@@ -80,6 +85,9 @@ class CorpusFiles:
                 # The copy has no name, so that a kill leaves no unmasked text behind.
                 file.open = Pipe(file.open(), keeps_all=True).open
         digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
+        self._digests = {
+            f.location: each for (_, f), each in zip(self._files, digests, strict=True)
+        }
         return [
             Input(file.name, file.format, split, digest, _day_in_path(file))
             for (split, file), digest in zip(self._files, digests, strict=True)
@@ -90,6 +98,31 @@ class CorpusFiles:
         passed = list(compress(self._files, chosen))
         for split, inputs in self._inputs.items():
             inputs.pass_over([file for its_split, file in passed if its_split == split])
+
+    def take_in(
+        self, sources: Sources, run: Callable[..., Any] = map
+    ) -> dict[str | None, dict[str, Known]] | None:
+        """Add the files to `sources`, and pass over those whose content it has already.
+
+        Return by split what it knows of the others, or None if there are no others.
+        """
+        known: dict[str | None, dict[str, Known]] = {}
+        for split, inputs in self._inputs.items():
+            formats = {name: format_for(name, inputs.options) for name in inputs.formats}
+            whole = {
+                n: each.can_be_cut for n, each in formats.items() if each.joining is Joining.NONE
+            }
+            found = sources.take_in(inputs.contents, self._digests, whole, run)
+            pairs, known[split] = list(zip(inputs.contents, found, strict=True)), {}
+            inputs.pass_over([content.file for content, each in pairs if each is None])
+            for file, each in ((content.file, each) for content, each in pairs if each):
+                if (
+                    formats[file.format].joining is Joining.LOGS
+                ):  # Its name is in its messages' ids.
+                    file.name = each.name
+                if each != Known(file.name) or each.name in sources.unfinished:
+                    known[split][file.name] = each
+        return known if any(inputs.contents for inputs in self._inputs.values()) else None
 
     def by_split(self, *, test_first: bool) -> list[tuple[str | None, Inputs]]:
         """Return the inputs of each ready-made split, or all of them under None."""

@@ -16,6 +16,7 @@ from coarsen.annotation.tagging import TAGS
 from coarsen.core.messages import Messages
 from coarsen.core.ragged import Ints, ranges, strings
 from coarsen.pipeline.building.job import Job, checked_annotator
+from coarsen.pipeline.building.remembering import Remembered, choose_splits, remember
 from coarsen.pipeline.building.splitting import Hashes, draw_splits, text_hashes
 from coarsen.pipeline.driver import Batch
 from coarsen.store.columns import dialogue_offsets, lists, spelled
@@ -33,9 +34,11 @@ class Piece(NamedTuple):
     """In word tokens."""
     hashes: Hashes
     places: Messages | None
-    """With `--dedup`, the source and record, by which a copy is listed."""
+    """The source and record, by which a copy is listed. None if none of them can become one."""
     stored_ids: Ints | None = None
     """The id that each has in a data set already, or -1."""
+    ends: tuple[Ints, Ints] | None = None
+    """For joined dialogues, each one's unit and the position of its last message."""
 
 
 class Selection(NamedTuple):
@@ -54,21 +57,27 @@ class Selection(NamedTuple):
         return rows.take(ranges(starts, ends - starts))
 
 
-def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
+def store_piece(
+    ready_made: str | None, job: Job, batch: Batch
+) -> tuple[Piece | None, Remembered | None]:
     """Store a batch, unless an earlier run has. `ready_made` is its split, if it has one."""
-    messages, settings = batch.messages, job.settings
+    messages, as_read, settings = batch.messages, batch.as_read, job.settings
+    stays, is_joined = messages.firsts().numbers("dialogue_id"), as_read.has("position")
+    splits = np.full(as_read.dialogue_count, SPLITS.index(ready_made or "train"), np.int8)
+    if is_joined and not ready_made:
+        splits[:] = choose_splits(as_read, job)
+    elif len(stays) and not ready_made:
+        as_drawn = as_read.where(np.isin(as_read.owners, stays))
+        splits[stays] = draw_splits(as_drawn, settings, job.split_rule)
+    remembered = remember(job, batch, splits) if is_joined else None
     if not len(messages):
-        return None
+        return None, remembered
     firsts, hashes = messages.firsts(), text_hashes(messages, settings.seed)
-    if ready_made:
-        splits = np.full(len(hashes), SPLITS.index(ready_made), np.int8)
-    else:
-        as_read = batch.as_read.where(np.isin(batch.as_read.owners, firsts.numbers("dialogue_id")))
-        splits = draw_splits(as_read, settings, job.split_rule).astype(np.int8)
     content = (
         f"{ready_made} {batch.task}".encode()
         + hashes.tobytes()
         + firsts.numbers("record").tobytes()
+        + firsts.numbers("position").tobytes()
     )
     name = f"piece-{sha256(content).hexdigest()[:24]}"
     try:
@@ -77,13 +86,20 @@ def store_piece(ready_made: str | None, job: Job, batch: Batch) -> Piece | None:
         rows = as_rows(messages, annotate(job, messages), job)
         write_rows(job, name, rows)
     places = None
-    if batch.keys is not None:
+    if batch.keys is not None or is_joined:
         places = Messages.of({column: firsts[column] for column in ("source", "record")})
+    if batch.keys is not None:
         with job.writing(job.copy_keys(name)) as file:
             np.save(file, batch.keys)
     sizes = np.diff(rows["tokens"].offsets.to_numpy()[messages.offsets])
-    stored_ids = firsts.numbers("stored_id", -1) if firsts.has("stored_id") else None
-    return Piece(name, splits, sizes, hashes, places, stored_ids)
+    piece = Piece(name, splits[stays], sizes, hashes, places)
+    if as_read.has("stored_id"):
+        stored_ids = np.maximum.reduceat(as_read.numbers("stored_id", -1), as_read.offsets[:-1])
+        piece = piece._replace(stored_ids=stored_ids[stays])
+    if is_joined:
+        lasts = as_read.take(as_read.offsets[stays + 1] - 1)
+        piece = piece._replace(ends=(lasts.numbers("unit"), lasts.numbers("position")))
+    return piece, remembered
 
 
 def write_rows(job: Job, piece: str, rows: pa.RecordBatch) -> None:

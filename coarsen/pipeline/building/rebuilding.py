@@ -24,9 +24,11 @@ from coarsen.files.own_folders import kind_at
 from coarsen.files.urls import is_url, is_web
 from coarsen.pipeline.building.appending import recall_settings
 from coarsen.pipeline.building.options import CUT_OFF_SETTINGS
+from coarsen.pipeline.building.sources import Sources
 from coarsen.readers.tasks import ReadAlready
 from coarsen.store.changes import changed_settings
-from coarsen.store.layout import MANIFEST
+from coarsen.store.history import has_history, read_table
+from coarsen.store.layout import HISTORY_SOURCES, MANIFEST
 from coarsen.store.manifest import Input, Manifest
 from coarsen.store.rows import read_messages
 from coarsen.store.snapshot import Snapshot, open_data_set
@@ -113,6 +115,16 @@ class StoredDialogues:
     def list_inputs(self) -> list[Input]:
         """Return the files that the data sets came from, so that no append takes them in again."""
         return [file for each in self.data_sets for file in each.manifest.inputs]
+
+    def list_sources(self) -> Sources:
+        """Return what tells those files by their content."""
+        tables = [
+            read_table(each, HISTORY_SOURCES)
+            if has_history(each)
+            else Sources.of_inputs(each.manifest.inputs).as_table()
+            for each in self.data_sets
+        ]
+        return Sources(pa.concat_tables(tables))
 
     def describe(self) -> list[Input]:
         """Return an input for each data set. Its manifest lists the hashes of all its files."""

@@ -8,7 +8,7 @@
 An append takes the same steps. It starts from the old data set's files, and replaces only some.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
@@ -19,14 +19,18 @@ from msgspec.structs import asdict
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report, as_table
-from coarsen.joining.planning import read_tasks
-from coarsen.pipeline.building.account import Books, read_dropped, write_dropped
+from coarsen.joining.planning import read_tasks, repeat_tasks
+from coarsen.joining.recalling import Known
+from coarsen.pipeline.building.account import Books, Undone, read_dropped, write_dropped
 from coarsen.pipeline.building.corpus_files import CorpusFiles
 from coarsen.pipeline.building.job import Job
+from coarsen.pipeline.building.keeping import Keeper, Stored
 from coarsen.pipeline.building.numbering import Numbering
 from coarsen.pipeline.building.parts import PartPlan, Receipt, plan_parts, write_part
 from coarsen.pipeline.building.pieces import Selection, store_piece
 from coarsen.pipeline.building.rebuilding import StoredDialogues
+from coarsen.pipeline.building.remasking import list_build_stages
+from coarsen.pipeline.building.sources import Sources
 from coarsen.pipeline.building.splitting import Duplicates
 from coarsen.pipeline.building.vocabularies import (
     OLD,
@@ -35,12 +39,22 @@ from coarsen.pipeline.building.vocabularies import (
     note_poor_fit,
     write_vocabularies,
 )
-from coarsen.pipeline.driver import Driver, list_stages
+from coarsen.pipeline.driver import Driver
 from coarsen.readers.tasks import ReadTask
 from coarsen.store import layout
 from coarsen.store.card import card
 from coarsen.store.hashes import file_sha256, fingerprint, fingerprint_grown, vocabulary_digest
-from coarsen.store.layout import CARD, SPLITS, PartPaths, dropped_path, id_dtype, vocabulary_path
+from coarsen.store.history import has_history, read_table, write_table
+from coarsen.store.layout import (
+    CARD,
+    HISTORY_DIALOGUES,
+    HISTORY_SOURCES,
+    SPLITS,
+    PartPaths,
+    dropped_path,
+    id_dtype,
+    vocabulary_path,
+)
 from coarsen.store.manifest import Manifest, Part, Recipe, Run
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.verify import imbalance
@@ -60,17 +74,29 @@ class Steps:
         self._files = dict(before.files) if before else {CARD: ""}
         self._sizes = dict(before.sizes) if before else {}
         self._books = Books([before] if before else [])
-        self._numbering = Numbering(job, old)
+        self._undone = Undone()
+        self._numbering = Numbering(job, old, self._undone)
+        self._keeper = Keeper(job, old, self._numbering, self._undone)
         self._dropped = driver.dropped = list[pa.Table]()
         self._carried: list[pa.Table] = []
         """The rows of `dropped/` in the data sets that were read."""
         self.report = Report()
 
-    def read_files(self, files: CorpusFiles) -> None:
+    def read_files(
+        self, files: CorpusFiles, sources: Sources, known: Mapping[str | None, dict[str, Known]]
+    ) -> None:
         """Store the pieces. With ready-made splits test comes first, so that train loses a copy."""
         job, driver, reports = self._job, self._driver, dict[str | None, Report]()
+        history, unfinished = self._keeper.history, sources.unfinished
         for split, inputs in files.by_split(test_first=bool(job.settings.dedup)):
-            tasks = read_tasks(inputs, TASK_CHARACTERS, driver.map, by_driver=driver.opens_inputs)
+            history.split = SPLITS.index(split) if split else None
+            names = {each.name for each in known[split].values()}
+            self._keeper.know_files(
+                known[split], {n: unfinished[n] for n in names & unfinished.keys()}
+            )
+            tasks = read_tasks(
+                inputs, TASK_CHARACTERS, driver.map, history, by_driver=driver.opens_inputs
+            )
             self._annotate(tasks, inputs.size, split, reports.setdefault(split, Report()))
         if changed := files.changed_file():
             job.kept(job.folder).remove_all()
@@ -78,7 +104,12 @@ class Steps:
                 f"{changed} changed while it was read. Build again once it is whole."
             )
         self.report = files.whole_report(reports, may_be_empty=bool(self._old))
-        self._dropped += [as_table(files.take_drops()), *self._numbering.decide(self.report)]
+        while revived := self._numbering.find_copies():
+            for split, units in revived.items():
+                tasks = repeat_tasks(inputs, TASK_CHARACTERS, history, units)
+                self._annotate(tasks, None, split, self.report)
+        self._dropped += [as_table(files.take_drops()), self._numbering.decide(self.report)]
+        self._write_history(sources, self._keeper.write(len(self._runs), self._run_tasks))
 
     def read_data_sets(self, stored: StoredDialogues) -> None:
         """Store the pieces, and take over the account of what the data sets have left out."""
@@ -91,19 +122,39 @@ class Steps:
             names = data_set.manifest.dropped_files
             self._carried += (read_dropped(data_set, name, first_id) for name in names)
         self._numbering.next_id = stored.first_ids[-1]
-        self._dropped += [as_table([]), *self._numbering.decide(self.report)]
+        self._numbering.find_copies()
+        self._dropped.append(self._numbering.decide(self.report))
+        files: Iterable[Stored] = ()
+        if len(stored.data_sets) == 1 and has_history(stored.first):
+            files = self._keeper.take_over(stored.first, self._run_tasks)
+            self._numbering.take_over(read_table(stored.first, HISTORY_DIALOGUES))
+        self._write_history(stored.list_sources(), files)
+
+    def _write_history(self, sources: Sources, messages: Iterable[Stored | str]) -> None:
+        for file in messages:
+            if isinstance(file, str):
+                del self._files[file], self._sizes[file]
+            else:
+                self._files[file.name], self._sizes[file.name] = file.sha256, file.size
+        tables = {HISTORY_SOURCES: sources.as_table(), HISTORY_DIALOGUES: self._numbering.joined}
+        for name, table in tables.items():
+            if len(table) or name in self._files or name == HISTORY_SOURCES:
+                write_table(table, self._job.staged / name)
+                self._list_file(name)
 
     def _annotate(
         self, tasks: Iterable[ReadTask], size: int | None, ready_made: str | None, report: Report
     ) -> None:
         job = self._job
         work = partial(job.run, partial(store_piece, ready_made))
-        stages = partial(list_stages, cleaning=job.cleaning)
-        for piece, _, _ in self._driver.run(
+        stages = partial(list_build_stages, job.cleaning)
+        for (piece, remembered), _, _ in self._driver.run(
             tasks, size, job.settings, work, report, TASK_CHARACTERS, stages
         ):
             if piece:
                 self._numbering.add(ready_made, piece)
+            if remembered:
+                self._keeper.remembered.append(remembered)
 
     def _run_tasks(self, task: Callable[[Job, Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return self._driver.map(partial(self._job.run, task), items)
@@ -132,7 +183,14 @@ class Steps:
             self.report.notes += note_poor_fit(job.settings, vocabularies)
         write_dropped(self._carried + self._dropped, job.staged / dropped_path(len(self._runs)))
         self._list_file(dropped_path(len(self._runs)))
+        for name, rows in self._books.undo(self._undone, old) if old else ():
+            write_dropped([rows], job.staged / name)
+            self._list_file(name)
         self._books.add(self.report, self._dropped)
+        if old and (again := sum(paths in receipts for paths in replaced)):
+            self.report.notes.append(
+                f"Wrote old parts again, whose dialogues have changed: {again:,}"
+            )
         sizes = {stream: len(counts.tokens) for stream, counts in vocabularies.items()}
         return self._write_manifest(recipe, run, parts, sizes, self._find_crossing(plans, parts))
 
@@ -224,6 +282,7 @@ class Steps:
             splits={split: [parts[p] for p in in_order if p.split == split] for split in SPLITS},
             runs=[*self._runs, run],
             next_id=self._numbering.next_id,
+            joins=self._keeper.history.joins,
             account=account,
             left_out=left_out,
             masked=masked,

@@ -107,6 +107,11 @@ def group_by_channel(files: Iterable[InputFile]) -> list[list[Log]]:
     return runs
 
 
+def name_channel(file: InputFile) -> str:
+    """Return the end of a log's path without its date, which stays when its folder is moved."""
+    return "/".join(_split_path(file)[0].split("/")[-2:])
+
+
 def day_of(file: InputFile) -> date | None:
     return _split_path(file)[1]
 

@@ -77,6 +77,14 @@ def with_markers(dialogue, column, known, corpus):
             ]
 
 
+def known_in(folder, path, stream):
+    """The tokens that had an id when the part with this Parquet file was written."""
+    manifest = manifest_of(folder)
+    part = manifest["splits"][path.parent.name][int(path.stem.removeprefix("part-"))]
+    tokens = vocabulary_of(folder, stream)["token"][: part.get("vocabularies", {}).get(stream)]
+    return set(tokens) - set(RESERVED[manifest["settings"]["corpus"]])
+
+
 def assert_decodes_to_its_rows(folder):
     manifest = manifest_of(folder)
     corpus = manifest["settings"]["corpus"]
@@ -91,7 +99,7 @@ def assert_decodes_to_its_rows(folder):
         speakers = np.load(folder / "arrays" / part / "speakers.npy")
         assert speakers.tolist() == [row["speaker"] for row in rows]
         for stream in manifest["vocabularies"]:
-            known = set(vocabulary_of(folder, stream)["token"]) - set(RESERVED[corpus])
+            known = known_in(folder, path, stream)
             expected = [
                 with_markers(d, COLUMNS.get(stream, stream), known, corpus) for d in dialogues
             ]
@@ -100,15 +108,22 @@ def assert_decodes_to_its_rows(folder):
 
 def assert_counts_are_of_train(folder):
     manifest = manifest_of(folder)
-    corpus, dialogues = manifest["settings"]["corpus"], dialogues_of(rows_of(folder, "train"))
+    corpus, dialogues = (
+        manifest["settings"]["corpus"],
+        [
+            (path, dialogue)
+            for path in folder.glob("parquet/train/*")
+            for dialogue in dialogues_of(pq.ParquetFile(path).read().to_pylist())
+        ],
+    )
     for stream in manifest["vocabularies"]:
         vocabulary = vocabulary_of(folder, stream)
-        known = set(vocabulary["token"]) - set(RESERVED[corpus])
+        known = {path: known_in(folder, path, stream) for path in dict(dialogues)}
         occurrences, in_dialogues = Counter(), Counter()
-        for dialogue in dialogues:
+        for path, dialogue in dialogues:
             tokens = [
                 t
-                for u in with_markers(dialogue, COLUMNS.get(stream, stream), known, corpus)
+                for u in with_markers(dialogue, COLUMNS.get(stream, stream), known[path], corpus)
                 for t in u
             ]
             occurrences.update(tokens)

@@ -1,0 +1,203 @@
+"""Remember by hashes what `--mask` has hidden, so that an append knows it when it comes again.
+
+An id, a sender or a whole text becomes a *stand-in*: its hash. For each placeholder, the column
+`hidden` has a *trace* of what stood there: for a name the hash and the case of each word, and for
+any other value one hash. An append hashes the words that it has read, and so restores those of the
+old values that it has met again. No other can be restored, and none needs to be.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from hashlib import blake2b
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
+from coarsen.core.messages import Holds, Messages, column_named
+from coarsen.core.ragged import Ints
+
+PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
+STAND_IN = "\0"
+"""Opens a stand-in. No id holds it."""
+_NAME = MASKS["names"]
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
+_TRACED_WORD = re.compile(r"\x01(.)(.{8})((?:\x03..{8})*)")
+_TRACED_VALUE = "\x02"
+_LETTERS, _DIGITS = (
+    str.maketrans("0123456789abcdef", each) for each in ("aeioubdfgklmnprt", "0123456789012345")
+)
+
+
+def conceal(value: str) -> str:
+    """Return a value's stand-in, which is the same in every data set."""
+    if value.startswith(STAND_IN):
+        return value
+    return STAND_IN + blake2b(value.encode(), digest_size=12).hexdigest()
+
+
+def conceal_all(values: pa.Array) -> pa.Array:
+    distinct = values.dictionary_encode()
+    stand_ins = pa.array(map(conceal, distinct.dictionary.to_pylist()), pa.string())
+    return stand_ins.take(distinct.indices)
+
+
+def reveal(keys: pa.Array, known: pa.Array) -> pa.Array:
+    """Return for each stand-in the one of the known values that it stands for, or else null."""
+    return known.take(pc.index_in(keys, value_set=conceal_all(known), skip_nulls=True))
+
+
+def is_stand_in(values: pa.Array) -> pa.Array:
+    return pc.starts_with(values, STAND_IN).fill_null(False)
+
+
+def list_masked_columns(messages: Messages) -> list[str]:
+    """Return the columns that may hold placeholders, in the order in which those are numbered."""
+    columns = {name: column_named(name) for name in sorted(messages.names)}
+    names = [
+        name
+        for name, column in columns.items()
+        if column.since and column.holds in (Holds.TEXT, Holds.JSON, Holds.PERSON)
+    ]
+    return sorted(names, key=lambda name: (name != "author", name != "text"))
+
+
+@lru_cache(maxsize=1 << 16)
+def _hash(word: str) -> str:
+    """It is short, since it need only tell apart the words of one dialogue."""
+    return blake2b(word.casefold().encode(), digest_size=4).hexdigest()
+
+
+def _trace_word(word: str, mark: str = "\x01") -> str:
+    case = "d" if word.isdigit() else "l" if word.islower() else "u" if word.isupper() else "t"
+    parts = _HUMP.split(word)
+    inner = [_trace_word(part, "\x03") for part in parts] if parts[1:] else []
+    return f"{mark}{case}{_hash(word)}{''.join(inner)}"
+
+
+@lru_cache(maxsize=1 << 14)
+def trace(value: str, placeholder: str = _NAME) -> str:
+    """Return what is kept of a value that this placeholder hides."""
+    if placeholder.startswith(_NAME[:-1]):
+        return _WORD.sub(lambda word: _trace_word(word[0]), value)
+    words = _WORD.findall(value)
+    return f"{_TRACED_VALUE}{_hash(' '.join(words))}{len(words)}"
+
+
+def identify_author(author: str | None, hidden: str | None) -> tuple[str, ...]:
+    """Return what is the same for a name in any case, whether it has been masked or not."""
+    traced = (json.loads(hidden).get("author") if hidden else None) or [trace(author or "")]
+    return tuple(_TRACED_WORD.sub(r"\2", each) for each in traced)
+
+
+def pair_up(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Yield each placeholder of a masked text, after what stood in its place."""
+    found = list(PLACEHOLDER.finditer(after))
+    at = found[0].start() if found else 0
+    for each, following in pairwise([*found, None]):
+        assert each
+        between = after[each.end() : following.start() if following else None]
+        if before.startswith(each[0], at):
+            end = at + len(each[0])
+        else:
+            end = before.find(between, at + 1) if following else len(before) - len(between)
+        yield before[at : max(end, at)], each[0]
+        at = max(end, at) + len(between)
+
+
+def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
+    """Return the column `hidden` for rows before and after masking. Old traces are kept."""
+    old = [json.loads(each) if each else {} for each in before.values("hidden")]
+    new: list[dict[str, list[str]]] = [{} for _ in old]
+    for name in list_masked_columns(before):
+        cells = zip(before.values(name), after.values(name), old, new, strict=True)
+        for raw, masked, its_old, its_new in cells:
+            if name == "author" and masked is None:  # It went whole, now or earlier.
+                traces = [trace(raw)] if raw else its_old.get(name)
+            elif masked and "<" in masked:
+                earlier, traces = iter(its_old.get(name, ())), []
+                for value, placeholder in pair_up(raw, masked):
+                    inner = [next(earlier, "") for _ in PLACEHOLDER.finditer(value)]
+                    traces.append(inner[0] if inner else trace(value, placeholder))
+            else:
+                continue
+            if traces:
+                its_new[name] = traces
+    return [json.dumps(each, separators=(",", ":")) if each else None for each in new]
+
+
+class _Met:
+    """The words of some texts, by their hashes."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._text = PLACEHOLDER.sub("\n", "\n".join(texts))
+        words = dict.fromkeys(_WORD.findall(self._text))
+        parts = [part for word in words for part in _HUMP.split(word)]
+        for word in filter(_UNSPACED.search, words):
+            parts += (word[at : at + size] for size in (2, 3, 4) for at in range(len(word)))
+        self._words = {_hash(word): word for word in (*parts, *words)}
+        self._values: dict[int, dict[str, str]] = {}
+        self.count = 0
+        """How many words and values it has restored."""
+
+    def restore(self, traced: str) -> str | None:
+        """Return the value of a trace. A name gets an invented word for each that is unknown."""
+        if not traced.startswith(_TRACED_VALUE):
+            return _TRACED_WORD.sub(lambda word: self._restore_word(*word.groups()), traced) or None
+        key, size = traced[1:9], int(traced[9:])
+        if size not in self._values:
+            self._values[size] = self._index_runs(size)
+        self.count += key in self._values[size]
+        return self._values[size].get(key)
+
+    def _restore_word(self, case: str, key: str, inner: str = "") -> str:
+        parts = [(part[0], part[1:]) for part in inner.split("\x03")[1:]]
+        if key not in self._words and any(part in self._words for _, part in parts):
+            return "".join(self._restore_word(*part) for part in parts)
+        self.count += key in self._words
+        word = self._words.get(key) or key.translate(_DIGITS if case == "d" else _LETTERS)
+        if parts and key in self._words:
+            return word
+        return word.lower() if case == "l" else word.upper() if case == "u" else word.title()
+
+    def _index_runs(self, size: int) -> dict[str, str]:
+        words, text = list(_WORD.finditer(self._text)), self._text
+        runs = (words[at : at + size] for at in range(len(words) - size + 1) if size)
+        return {
+            _hash(" ".join(word[0] for word in run)): text[start - has_sign : run[-1].end()]
+            for run in runs
+            for start in [run[0].start()]
+            for has_sign in [text[start - 1 : start] in ("+", "(")]
+        }
+
+
+def restore(messages: Messages, offsets: Sequence[int]) -> tuple[Messages, Ints]:
+    """Put back the hidden values that a run of rows holds elsewhere, and invent the other names.
+
+    Return also the rows in which something real came back. The result must never be stored.
+    """
+    names = list_masked_columns(messages)
+    columns, hidden = {name: messages.values(name) for name in names}, messages.values("hidden")
+    mentions, rows = messages.values("mentions"), []
+    for start, stop in pairwise(offsets):
+        if not any(hidden[start:stop]):
+            continue
+        cells = [cell for values in columns.values() for cell in values[start:stop] if cell]
+        met = _Met([*cells, *(name for each in mentions[start:stop] for name in each or ())])
+        for row in filter(hidden.__getitem__, range(start, stop)):
+            count = met.count
+            for name, traces in json.loads(hidden[row]).items():
+                cell = columns.setdefault(name, [None] * len(hidden))[row] or _NAME
+                columns[name][row] = PLACEHOLDER.sub(partial(_put_back, met, iter(traces)), cell)
+            rows += [row] * (met.count > count)
+    return messages.with_columns(columns), np.array(rows, np.int64)
+
+
+def _put_back(met: _Met, traces: Iterator[str], placeholder: re.Match[str]) -> str:
+    return met.restore(next(traces, "")) or placeholder[0]

@@ -1,0 +1,145 @@
+"""Keep `history/` up to date: hand out the old messages that are wanted again, and store the new."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coarsen.core.messages import Messages, cut_by_size, run_offsets
+from coarsen.core.ragged import Ints
+from coarsen.joining.recalling import History, Known, StoredFile
+from coarsen.pipeline.building.account import Undone
+from coarsen.pipeline.building.job import Job
+from coarsen.pipeline.building.numbering import Numbering
+from coarsen.pipeline.building.remembering import Remembered, keep_columns, mask_history
+from coarsen.store.hashes import file_sha256
+from coarsen.store.history import list_message_files, read_bounds, read_old_messages, write_table
+from coarsen.store.layout import SPLITS, history_path
+from coarsen.store.manifest import Manifest
+from coarsen.store.rows import read_rows
+from coarsen.store.snapshot import Snapshot
+
+MESSAGES_IN_A_FILE = 100_000
+
+
+class Stored(NamedTuple):
+    name: str
+    sha256: str
+    size: int
+
+
+class Keeper:
+    def __init__(
+        self, job: Job, old: Snapshot[Manifest] | None, numbering: Numbering, undone: Undone
+    ) -> None:
+        self._job, self._old, self._numbering, self._undone = job, old, numbering, undone
+        self._names = list_message_files(old.manifest) if old else []
+        self._paths = [old.check_hash(name) for name in self._names] if old else []
+        self.history = History(
+            [StoredFile(*read_bounds(p), partial(read_old_messages, p)) for p in self._paths],
+            old.manifest.joins if old else 0,
+            is_masked=job.settings.mask is not None,
+            on_recall=self._withdraw,
+        )
+        self._recalled = [np.zeros(0, np.int64)]
+        self.remembered: list[Remembered] = []
+
+    def _withdraw(self, messages: Messages) -> Messages:
+        """Give up all that was made of messages that have come back, and tell them their ids."""
+        self._recalled.append(units := np.unique(messages.numbers("unit")))
+        ids = self._numbering.withdraw_units(units)
+        columns = map(messages.values, ("source", "record", "left_out"))
+        for source, record, reason in zip(*columns, strict=True):
+            self._undone.places.add((source, record))
+            if reason:
+                self._undone.rows[source, record, reason, None] += 1
+        return messages.with_columns({"stored_id": list(map(ids.get, messages.values("position")))})
+
+    def know_files(self, known: Mapping[str, Known], unfinished: Mapping[str, int]) -> None:
+        """`unfinished` has the files whose dialogues after some record are read a second time."""
+        ids: dict[str, dict[int, int]] = {name: {} for name in unfinished}
+        for part in self._old.manifest.parts() if self._old and unfinished else ():
+            assert self._old
+            for rows in read_rows(
+                self._old, part, ["source", "record", "dialogue_id", "utterance"]
+            ):
+                firsts = rows.filter(rows["utterance"].to_numpy() == 0).to_pydict()
+                for source, record, id_, _ in zip(*firsts.values(), strict=True):
+                    if record > unfinished.get(source, record):
+                        ids[source].setdefault(record, id_)
+                        self._numbering.withdraw(id_, SPLITS.index(part[0].split))
+        self._undone.after |= {each.name: each.held for each in known.values() if each.held}
+        self._undone.after |= unfinished
+        self.history.known = {
+            name: each._replace(stored_ids=ids.get(each.name, {})) for name, each in known.items()
+        }
+
+    def write(self, run: int, run_tasks: Callable[..., Iterable[Any]]) -> Iterator[Stored | str]:
+        """Yield each file of messages that is written, and the name of each that has become empty."""
+        recalled = np.unique(np.concatenate(self._recalled))
+        for name, file in zip(self._names, self.history.files, strict=True):
+            if recalled.searchsorted(file.lowest) == recalled.searchsorted(file.highest, "right"):
+                continue
+            stays = ~np.isin(file.read(["unit"]).numbers("unit"), recalled)
+            if not stays.all():
+                yield _store(self._job, name, file.read(None).where(stays)) if stays.any() else name
+        yield from run_tasks(_write_new, self._plan(run))
+
+    def _plan(self, run: int) -> Iterator[tuple[str, int, int, list[str]]]:
+        """Cut the new messages into files of whole units."""
+        remembered = [each for each in self.remembered if len(each.units)]
+        if not remembered:
+            return
+        units, sizes = (np.concatenate([each[n] for each in remembered]) for n in (1, 2))
+        order = np.argsort(units)
+        starts = run_offsets(units[order])[:-1]
+        units, sizes = units[order][starts], np.add.reduceat(sizes[order], starts)
+        for number, (start, stop) in enumerate(pairwise(cut_by_size(sizes, MESSAGES_IN_A_FILE))):
+            lowest, highest = int(units[start]), int(units[stop - 1])
+            names = [e.name for e in remembered if e.units[0] <= highest and e.units[-1] >= lowest]
+            yield history_path(run, number), lowest, highest, names
+
+    def take_over(
+        self, data_set: Snapshot[Manifest], run_tasks: Callable[..., Iterable[Any]]
+    ) -> Iterable[Stored]:
+        """Store the messages of a data set that is the input, masked further if that is asked."""
+        job, names = self._job, []
+        self.history.joins = data_set.manifest.joins
+        for number, name in enumerate(list_message_files(data_set.manifest)):
+            names.append((f"history-{number}", history_path(0, number)))
+            with job.writing(job.rows(names[-1][0])) as copy, data_set.reading():
+                with data_set.check_hash(name).open("rb") as file:
+                    shutil.copyfileobj(file, copy)
+        return run_tasks(_write_again, names)
+
+
+def _write_new(job: Job, plan: tuple[str, int, int, list[str]]) -> Stored:
+    name, lowest, highest, pieces = plan
+    batches = []
+    for piece in pieces:
+        messages = Messages.from_bytes(job.fetch(job.rows(piece)).read_bytes())
+        units = messages.numbers("unit")
+        batches.append(messages.where((units >= lowest) & (units <= highest)))
+    return _store(job, name, Messages.concat(batches))
+
+
+def _write_again(job: Job, names: tuple[str, str]) -> Stored:
+    messages = read_old_messages(job.fetch(job.rows(names[0])))
+    if job.cleaning and job.cleaning.mask:
+        messages = messages.take(np.argsort(messages.numbers("unit"), kind="stable"))
+        owners = np.cumsum(np.diff(messages.numbers("unit"), prepend=-1) != 0)
+        senders: Ints = messages["sender"].fill_null("").dictionary_encode().indices.to_numpy()
+        dialogues = messages.with_columns({"dialogue_id": owners}).with_speakers(senders)
+        messages = mask_history(dialogues, job.settings)
+    return _store(job, names[1], messages)
+
+
+def _store(job: Job, name: str, messages: Messages) -> Stored:
+    rows = keep_columns(messages.take(np.argsort(messages.numbers("position"))))
+    write_table(pa.Table.from_batches([rows.batch]), path := job.staged / name)
+    job.share(path)
+    return Stored(name, file_sha256(path), path.stat().st_size)

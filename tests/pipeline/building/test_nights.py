@@ -1,0 +1,172 @@
+"""However the input is cut into nights, the appends end with what one build of it all has."""
+
+import csv
+import gzip
+import random
+from collections import Counter
+
+import pyarrow.parquet as pq
+import pytest
+
+import coarsen
+from tests.pipeline.building.helpers import (
+    SPLITS,
+    assert_counts_are_of_train,
+    assert_decodes_to_its_rows,
+    dialogues_of,
+    manifest_of,
+    rows_of,
+)
+
+PEOPLE = ["Zorvan", "quilla_m", "Ana Brevik", "tibo42", "ubottu"]
+SAYINGS = [
+    "my disk is full",
+    "thanks",
+    "ask {name} about the kernel",
+    "write to {mail} today",
+    "{name} has rebooted it",
+    "",
+]
+TICKETS = {"text": "text", "speaker": "who", "dialogue": "ticket", "time": "sent"}
+THREADS = {"text": "text", "speaker": "who", "id": "id", "parent": "parent"}
+
+
+def invent_messages(seed, count=40):
+    """Short dialogues with few texts, so that copies come and go as they grow."""
+    chance, rows = random.Random(seed), []
+    for number in range(count):
+        ticket = chance.randrange(count // 3)
+        people = [PEOPLE[(ticket + step) % len(PEOPLE)] for step in range(3)]
+        earlier = [row["id"] for row in rows if row["number"] == ticket]
+        name = chance.choice(people).split()[0]
+        saying = chance.choice(SAYINGS[: 2 if ticket % 2 else None])
+        rows.append(
+            {
+                "number": ticket,
+                "ticket": f"t{ticket}@tickets.example.org",
+                "id": f"m{number}@mail.example.org" if number % 3 else str(number),
+                "parent": chance.choice(earlier[-2:]) if earlier else "",
+                "who": chance.choice(people),
+                "sent": f"2024-03-05 10:{number:02}",
+                "text": saying.format(name=name, mail=f"box{chance.randrange(2)}@example.org"),
+            }
+        )
+    return rows
+
+
+def write_table(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(
+            file, ["ticket", "id", "parent", "who", "sent", "text"], extrasaction="ignore"
+        )
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def cut(items, seed, nights=4):
+    bounds = [
+        0,
+        *sorted(random.Random(seed).sample(range(len(items) // 3, len(items)), nights - 1)),
+    ]
+    return [items[start:stop] for start, stop in zip(bounds, [*bounds[1:], None], strict=True)]
+
+
+def content_of(folder, without=()):
+    """All the dialogues with their splits, in no order and without their ids."""
+    gone = ("dialogue_id", *without)
+    return Counter(
+        (split, *(str({k: v for k, v in row.items() if k not in gone}) for row in dialogue))
+        for split in SPLITS
+        for dialogue in dialogues_of(rows_of(folder, split))
+    )
+
+
+def dropped_of(folder):
+    tables = (pq.ParquetFile(path).read() for path in folder.glob("dropped/*"))
+    return Counter((r["source"], r["record"], r["reason"]) for t in tables for r in t.to_pylist())
+
+
+def assert_equals_one_build(tmp_path, without=(), **options):
+    nightly, whole = tmp_path / "nightly", tmp_path / "whole"
+    coarsen.build(tmp_path / "in", output=whole, workers=1, **options)
+    assert content_of(nightly, without) == content_of(whole, without)
+    if "mask" not in options and not without:
+        assert dropped_of(nightly) == dropped_of(whole)
+        assert manifest_of(nightly)["account"] == manifest_of(whole)["account"]
+    coarsen.verify(nightly, workers=1)
+    assert_decodes_to_its_rows(nightly)
+    assert_counts_are_of_train(nightly)
+
+
+@pytest.fixture
+def append(tmp_path):
+    (tmp_path / "in").mkdir()
+
+    def run(inputs=tmp_path / "in", **options):
+        return coarsen.build(inputs, output=tmp_path / "nightly", append=True, workers=1, **options)
+
+    return run
+
+
+CASES = [
+    (TICKETS, {"dedup": "exact", "min_turns": 2, "shard_size": 15}),
+    (TICKETS, {"mask": "all", "pseudonyms": True, "drop": "bots", "dedup": "near"}),
+    (THREADS, {"dedup": "exact", "shard_size": 15}),
+    (THREADS, {"mask": "all", "chains": "longest", "dedup": "near"}),
+]
+
+
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
+def test_tables_and_threads(tmp_path, append, seed, case):
+    fields, options = case
+    options = options | {"field": fields, "scheme": "noun", "split": "40/30/30"}
+    rows = invent_messages(seed)
+    late = rows[20:]
+    random.Random(seed).shuffle(late)  # An answer may come before its question.
+    for night, its_rows in enumerate(cut(rows[:20] + late, seed)):
+        write_table(path := tmp_path / "in" / f"night-{night}.csv", its_rows)
+        append(path, **options)
+    assert_equals_one_build(tmp_path, **options)
+    if "mask" in options:
+        for path in (tmp_path / "nightly").rglob("*.parquet"):
+            assert "example.org" not in str(pq.ParquetFile(path).read().to_pydict())
+            assert "Brevik" not in str(pq.ParquetFile(path).read().to_pydict())
+
+
+def test_exports_that_overlap(tmp_path, append):
+    options, rows = {"field": TICKETS, "mask": "emails", "scheme": "noun"}, invent_messages(5)
+    for start, stop in [(0, 20), (10, 30), (1, 40)]:
+        write_table(tmp_path / "in" / "export.csv", rows[start:stop])
+        append(**options)
+    write_table(tmp_path / "in" / "export.csv", rows)
+    assert_equals_one_build(tmp_path, without=("source", "record"), **options)
+
+
+def test_lines_that_grow_and_are_rotated(tmp_path, append, examples):
+    text, log = (examples / "ubuntu.txt").read_bytes()[:3000], tmp_path / "in" / "chat.txt"
+    options = {"dedup": "exact", "scheme": "noun"}
+    for size in (text.index(b"\n", 500) + 1, text.index(b"\n", 1000), 1500):  # Then in mid-line.
+        log.write_bytes(text[:size])
+        append(**options)
+    end = text.index(b"\n", 2000) + 1
+    (tmp_path / "in" / "a.txt.gz").write_bytes(gzip.compress(text[:end]))
+    log.write_bytes(text[end:])
+    append(**options)
+    assert_equals_one_build(tmp_path, without=("source",), **options)
+    (tmp_path / "in" / "b.txt.gz").write_bytes(gzip.compress(log.read_bytes()))
+    assert append(**options).was_up_to_date
+
+
+def links_of(folder):
+    """Each message's parent, by their lines in the logs."""
+    return {row["message_id"]: row["reply_to"] for row in rows_of(folder)}
+
+
+@pytest.mark.parametrize("options", [{}, {"mask": "all", "pseudonyms": True, "drop": "bots"}])
+def test_a_log_that_grows_and_goes_on_the_next_day(tmp_path, append, examples, options):
+    for path in sorted((examples / "logs").rglob("*.txt")):
+        lines = path.read_bytes().splitlines(keepends=True)
+        for size in (len(lines) // 2, len(lines)):
+            (tmp_path / "in" / path.name).write_bytes(b"".join(lines[:size]))
+            append(tmp_path / "in" / path.name, scheme="noun", **options)
+    assert_equals_one_build(tmp_path, scheme="noun", **options)
