@@ -20,9 +20,9 @@ from coarsen.joining.recalling import Known
 from coarsen.pipeline.building.sources import Sources
 from coarsen.readers.format import Joining
 from coarsen.readers.formats.irc import day_of
-from coarsen.readers.formats.registry import format_for
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.survey import map_files
+from coarsen.readers.tables import format_for
 from coarsen.readers.tasks import is_shared
 from coarsen.store.layout import SPLITS
 from coarsen.store.manifest import Input

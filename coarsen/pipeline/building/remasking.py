@@ -56,6 +56,8 @@ def remask(
         return Findings(masker, rest, messages).mask(report.masked) if len(rest) else rest
     shown, sources, is_ghost = _add_ghosts(rest)
     as_read = shown if len(rest) == len(messages) else _add_ghosts(messages)[0]
+    is_masked = pc.match_substring_regex(as_read["author"], f"^{PLACEHOLDER.pattern}$")
+    as_read = as_read.with_columns({"author": pc.if_else(is_masked, None, as_read["author"])})
     masked = Findings(masker, shown, as_read).mask(counts := Counter[str]())
     aliases: dict[tuple[int, str], str] = {}
     olds, ghosts, after = (
