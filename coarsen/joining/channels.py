@@ -164,7 +164,7 @@ def _continue_logs(
         opening, rest = Opening(None if end else history.begin_join()), Messages.from_rows([])
         if end:
             opening, rest = _reopen(history, *end, np.zeros(0, np.int64))
-        old = Messages.concat([opening.settled, rest])
+        old, rest = Messages.concat([opening.settled, rest]), _as_seen(rest, seen)
         batches = _as_batches(_as_old_speakers(chain([first], new), old, seen), logs)
         for stretch in cut_stretches(chain([rest], batches), report, opening):
             add_unseen(report, read, history.known)
@@ -184,6 +184,18 @@ def _pass_held(
         seen[row["source"], row["record"]] = row
         if len(seen) > 2 * BLOCK_MESSAGES:
             del seen[next(iter(seen))]
+
+
+def _as_seen(old: Messages, seen: dict[tuple[str, int], Row]) -> Messages:
+    """Take from the log itself what it still has of the old messages, which may be masked."""
+    rows = list(map(seen.get, zip(old.values("source"), old.values("record"), strict=True)))
+    columns = {
+        name: [
+            row[name] if row else value for row, value in zip(rows, old.values(name), strict=True)
+        ]
+        for name in ("text", "author")
+    }
+    return old.with_columns(columns)
 
 
 def _as_old_speakers(
@@ -207,7 +219,7 @@ def _as_old_speakers(
 
 
 def reopen_channels(history: History, spool: Spool) -> tuple[dict[str, Opening], Messages]:
-    """Return where each channel that goes on opens, by its group, and the messages to link again."""
+    """Return the opening of each channel that goes on, by group, and the messages to link."""
     if not history.files:
         return {}, Messages.from_rows([])
     keys = history.list_keys(spool)

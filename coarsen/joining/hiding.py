@@ -9,17 +9,16 @@ old values that it has met again. No other can be restored, and none needs to be
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from hashlib import blake2b
-from itertools import pairwise
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
 from coarsen.core.messages import Holds, Messages, column_named
-from coarsen.core.ragged import Ints
 
 PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
 STAND_IN = "\0"
@@ -96,19 +95,26 @@ def identify_author(author: str | None, hidden: str | None) -> tuple[str, ...]:
     return tuple(_TRACED_WORD.sub(r"\2", each) for each in traced)
 
 
-def pair_up(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """Yield each placeholder of a masked text, after what stood in its place."""
+class Span(NamedTuple):
+    """Where a value stands in a text, and the placeholder that hides it."""
+
+    start: int
+    end: int
+    placeholder: str
+
+
+def find_hidden(before: str, after: str) -> Iterator[Span]:
+    """Yield the place in a text of each placeholder that it has after masking."""
     found = list(PLACEHOLDER.finditer(after))
     at = found[0].start() if found else 0
-    for each, following in pairwise([*found, None]):
-        assert each
+    for each, following in zip_longest(found, found[1:]):
         between = after[each.end() : following.start() if following else None]
-        if before.startswith(each[0], at):
+        if before.startswith(each[0] + between, at):
             end = at + len(each[0])
         else:
             end = before.find(between, at + 1) if following else len(before) - len(between)
-        yield before[at : max(end, at)], each[0]
-        at = max(end, at) + len(between)
+        yield Span(at, end := max(end, at), each[0])
+        at = end + len(between)
 
 
 def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
@@ -122,7 +128,8 @@ def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
                 traces = [trace(raw)] if raw else its_old.get(name)
             elif masked and "<" in masked:
                 earlier, traces = iter(its_old.get(name, ())), []
-                for value, placeholder in pair_up(raw, masked):
+                for start, end, placeholder in find_hidden(raw, masked):
+                    value = raw[start:end]
                     inner = [next(earlier, "") for _ in PLACEHOLDER.finditer(value)]
                     traces.append(inner[0] if inner else trace(value, placeholder))
             else:
@@ -132,19 +139,22 @@ def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
     return [json.dumps(each, separators=(",", ":")) if each else None for each in new]
 
 
+def list_words(text: str) -> list[str]:
+    """Return all in a text that may be a word of a name, such as `Ann` in `AnnLee_2`."""
+    words = dict.fromkeys(_WORD.findall(text))
+    parts = [part for word in words for part in _HUMP.split(word)]
+    for word in filter(_UNSPACED.search, words):
+        parts += (word[at : at + size] for size in (2, 3, 4) for at in range(len(word)))
+    return [*parts, *words]
+
+
 class _Met:
     """The words of some texts, by their hashes."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._text = PLACEHOLDER.sub("\n", "\n".join(texts))
-        words = dict.fromkeys(_WORD.findall(self._text))
-        parts = [part for word in words for part in _HUMP.split(word)]
-        for word in filter(_UNSPACED.search, words):
-            parts += (word[at : at + size] for size in (2, 3, 4) for at in range(len(word)))
-        self._words = {_hash(word): word for word in (*parts, *words)}
+        self._words = {_hash(word): word for word in list_words(self._text)}
         self._values: dict[int, dict[str, str]] = {}
-        self.count = 0
-        """How many words and values it has restored."""
 
     def restore(self, traced: str) -> str | None:
         """Return the value of a trace. A name gets an invented word for each that is unknown."""
@@ -153,14 +163,12 @@ class _Met:
         key, size = traced[1:9], int(traced[9:])
         if size not in self._values:
             self._values[size] = self._index_runs(size)
-        self.count += key in self._values[size]
         return self._values[size].get(key)
 
     def _restore_word(self, case: str, key: str, inner: str = "") -> str:
         parts = [(part[0], part[1:]) for part in inner.split("\x03")[1:]]
         if key not in self._words and any(part in self._words for _, part in parts):
             return "".join(self._restore_word(*part) for part in parts)
-        self.count += key in self._words
         word = self._words.get(key) or key.translate(_DIGITS if case == "d" else _LETTERS)
         if parts and key in self._words:
             return word
@@ -177,27 +185,33 @@ class _Met:
         }
 
 
-def restore(messages: Messages, offsets: Sequence[int]) -> tuple[Messages, Ints]:
+def restore(
+    messages: Messages, offsets: Sequence[int]
+) -> tuple[Messages, dict[tuple[str, int], list[Span]]]:
     """Put back the hidden values that a run of rows holds elsewhere, and invent the other names.
 
-    Return also the rows in which something real came back. The result must never be stored.
+    Return also their places, by column and row. The restored rows must never be stored.
     """
-    names = list_masked_columns(messages)
-    columns, hidden = {name: messages.values(name) for name in names}, messages.values("hidden")
-    mentions, rows = messages.values("mentions"), []
+    columns = {name: messages.values(name) for name in list_masked_columns(messages)}
+    hidden, mentions, places = messages.values("hidden"), messages.values("mentions"), {}
     for start, stop in pairwise(offsets):
         if not any(hidden[start:stop]):
             continue
         cells = [cell for values in columns.values() for cell in values[start:stop] if cell]
         met = _Met([*cells, *(name for each in mentions[start:stop] for name in each or ())])
         for row in filter(hidden.__getitem__, range(start, stop)):
-            count = met.count
             for name, traces in json.loads(hidden[row]).items():
-                cell = columns.setdefault(name, [None] * len(hidden))[row] or _NAME
-                columns[name][row] = PLACEHOLDER.sub(partial(_put_back, met, iter(traces)), cell)
-            rows += [row] * (met.count > count)
-    return messages.with_columns(columns), np.array(rows, np.int64)
+                cells = columns.setdefault(name, [None] * len(hidden))
+                cells[row], spans = _put_back(cells[row] or _NAME, map(met.restore, traces))
+                if spans:
+                    places[name, row] = spans
+    return messages.with_columns(columns), places
 
 
-def _put_back(met: _Met, traces: Iterator[str], placeholder: re.Match[str]) -> str:
-    return met.restore(next(traces, "")) or placeholder[0]
+def _put_back(masked: str, values: Iterator[str | None]) -> tuple[str, list[Span]]:
+    text, spans, done = "", [], 0
+    for found in PLACEHOLDER.finditer(masked):
+        start = len(text := text + masked[done : found.start()])
+        text, done = text + (next(values, None) or found[0]), found.end()
+        spans.append(Span(start, len(text), found[0]))
+    return text + masked[done:], spans

@@ -28,7 +28,7 @@ Made by coarsen, in format version {version}. The fingerprint is `{fingerprint}`
 | `arrays/SPLIT/` | The same utterances as packed ids with markers, ready to be memory-mapped |
 | `vocab/STREAM.parquet` | The ids of each stream: {streams} |
 | `dropped/` | The place of each record that was left out, and the reason |
-| `history/` | For `--append`: the inputs' hashes, and single messages as they were read, also those that were left out. Delete it before you share the data set |
+| `history/` | For `--append`. It has messages that were left out, so delete it before sharing |
 | `manifest.json` | The settings, and the SHA-256 of every input and every file |
 
 ```python

@@ -6,8 +6,8 @@ the one before, with the same result. The earlier task takes the messages there 
 conversations, and the later task takes the rest. A conversation that runs on past that block
 becomes two dialogues.
 
-An append links a channel's last block again, with the new messages. The old conversations that reach
-into it come first, in a block whose links are settled.
+An append links a channel's last block again, with the new messages. The old conversations that
+reach into it come first, in a block whose links are settled.
 """
 
 from collections import defaultdict
@@ -48,7 +48,7 @@ class Block(NamedTuple):
     known: dict[int, int]
     """The links that the input gives, as places in the channel."""
     is_settled: bool = False
-    """Whether an earlier run has linked it. Only its last messages are then in their true places."""
+    """Whether an earlier run has linked it. Only its last messages are in their true places."""
 
     @property
     def stop(self) -> int:

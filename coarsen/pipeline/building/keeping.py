@@ -1,6 +1,5 @@
-"""Keep `history/` up to date: hand out the old messages that are wanted again, and store the new."""
+"""Keep `history/` up to date: hand out the old messages that are wanted, and store the new."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
@@ -79,7 +78,7 @@ class Keeper:
         }
 
     def write(self, run: int, run_tasks: Callable[..., Iterable[Any]]) -> Iterator[Stored | str]:
-        """Yield each file of messages that is written, and the name of each that has become empty."""
+        """Yield each file of messages that is written, and the name of each that is now empty."""
         recalled = np.unique(np.concatenate(self._recalled))
         for name, file in zip(self._names, self.history.files, strict=True):
             if recalled.searchsorted(file.lowest) == recalled.searchsorted(file.highest, "right"):
@@ -112,8 +111,7 @@ class Keeper:
         for number, name in enumerate(list_message_files(data_set.manifest)):
             names.append((f"history-{number}", history_path(0, number)))
             with job.writing(job.rows(names[-1][0])) as copy, data_set.reading():
-                with data_set.check_hash(name).open("rb") as file:
-                    shutil.copyfileobj(file, copy)
+                copy.write(data_set.check_hash(name).read_bytes())
         return run_tasks(_write_again, names)
 
 

@@ -1,7 +1,7 @@
 """Decide which dialogues stay, and give each its id.
 
-Of a dialogue and its copies the first stays. A joined dialogue may grow, and so cease to be a copy or
-become one. So each append decides anew for all the joined ones, from their stored keys.
+Of a dialogue and its copies the first stays. A joined dialogue may grow, and so cease to be a copy
+or become one. So each append decides anew for all the joined ones, from their stored keys.
 """
 
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class Numbered(NamedTuple):
 
 
 class Numbering:
-    """Within it, the pieces' dialogues count first, then the old joined ones, then the other old."""
+    """It counts the pieces' dialogues first, then the old joined ones, then the other old ones."""
 
     def __init__(self, job: Job, old: Snapshot[Manifest] | None, undone: Undone) -> None:
         self._job, self._old, self._undone = job, old, undone
@@ -214,7 +214,7 @@ class Numbering:
         self.joined = joined.set_column(_SCHEMA.names.index("keys"), "keys", keys)
 
     def _number(self, numbered: Numbered, stays: np.ndarray, free: dict[int, int]) -> None:
-        """Give a piece's dialogues their own old ids where they can have them, and else new ones."""
+        """Give a piece's dialogues their old ids where they can have them, and else new ones."""
         _, piece, ids = numbered
         if piece.stored_ids is not None and not self._old:
             ids[stays] = piece.stored_ids[stays]

@@ -1,17 +1,16 @@
 """Mask a dialogue whose old messages are masked already, as if all of it had been read at once.
 
-The masker is shown a *ghost* of each old message in which `hiding.restore` could put something back.
-It learns from the ghosts as it did from the originals, and they are then thrown away. So a name from
-last night is masked in tonight's messages, and no restored value can reach the data set.
+The masker is shown the old messages as `hiding.restore` puts them back. So it knows last night's
+names in tonight's messages, and tonight's in the old ones. All that was hidden in an old message is
+then hidden again, whatever the masker has made of it, so no restored value can reach the data set.
 """
 
 import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 
-import numpy as np
 import pyarrow.compute as pc
 
 from coarsen.cleaning.bots import BotRemover
@@ -19,10 +18,17 @@ from coarsen.cleaning.masking.masker import Findings, Masker
 from coarsen.cleaning.stages import Stage
 from coarsen.core.corpora import MASKS, corpus_named
 from coarsen.core.messages import Messages
-from coarsen.core.ragged import Ints
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
-from coarsen.joining.hiding import PLACEHOLDER, is_stand_in, list_masked_columns, pair_up, restore
+from coarsen.joining.hiding import (
+    PLACEHOLDER,
+    Span,
+    find_hidden,
+    is_stand_in,
+    list_masked_columns,
+    list_words,
+    restore,
+)
 from coarsen.pipeline.driver import list_stages
 
 IDS = ("message_id", "reply_to")
@@ -54,57 +60,85 @@ def remask(
         rest = rest.with_columns({name: pc.if_else(is_stand_in(rest[name]), None, rest[name])})
     if not len(rest) or not has_old:
         return Findings(masker, rest, messages).mask(report.masked) if len(rest) else rest
-    shown, sources, is_ghost = _add_ghosts(rest)
-    as_read = shown if len(rest) == len(messages) else _add_ghosts(messages)[0]
-    is_masked = pc.match_substring_regex(as_read["author"], f"^{PLACEHOLDER.pattern}$")
-    as_read = as_read.with_columns({"author": pc.if_else(is_masked, None, as_read["author"])})
-    masked = Findings(masker, shown, as_read).mask(counts := Counter[str]())
-    aliases: dict[tuple[int, str], str] = {}
-    olds, ghosts, after = (
-        rest.take(sources[is_ghost]),
-        shown.where(is_ghost),
-        masked.where(is_ghost),
+    shown, places = restore(rest, rest.offsets.tolist())
+    as_read = (
+        shown if len(rest) == len(messages) else restore(messages, messages.offsets.tolist())[0]
     )
-    for name in list_masked_columns(rest):
-        cells = zip(*(each.values(name) for each in (olds, ghosts, after)), strict=True)
-        for owner, (old, ghost, new) in zip(shown.owners[is_ghost].tolist(), cells, strict=True):
-            now = [pair for pair in pair_up(ghost or "", new or "") if pair[0] != pair[1]]
+    masked = Findings(masker, shown, as_read).mask(counts := Counter[str]())
+    names = list_masked_columns(shown)
+    texts, columns = ({name: each.values(name) for name in names} for each in (shown, masked))
+    aliases, mentions, authors = _Aliases(), shown.values("mentions"), rest.values("author")
+    for owner, (start, stop) in enumerate(pairwise(rest.offsets.tolist())):
+        cells = [(name, row) for row in range(start, stop) for name in names if texts[name][row]]
+        if not any(cell in places for cell in cells):
+            continue
+        found = {
+            (name, row): list(find_hidden(texts[name][row], columns[name][row] or MASKS["names"]))
+            for name, row in cells
+        }
+        values = [name for each in mentions[start:stop] for name in each or ()]
+        for name, row in cells:
+            spans = places.get((name, row), found[name, row])
+            values += (texts[name][row][span.start : span.end] for span in spans)
+        words = {word.casefold() for word in list_words(PLACEHOLDER.sub(" ", " ".join(values)))}
+        for name, row in filter(places.__contains__, cells):
+            text, old, new = texts[name][row], places[name, row], found[name, row]
+            added = _choose_added(text, old, new, words)
             if name not in ("author", "addressee"):
-                counts.subtract(_KINDS[_kind_of(placeholder)] for _, placeholder in now)
-            for value, before in pair_up(ghost or "", old or "") if masker.pseudonyms else ():
-                for other, placeholder in now:
-                    if (value in other or other in value) and _kind_of(before) == _kind_of(
-                        placeholder
-                    ):
-                        _unite(aliases, owner, before, placeholder)
+                again = (span for span in new if text[span.start : span.end] != span.placeholder)
+                counts.subtract(
+                    _KINDS[_kind_of(span.placeholder)] for span in again if span not in added
+                )
+            for first, second in product(old, new) if masker.pseudonyms else ():
+                if first.start < second.end and second.start < first.end:
+                    aliases.unite(owner, first.placeholder, second.placeholder)
+            is_gone = name == "author" and authors[row] is None
+            columns[name][row] = None if is_gone else _hide(text, [*old, *added])
     report.masked += counts
-    masked = masked.where(~is_ghost)
+    masked = masked.with_columns(columns)
     return renumber(masked, _count_up, aliases) if masker.pseudonyms else masked
 
 
-def _add_ghosts(messages: Messages) -> tuple[Messages, Ints, np.ndarray]:
-    """Return dialogues with the ghosts at their ends, each row's original, and which are ghosts."""
-    restored, rows = restore(messages, messages.offsets.tolist())
-    sources = np.concatenate((np.arange(len(messages)), rows))
-    order = np.argsort(messages.owners[sources], kind="stable")
-    both = Messages.concat([messages, restored.take(rows).without(*IDS)])
-    return both.take(order), sources[order], order >= len(messages)
+def _choose_added(text: str, old: list[Span], new: list[Span], words: set[str]) -> list[Span]:
+    """Return the new spans that hide one of these words, which the dialogue hides elsewhere.
+
+    The others were found only because an invented name reads otherwise than the true one.
+    """
+    rest = list(text)
+    for start, end, _ in old:
+        rest[start:end] = " " * (end - start)
+    return [
+        span
+        for span in new
+        if not words.isdisjoint(list_words("".join(rest[span.start : span.end]).casefold()))
+    ]
+
+
+def _hide(text: str, spans: list[Span]) -> str:
+    """Put in the placeholders. Spans that overlap get one."""
+    masked, done = "", 0
+    for start, end, placeholder in sorted(spans):
+        masked += text[done:start] + placeholder if start >= done else ""
+        done = max(done, end)
+    return masked + text[done:]
 
 
 def _kind_of(placeholder: str) -> str:
     return placeholder[1:-1].partition("_")[0]
 
 
-def _resolve(aliases: dict[tuple[int, str], str], owner: int, placeholder: str) -> str:
-    while (owner, placeholder) in aliases:
-        placeholder = aliases[owner, placeholder]
-    return placeholder
+class _Aliases(dict[tuple[int, str], str]):
+    """By dialogue, the pseudonyms that have turned out to stand for the same as another."""
 
+    def resolve(self, owner: int, placeholder: str) -> str:
+        while (owner, placeholder) in self:
+            placeholder = self[owner, placeholder]
+        return placeholder
 
-def _unite(aliases: dict[tuple[int, str], str], owner: int, *placeholders: str) -> None:
-    first, second = (_resolve(aliases, owner, each) for each in placeholders)
-    if first != second:
-        aliases[owner, second] = first
+    def unite(self, owner: int, *placeholders: str) -> None:
+        first, second = (self.resolve(owner, each) for each in placeholders)
+        if first != second and _kind_of(first) == _kind_of(second):
+            self[owner, second] = first
 
 
 def _count_up(row: int, of_kind: int, in_row: int) -> int:
@@ -112,27 +146,25 @@ def _count_up(row: int, of_kind: int, in_row: int) -> int:
 
 
 def renumber(
-    messages: Messages,
-    choose: Callable[[int, int, int], int],
-    aliases: dict[tuple[int, str], str] | None = None,
+    messages: Messages, choose: Callable[[int, int, int], int], aliases: _Aliases | None = None
 ) -> Messages:
     """Give each dialogue's pseudonyms new numbers, in the order in which they first come.
 
     `choose` gets that row, and which one it is of its kind in the dialogue, and of all in the row.
     """
     columns = {name: messages.values(name) for name in list_masked_columns(messages)}
+    given, counts, resolve = dict[str, str](), Counter[object](), (aliases or _Aliases()).resolve
+
+    def replace(owner: int, row: int, found: re.Match[str]) -> str:
+        if (old := resolve(owner, found[0])) not in given:
+            counts.update([kind := found[1], row])
+            given[old] = f"<{kind}_{choose(row, counts[kind], counts[row])}>"
+        return given[old]
+
     for owner, (start, stop) in enumerate(pairwise(messages.offsets.tolist())):
-        given, counts = dict[str, str](), Counter[object]()
-
-        def replace(row: int, found: re.Match[str]) -> str:
-            old = _resolve(aliases or {}, owner, found[0])  # noqa: B023
-            if old not in given:  # noqa: B023
-                counts.update([found[1], row])  # noqa: B023
-                given[old] = f"<{found[1]}_{choose(row, counts[found[1]], counts[row])}>"  # noqa: B023
-            return given[old]  # noqa: B023
-
-        for row in range(start, stop):
-            for cells in columns.values():
-                if cells[row] and "<" in cells[row]:
-                    cells[row] = _PSEUDONYM.sub(partial(replace, row), cells[row])
+        given.clear()
+        counts.clear()
+        for row, cells in product(range(start, stop), columns.values()):
+            if cells[row] and "<" in cells[row]:
+                cells[row] = _PSEUDONYM.sub(partial(replace, owner, row), cells[row])
     return messages.with_columns(columns)

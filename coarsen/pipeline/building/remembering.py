@@ -1,4 +1,4 @@
-"""Make the rows of `history/`: each single message, masked, with what an append needs to join it."""
+"""Make the rows of `history/`: each single message, masked, with what an append joins it by."""
 
 from collections import defaultdict
 from hashlib import sha256
@@ -79,7 +79,8 @@ def remember(job: Job, batch: Batch, splits: Ints) -> Remembered:
         texts = pc.if_else(messages["is_deleted"].fill_null(False), "", messages["text"])
         messages = messages.with_columns({"text": texts})
     rows = keep_columns(messages.where(~messages.is_null("unit")))
-    name = f"messages-{sha256(batch.task.encode() + rows.numbers('position').tobytes()).hexdigest()[:24]}"
+    digest = sha256(batch.task.encode() + rows.numbers("position").tobytes())
+    name = f"messages-{digest.hexdigest()[:24]}"
     with job.writing(job.rows(name)) as file:
         file.write(rows.to_bytes())
     return Remembered(name, *np.unique(rows.numbers("unit"), return_counts=True))
@@ -98,11 +99,13 @@ def mask_history(
 
     The dialogues that are whole in `cleaned` need not be masked a second time.
     """
+    # With no cleaned dialogues, these are old messages in which more is to be masked.
+    shown = messages.without("hidden") if cleaned is None else messages
     cleaned = messages.slice(0, 0) if cleaned is None else cleaned
     ids = messages.numbers("dialogue_id")
     sizes = np.bincount(cleaned.numbers("dialogue_id"), minlength=ids[-1] + 1)
     is_whole = sizes == np.bincount(ids)
-    others = _with_neighbours(messages).where(~is_whole[ids])
+    others = _with_neighbours(shown).where(~is_whole[ids])
     both = [cleaned.where(is_whole[cleaned.numbers("dialogue_id")])]
     both += [remask(Masker(settings), None, others, Report())] if len(others) else []
     masked = Messages.concat(both)

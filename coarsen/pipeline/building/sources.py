@@ -47,7 +47,7 @@ class Sources:
 
     @classmethod
     def of_inputs(cls, inputs: Iterable[Input]) -> "Sources":
-        """Make them for format 1 or 2, which knew only the hash of the bytes as they were stored."""
+        """Make them for format 1 or 2, which hashed only the bytes as they were stored."""
         rows = [{"name": file.name, "sha256": file.sha256} for file in inputs]
         return cls(pa.Table.from_pylist(rows, SCHEMAS[HISTORY_SOURCES]))
 
