@@ -136,13 +136,13 @@ class Alphabet:
         # What comes before a word is part of its shape: nothing, a space or a line break.
         gaps = (kinds[starts - 1] == SPACE).astype(np.uint64) + (codes[starts - 1] == ord("\n"))
         examples, ids = _number_words(codes, starts, lengths, gaps)
-        text_starts = offsets_of([len(text) + 1 for text in texts]) + 1
-        first_words = np.searchsorted(heard[starts], text_starts)
+        text_starts = _locate_texts(texts)
+        first_words = np.searchsorted(heard.take(starts), text_starts)
         return Words(
             joined,
             text_starts[:-1],
-            heard[starts],
-            heard[ends],
+            heard.take(starts),
+            heard.take(ends),
             np.repeat(np.arange(len(texts)), np.diff(first_words)),
             ids,
             *self._describe(codes, starts[examples], lengths[examples], gaps[examples]),
@@ -248,7 +248,8 @@ class Finder(Alphabet):
         vectors = self._embed(words, known)
         padded, places = words.pad_texts()
         before, own, after = self.gate_weights @ vectors.T
-        hints = before[padded[places - 1]] + own[words.ids] + after[padded[places + 1]]
+        sums = before.take(padded[:-2]) + own.take(padded[1:-1]) + after.take(padded[2:])
+        hints = sums.take(places - 1)
         chosen = np.flatnonzero((hints > self.thresholds[0]) & words.lettered[words.ids])
         windows = padded[places[chosen, None] + WINDOW]
         styles = words.measure_styles()[words.rows[chosen]]
@@ -303,8 +304,13 @@ def load_finder() -> Finder:
     return Finder.load(WEIGHTS)
 
 
+def _locate_texts(texts: Sequence[str]) -> Ints:
+    """Return where each text starts once all are joined, and where another would."""
+    return offsets_of(np.fromiter(map(len, texts), np.intp, len(texts)) + 1) + 1
+
+
 def _split_batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Yield the texts in runs whose arrays stay small."""
-    blocks = offsets_of([len(text) + 1 for text in texts])[:-1] // _CHARACTERS_AT_ONCE
+    blocks = _locate_texts(texts)[:-1] // _CHARACTERS_AT_ONCE
     cuts = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), len(texts)]
     return (texts[start:end] for start, end in pairwise(cuts))
