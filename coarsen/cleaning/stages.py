@@ -58,6 +58,9 @@ def clean(messages: Messages, stages: Sequence[Stage], report: Report) -> Messag
 def _check(settings: Settings) -> None:
     if settings.bot and "bots" not in settings.drop:
         raise CoarsenError("--bot only names an author for --drop bots. Add --drop bots.")
+    if settings.mask is None and (settings.pseudonyms or settings.unmask):
+        option = "--pseudonyms" if settings.pseudonyms else "--unmask"
+        raise CoarsenError(f"{option} changes how values are masked, and none are. Add --mask all.")
     least, most = settings.min_turns, settings.max_turns
     if least and most and least > most:
         raise CoarsenError(

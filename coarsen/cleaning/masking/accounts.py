@@ -52,20 +52,24 @@ _LABELLED = verbose(
          (?: (?(says)|(?!)) [ ] (?:for|of|on|with) (?:[ ][a-z]{{1,12}}){{1,3}}? (?=[ ]is\b|:) )?
          {_LINK} (?={_CODE})"""
 )
-_NUMBERED = verbose(rf"(?i) (?: \b (?:number|id|no\.) {_LINK} | (?<![\w&]) \# [ ]? ) (?={_CODE})")
+_NUMBER_BEFORE = verbose(rf"(?i) (?: \b (?:number|id|no\.) {_LINK} | (?<![\w&]) \# [ ]? ) \Z")
 _ANY_CODE = verbose(rf"(?<![\w./:=$£€@%+-]) (?<!\d,) {_CODE}")
+_WITH_DIGITS = verbose(rf"(?= (?:[A-Za-z-]{{1,8}}+ | [A-Z]{{2,4}}[ ])? \d ) {_ANY_CODE.pattern}")
+_NEARBY = 280
 _NEXT_CODE = verbose(
     rf"""[*"'`]{{0,2}} (?: ,?[ ](?:and|or|&)[ ] | ,[ ]? | \n[ ]*[-*][ ] ) [*"'`\#]{{0,3}} {_CODE}"""
 )
 _IS_MINE = re.compile(rf"(?i) is (?:my|the|our) (?:\w+ )?(?:{_CLEAR_THINGS})\b")
 _OF_A_SHOP = re.compile(rf"(?i)\b(?<!in )(?:{_SHOP_WORDS})")
 _OF_ANOTHER_THING = verbose(
-    r"""(?i) \b (?: bug | issue | pr | error | version | build | port | line | flight | train
-          | model
-                  | part | item | product | store | process | device | vendor | commit | phone
-                  | call )
+    r"""(?i) \b (?: bug | issue | pr | error | version | build | port | line | commit | process
+                  | device | vendor | model | part | item | product | store | flight | train
+                  | phone | call )
         s? (?: [ ] (?:number|no|id|code|is|us|at|on) ){0,2} \W{0,3} $"""
 )
+_OF_A_JOURNEY = re.compile(r"(?i)booking|reservation")
+# Letters and then digits make a flight's number.
+_LOCATOR = re.compile(r"(?![A-Z]{2,3}\d+$|\d+$)[A-Z\d]{6}")
 _AMAZONS_ORDER = re.compile(r"[\dD]\d\d-\d{7}-\d{7}")
 _PARCEL = re.compile(r"1Z[0-9A-Z]{16}|[A-Z]{2}\d{9}[A-Z]{2}|TBA\d{12}")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -73,11 +77,9 @@ _NO_CODE = verbose(
     rf"""(?i) (?:19|20)\d\d (?:[-/]\d\d?){{0,2}} (?:T\d\d)?
        | [0-3]?\d [-/] [0-3]?\d (?:[-/](?:\d\d){{1,2}})? | \d\d?/\d\d? - \d\d?/\d\d?
        | \d\d? (?:st|nd|rd|th)? -? {_MONTH} -? \d* | {_MONTH} -? \d{{1,4}} (?:st|nd|rd|th)?
-       | \d{{1,4}} (?:[-/]\d{{1,3}})? -? (?: st | nd | rd | th | [ap]m | [hkpxs]
-           | [kmgt]i?b(?:ps)? | [kmg]?hz
-           | (?: hr | hour | min | minute | day | week | month | year | yr | bit | time | lb
-               | digit ) s?
-           | usd | gbp | eur | kg | inch | ish )
+       | \d{{1,4}} (?:[-/]\d{{1,3}})? -?
+         (?: st | nd | rd | th | [ap]m | [hkpxs] | [kmgt]i?b(?:ps)? | [kmg]?hz | usd | gbp | eur
+           | kg | inch | ish | (?:hr|hour|min|minute|day|week|month|year|yr|bit|time|lb|digit) s? )
        | 0x[0-9a-f]+ | \d+x\d+ | v\d+ | [1-9]0{{3,}} | (?:rs|usd|gbp|eur|aud|inr) [ ]? \d+"""
 )
 _AMOUNT_AFTER = re.compile(
@@ -108,11 +110,9 @@ _IN_A_COMMAND = verbose(
 _STANDS_FOR_ONE = verbose(
     r"""(?i) [$%<{\[(\\/~-].* | \w[\w.]*[(\[].* | [*x.•_?]+ | \w+://.* | your[ _-].*
       | (?: self | os | args | req\w* | config | this | process | \w*env ) \..*
-      | (?: (?: your | my | the | some | new | old | db | enter | example | root | admin | actual
-            | hashed ) [ _-]? )*
-        (?: user[ _-]?(?:name|id)? | (?:group|nick|host)?name | login
-          | pass(?:[ _]?word|wd|phrase)? | pwd? | nick )
-        (?:[ _-]?here)?
+      | (?: (?:your|my|the|some|new|old|db|enter|example|root|admin|actual|hashed) [ _-]? )*
+        (?: user[ _-]?(?:name|id)? | (?:group|nick|host)?name | nick | login
+          | pass(?:[ _]?word|wd|phrase)? | pwd? ) (?:[ _-]?here)?
       | str(?:ing)? | text | none | null | nil | true | false | foo | bar | varchar | optional"""
 )
 _SAID_OF_ONE = word_set("""
@@ -129,58 +129,63 @@ _MY = re.compile(r"(?i)\bmy (?:\w+ )?$")
 def find_labelled_numbers(text: str) -> Iterator[Span]:
     """Find the number after "order" or "account no.", and those that are listed with it."""
     for match in _LABELLED.finditer(text):
-        code = match["code"]
-        if match["says"]:
-            is_number = len(code) >= 4 and _is_code(match, may_lack_digits=True)
-        else:
-            is_clear = re.fullmatch(_CLEAR_THINGS, fold(match["thing"])) and not code[0].islower()
-            is_locator = fold(match["thing"]) in ("booking", "reservation", "pnr", "locator", "ref")
-            is_number = (
-                bool(is_clear) and len(code) >= 5 and _is_code(match, may_lack_digits=is_locator)
-            )
-        listed = match if is_number else None
-        while (
-            listed and len(listed["code"]) == len(code) and _is_code(listed, may_lack_digits=True)
-        ):
+        listed = match if _is_its_number(match) else None
+        while listed:
             yield listed.span("code")
             listed = _NEXT_CODE.match(text, listed.end("code"))
+            is_alike = listed and len(listed["code"]) == len(match["code"])
+            listed = listed if listed and is_alike and _is_code(listed, or_letters=True) else None
+
+
+def _is_its_number(match: re.Match[str]) -> bool:
+    code, thing = match["code"], fold(match["thing"])
+    if match["says"]:
+        return len(code) >= 4 and _is_code(match, or_letters=True)
+    if len(code) < 5 or code[0].islower() or not re.fullmatch(_CLEAR_THINGS, thing):
+        return False
+    return _is_code(match, or_letters=thing in ("booking", "reservation", "pnr", "locator", "ref"))
 
 
 def find_loose_numbers(text: str) -> Iterator[Span]:
     """Find the numbers that are named further off: "my order is late, the number is 7734410"."""
-    is_of_a_shop = bool(_OF_A_SHOP.search(text))
-    numbered = {match.start("code") for match in _NUMBERED.finditer(text)} if is_of_a_shop else ()
-    for match in _ANY_CODE.finditer(text):
-        code, (start, end) = match[0], match.span()
-        digits = 0 if code.isalpha() else sum(map(str.isdigit, code))
-        if digits < 3:
+    for match in _WITH_DIGITS.finditer(text):
+        code, lead, rest = match[0], before(text, match.start()), after(text, match.end())
+        if len(code) < 4 or not _is_code(match):
             continue
-        is_alone = not re.sub(r"@\w+|\W", "", before(text, start) + after(text, end))
-        is_named = _IS_MINE.match(text, end) or (
-            is_of_a_shop and digits >= (5 if start in numbered else 9)
-        )
-        if (
-            _PARCEL.fullmatch(code)
-            or (is_alone and _AMAZONS_ORDER.fullmatch(code))
-            or (is_named and _is_code(match) and not _OF_ANOTHER_THING.search(before(text, start)))
-        ):
-            yield start, end
+        is_alone = not re.sub(r"@\w+|\W", "", lead + rest)
+        if _PARCEL.fullmatch(code) or (is_alone and _AMAZONS_ORDER.fullmatch(code)):
+            yield match.span()
+        elif _is_named_nearby(match, lead) and not _OF_ANOTHER_THING.search(lead):
+            yield match.span()
+
+
+def _is_named_nearby(match: re.Match[str], lead: str) -> bool:
+    nearby = match.string[max(match.start() - _NEARBY, 0) : match.end() + _NEARBY]
+    if _IS_MINE.match(match.string, match.end()):
+        return True
+    if _LOCATOR.fullmatch(match[0]) and _OF_A_JOURNEY.search(nearby):
+        return True
+    fewest_digits = 5 if _NUMBER_BEFORE.search(lead) else 9
+    return sum(map(str.isdigit, match[0])) >= fewest_digits and bool(_OF_A_SHOP.search(nearby))
 
 
 def find_codes(text: str, shortest: int = 5) -> Iterator[Span]:
     """Find whatever could be such a number, in a text that is known to hold one."""
     for match in _ANY_CODE.finditer(text):
-        is_code = len(match[0]) >= shortest and _is_code(match, may_lack_digits=True)
+        is_code = len(match[0]) >= shortest and _is_code(match, or_letters=True)
         if is_code and not _OF_ANOTHER_THING.search(before(text, match.start())):
             yield match.span()
 
 
-def _is_code(match: re.Match[str], *, may_lack_digits: bool = False) -> bool:
-    """Whether the match's `code` is no word, date, amount or version."""
+def _is_code(match: re.Match[str], *, or_letters: bool = False) -> bool:
+    """Whether the match's `code` is no word, date, amount or version.
+
+    A booking's may be six capitals without a digit, which `or_letters` allows.
+    """
     code = match["code"]
     if not any(map(str.isdigit, code)):
         is_locator = len(code) == 6 and code.isupper() and code.isalpha()
-        return may_lack_digits and is_locator and not is_any_word(fold(code), also_proper=True)
+        return or_letters and is_locator and not is_any_word(fold(code), also_proper=True)
     is_other = _NO_CODE.fullmatch(code) or _AMOUNT_AFTER.match(match.string, match.end("code"))
     return not is_other and not is_technical(fold(code))
 
@@ -247,7 +252,7 @@ FINDERS = (
     Finder(
         (
             DIGIT,
-            r"(?:^|[^@\d])(?:\d[A-Z-]*){3}",
+            r"(?:^|[^@\d])\d[\dA-Z-]{3}|[A-Z]\d[\dA-Z]|[A-Z]{2}\d",
             rf"(?i){_SHOP_WORDS}| is (?:my|the|our) |\d{{7}}|\b1Z",
         ),
         find_loose_numbers,

@@ -31,16 +31,16 @@ _NUMBER = (
 )
 _WORD = r"(?: [^\W\d_]{1,3}\. | [^\W\d_] [\w'’-]{0,24}+ | \d{1,3}(?:st|nd|rd|th) )"
 _PLACE = rf"(?: (?![a-z]) {_WORD} (?: [ ] (?![a-z]) {_WORD} ){{0,2}} )"
-_UNIT = r"""(?i: (?: (?:apt|apartment|flat|suite|ste|unit|floor|fl|room|studio|bldg) \.? [ ]? \#?
-                | \# )
-                 (?: \d{1,5}[a-z]? | (?<=\W) [a-z]\d{0,4} ) \b )"""
+_UNITS = "apt|apartment|flat|suite|ste|unit|floor|fl|room|studio|bldg"
+_UNIT = rf"""(?i: (?: (?:{_UNITS}) \.? [ ]? \#? | \# )
+                  (?: \d{{1,5}}[a-z]? | (?<=\W) [a-z]\d{{0,4}} ) \b )"""
 _GAP = r"(?: ,? [ ]? \r?\n | ,[ ]{0,3} | [ ]{1,3} )"
 # 4GB and its like would pass for a British postcode's second half.
 _BRITISH = r"[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? [ ]? \d (?![GT]B|HZ|ST|RD|ND|TH) [ABD-HJLNP-UW-Z]{2}"
-_POSTCODE = rf"""(?: (?i: {_BRITISH} | [A-Z]{{1,2}}\d\d? [ ] \d[A-Z]{{2}} ) | [A-Z]\d[A-Z] [ ]?
-      \d[A-Z]\d
-    | (?i:{_STATES}) ,? [ ]+ \d{{5}} (?:-\d{{4}})? | (?:NSW|VIC|QLD|SA|WA|TAS|NT|ACT) [ ]
-      \d{{4}} ) \b"""
+_POSTCODE = rf"""(?: (?i: {_BRITISH} | [A-Z]{{1,2}}\d[A-Z\d]? [ ] \d[A-Z]{{2}} )
+    | [A-Z]\d[A-Z] [ ]? \d[A-Z]\d  # Canada
+    | (?:NSW|VIC|QLD|SA|WA|TAS|NT|ACT) [ ] \d{{4}}
+    | (?i:{_STATES}) ,? [ ]+ \d{{5}} (?:-\d{{4}})? ) \b"""
 
 _STREET = verbose(
     rf"""(?: \b {_UNIT} ,? \s+ )? {_NUMBER} (?P<name> (?: {_WORD} [ ]{{1,3}} ){{1,4}}? )
@@ -48,22 +48,24 @@ _STREET = verbose(
          (?i: [ ] (?:{_SURE}) \b )?
          (?: \.? [ ] (?: [NS][EW]? | [EW] | North | South | East | West ) \b (?![-'’/]) )?"""
 )
+_ZIP = r"(?<=\w[\w,][ ]) \d{5,6} (?:-\d{4})? \b (?![ ][a-z])"
 _TAIL = verbose(
     rf"""(?: \.? {_GAP} {_UNIT} )?
          (?: \.? (?: {_GAP} (?:in[ ])? (?!post|zip) (?: {_PLACE} | [a-z]{{3,20}} ) ){{0,3}}?
-             {_GAP} (?: {_POSTCODE} | (?<=\w[\w,][ ]) \d{{5,6}} (?:-\d{{4}})? \b
-               (?![ ][a-z]) ) )?"""
+             {_GAP} (?: {_POSTCODE} | {_ZIP} ) )?"""
 )
 # Whatever the street is called, a town and a postcode show what it is.
 _BEFORE_A_POSTCODE = verbose(
-    rf"""(?: \b {_UNIT} ,? \s+ )? {_NUMBER} {_PLACE} (?: [ ] [a-z]{{3,12}} )? (?: {_GAP} {_UNIT} )?
-         (?: {_GAP} {_PLACE} ){{1,2}}? {_GAP} {_POSTCODE}"""
+    rf"""(?: \b {_UNIT} ,? \s+ {_NUMBER}? | {_NUMBER} ) {_PLACE} (?: [ ] [a-z]{{3,12}} )?
+         (?: {_GAP} {_UNIT} )? (?: {_GAP} {_PLACE} ){{1,2}}? {_GAP} {_POSTCODE}
+       | \b (?: (?:PSC|CMR|Unit) [ ] \d+ ,? [ ] Box [ ] \d+ | US[A-Z]{{1,3}} [ ] {_PLACE} )
+         {_GAP} [AFD]PO {_GAP} {_POSTCODE}  # The US forces"""
 )
 _ANY_STREET = verbose(rf"{_NUMBER} {_PLACE}")
 _BOX = re.compile(r"(?i)\b(?:p\.? ?o\.?|post office|gpo) ?box #?\d{1,6}\b")
 _ABROAD = verbose(
-    rf"""(?: \b \d{{1,4}} (?:[ ]?bis)? ,? [ ] (?i:{_FRENCH}) [ ] (?: (?:de|du|des|la|le)[ ]
-             | [dl]['’] ){{0,3}} {_PLACE}
+    rf"""(?: \b \d{{1,4}} (?:[ ]?bis)? ,? [ ] (?i:{_FRENCH}) [ ]
+             (?: (?:de|du|des|la|le)[ ] | [dl]['’] ){{0,3}} {_PLACE}
            | \b (?:{_SOUTHERN}) [ ] (?: (?:de|del|della|di|da|do|la|las|los) [ ] ){{0,2}} {_PLACE}
              ,? [ ] \d{{1,4}}[a-z]? \b (?![.:]\d)
            | \b [^\W\d_a-z] [\w-]{{1,30}}? [ ]? (?:{_NORTHERN}) [ ] \d{{1,4}}[a-z]? \b )
@@ -110,16 +112,12 @@ def _is_a_street(match: re.Match[str], has_a_tail: bool) -> bool:
         return False
     if has_a_tail or _ADDRESS_BEFORE.search(lead):
         return True
-    if re.match(r"(?:19|20)\d\d ", match[0]) and lead.lower().endswith(
-        ("the ", "in ", "a ", "my ")
-    ):
-        return False
+    if re.match(r"(?:19|20)\d\d ", match[0]) and re.search(r"(?i)\b(?:the|in|a|my) $", lead):
+        return False  # The 1929 Wall Street crash
     has_capitals = not any(word[0].islower() for word in words)
-    return (
-        has_capitals or len(words) <= 2
-        if match["sure"]
-        else has_capitals and match["doubtful"][0].isupper()
-    )
+    if match["sure"]:
+        return has_capitals or len(words) <= 2
+    return has_capitals and match["doubtful"][0].isupper()
 
 
 def find_announced_streets(text: str) -> Iterator[Span]:

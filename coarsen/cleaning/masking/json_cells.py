@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 KEY = "\0key"
 """The label of a key's own text."""
+ID = "\0id"
+"""The label of a message's or a call's id. Only the rest of its dialogue shows a private one."""
 _TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*:)?|[\[\]{}]|-?\d[\d.eE+-]{2,}')
 _NEEDS_ITS_PARENT = ("name", "id", "number")
-_IDENTIFIER = re.compile(r"[a-z_$][A-Za-z_]*")
-# What a call and its result are matched by, and what a tool is called.
-_STRUCTURE = re.compile(r"(?:function|tools?|tool_calls)\.(?:name|id)|type|required|tool_call_id")
+_IDENTIFIER = re.compile(r"[a-z_$@][A-Za-z_]*\d?")
+_STRUCTURE = re.compile(r"(?:function|tools?|tool_calls)\.name|type|required|\$ref|format")
+"""Masking these would break a call or a tool's schema."""
 
 
 class Leaf(NamedTuple):
@@ -48,12 +50,13 @@ def _walk(text: str, key: str) -> Iterator[Leaf]:
             key = parents.pop()
         elif token["colon"]:
             key = _decode(token["string"])
-            if not _IDENTIFIER.fullmatch(key):
+            if not _IDENTIFIER.fullmatch(key) and parents[-1] != "properties":
                 yield Leaf(*token.span("string"), key, KEY, None)
         else:
             label = f"{parents[-1]}.{key}" if key in _NEEDS_ITS_PARENT else key
+            label = ID if label == "tool_calls.id" else label
             value = _decode(token[0]) if token["string"] else token[0]
-            if value and not (_STRUCTURE.fullmatch(label) and re.fullmatch(r"[\w.:-]+", value)):
+            if value and not (_STRUCTURE.fullmatch(label) and re.fullmatch(r"[\w.:/#$-]+", value)):
                 yield Leaf(
                     *token.span(), value, label, open_json(value, key) if value[0] in "{[" else None
                 )

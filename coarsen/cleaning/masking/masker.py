@@ -5,18 +5,21 @@ What a column holds, by `COLUMNS`, decides how it is treated.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import count, repeat
+from operator import itemgetter
 from typing import TypeAlias
 
 import pyarrow as pa
 
-from coarsen.cleaning.masking.json_cells import Leaf, close_json, flatten, open_json
+from coarsen.cleaning.masking.json_cells import ID, Leaf, close_json, flatten, open_json
 from coarsen.cleaning.masking.names import PLACEHOLDER, Names, Unmasked
 from coarsen.cleaning.masking.quotes import find_in_message
-from coarsen.cleaning.masking.search import ID, NAMES, Search, Texts
+from coarsen.cleaning.masking.search import NAMES, Search, Texts
+from coarsen.cleaning.masking.sources import mask_sources
 from coarsen.cleaning.masking.spans import Found, Sieve, merge_overlaps
 from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
 from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import KEPT, Holds, Messages, column_named, without_addressee
+from coarsen.core.messages import KEPT, Column, Holds, Messages, column_named, without_addressee
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 
@@ -82,7 +85,12 @@ class Masker:
 
     def __call__(self, messages: Messages, report: Report) -> Messages:
         rest = self._remove_bots(messages, report) if self._remove_bots else messages
-        return Findings(self, rest, messages).mask(report.masked) if len(rest) else rest
+        if not len(rest):
+            return rest
+        masked = Findings(self, rest, messages).mask(report.masked).without("mentions")
+        if NAMES in self.kinds and masked.has("source"):
+            return masked.with_columns({"source": mask_sources(masked["source"])})
+        return masked
 
 
 class Findings:
@@ -91,22 +99,22 @@ class Findings:
     def __init__(self, masker: Masker, messages: Messages, as_read: Messages | None = None) -> None:
         self._messages, self._masker = messages, masker
         self._owners: list[int] = messages.owners.tolist()
-        self._holds = _list_private_columns(messages)
-        self._values = {name: messages.values(name) for name in self._holds}
+        self._columns = _list_private_columns(messages)
+        self._values = {name: messages.values(name) for name in self._columns}
         self._texts = Texts(speakers=messages.numbers("speaker").tolist())
-        self._cells: list[tuple[int, str]] = []
-        """The row and column of each of the first texts."""
+        self._cells: dict[str, dict[int, int]] = {}
+        """By column and row: the number of the cell's text."""
         self._json: dict[int, tuple[tuple[Leaf, ...], range]] = {}
         """By the number of a cell that holds JSON: its values, and their numbers as texts."""
         self._names: dict[int, Names] = defaultdict(Names)
-        self._people: dict[tuple[int, str], str] = {}
-        """Whom a cell names, by its row and column. A name that is to stay is absent."""
+        self._people: dict[str, list[str | None]] = {}
+        """By column and row: whom the cell names, unless the name is to stay."""
 
-        for name, holds in self._holds.items():
-            if holds is Holds.PERSON and NAMES in masker.kinds:
-                self._meet_people(name)
+        for name, column in self._columns.items():
+            if column.holds is Holds.PERSON and NAMES in masker.kinds:
+                self._people[name] = self._meet_people(name)
             else:
-                self._collect(name, holds)
+                self._cells[name] = self._collect(name, column.holds)
         self._open_json()
         self._meet_bystanders()
         if as_read is not None and len(as_read) > len(messages):
@@ -115,15 +123,16 @@ class Findings:
         """The places to mask by the number of their text, which for a message is its row."""
         self._find_addressees()
 
-    def _collect(self, name: str, holds: Holds) -> None:
-        """Add a column's cells to the texts to search."""
-        values = self._values[name]
+    def _collect(self, name: str, holds: Holds) -> dict[int, int]:
+        """Add a column's cells to the texts to search, and return their numbers by row."""
+        values, texts = self._values[name], self._texts
         rows = [row for row, value in enumerate(values) if value or name == "text"]
         label = None if name == "text" else ID if holds is Holds.ID else name.removeprefix(KEPT)
-        self._cells += [(row, name) for row in rows]
-        self._texts.texts += [values[row] or "" for row in rows]
-        self._texts.owners += [self._owners[row] for row in rows]
-        self._texts.labels += [label] * len(rows)
+        numbers = dict(zip(rows, count(len(texts.texts))))
+        texts.texts += [values[row] or "" for row in rows]
+        texts.owners += [self._owners[row] for row in rows]
+        texts.labels += [label] * len(rows)
+        return numbers
 
     def _open_json(self) -> None:
         """Search JSON by its values, in whatever column it is: a tool's result is a text."""
@@ -136,20 +145,18 @@ class Findings:
                     texts.add(leaf.text, texts.owners[cell], leaf.label)
                 self._json[cell] = leaves, range(first, len(texts.texts))
 
-    def _meet_people(self, column: str) -> None:
+    def _meet_people(self, column: str) -> list[str | None]:
         """Learn the names in a column of people. All of a speaker's names are one person's."""
-        met: dict[tuple[int, int | None, str], str | None] = {}
-        for row, name in enumerate(self._values[column]):
-            key = self._owners[row], self._texts.speakers[row] if column == "author" else None, name
-            if name and key not in met:
-                owner, speaker, _ = key
-                stays = name in self._masker.unmasked
-                person = None if speaker is None else f"speaker {speaker}"
-                met[key] = (
-                    None if stays else self._names[owner].add(name, takes_part=True, person=person)
-                )
-            if person := met.get(key):
-                self._people[row, column] = person
+        speakers = self._texts.speakers if column == "author" else repeat(None)
+        cells = list(zip(self._owners, speakers, self._values[column], strict=False))
+        people = {
+            (owner, speaker, name): self._names[owner].add(
+                name, takes_part=True, person=None if speaker is None else f"speaker {speaker}"
+            )
+            for owner, speaker, name in dict.fromkeys(cells)
+            if name and name not in self._masker.unmasked
+        }
+        return list(map(people.get, cells))
 
     def _meet_bystanders(self) -> None:
         if NAMES in self._masker.kinds and self._messages.has("mentions"):
@@ -171,66 +178,69 @@ class Findings:
 
     def _find_addressees(self) -> None:
         """Mask the name that opens a message, however ordinary a word it is."""
-        for row, name in enumerate(self._values.get("addressee", ())):
-            text = self._values["text"][row]
-            if (person := self._people.get((row, "addressee"))) and without_addressee(
-                text, name
-            ) != text:
+        for row, person in enumerate(self._people.get("addressee", ())):
+            text, name = self._values["text"][row], self._values["addressee"][row]
+            if person and without_addressee(text, name) != text:
                 opening = Found(0, text.index(name) + len(name), NAMES, person)
                 self.found[row] = merge_overlaps([opening, *self.found.get(row, ())])
 
     def mask(self, counts: Counter[str]) -> Messages:
         """Return the batch with its placeholders, and count them by kind."""
-        changed = {cell for cell in self.found if cell < len(self._cells)}
-        changed |= {
-            cell for cell, (_, own) in self._json.items() if any(map(self.found.__contains__, own))
+        hit = set(self.found)
+        hit |= {cell for cell, (_, numbers) in self._json.items() if not hit.isdisjoint(numbers)}
+        rows = {
+            name: [row for row, person in enumerate(people) if person]
+            for name, people in self._people.items()
+        } | {
+            name: [row for row, cell in cells.items() if cell in hit]
+            for name, cells in self._cells.items()
         }
-        cells: dict[tuple[int, str], int | None] = dict.fromkeys(self._people)
-        cells |= {self._cells[cell]: cell for cell in changed}
-        order = {name: (name != "author", place) for place, name in enumerate(self._holds)}
+        # Pseudonyms are numbered as one reads: row by row, and the author before the text.
+        order = sorted(self._columns, key=lambda name: name != "author")
+        changes = [(row, name) for name in order for row in rows[name]]
         placeholders = self._prepare_placeholders()
-        for row, name in sorted(cells, key=lambda each: (each[0], order[each[1]])):
-            own, cell = placeholders[self._owners[row]], cells[row, name]
-            if cell is not None:
-                # An addressee is counted in the text.
-                masked = self._mask_cell(cell, own, Counter() if name == "addressee" else counts)
-            elif name != "author" or self._masker.pseudonyms:
-                masked = own.choose(NAMES, self._people[row, name])
-            else:
-                masked = None
-            self._values[name][row] = masked
-        new = {name: self._values[name] for name in {name for _, name in cells}}
-        return self._messages.with_columns(new).without("mentions")
+        for row, name in sorted(changes, key=itemgetter(0)):
+            own = placeholders[self._owners[row]]
+            self._values[name][row] = self._mask_cell(row, name, own, counts)
+        return self._messages.with_columns({n: self._values[n] for n in order if rows[n]})
 
-    def _mask_cell(self, cell: int, placeholders: Placeholders, counts: Counter[str]) -> str | None:
-        row, name = self._cells[cell]
-        if self._holds[name] is Holds.ID:
-            return None  # With a placeholder in it, two messages could share an id.
+    def _mask_cell(
+        self, row: int, name: str, placeholders: Placeholders, counts: Counter[str]
+    ) -> str | None:
+        if name in self._people:
+            is_shown = name != "author" or self._masker.pseudonyms
+            return placeholders.choose(NAMES, self._people[name][row] or "") if is_shown else None
+        column, cell, value = self._columns[name], self._cells[name][row], self._values[name][row]
+        # Two messages could come to share an id. A call's must stay as its JSON has it.
+        if column.holds is Holds.ID and not column.chat_key:
+            return None
+        counts = Counter() if name == "addressee" else counts  # It is counted in the text.
         if cell not in self._json:
-            return placeholders.put(self._values[name][row], self.found[cell], counts)
+            return placeholders.put(value, self.found[cell], counts)
         leaves, numbers = self._json[cell]
-        masked = (
-            placeholders.put(self._texts.texts[n], self.found.get(n, ()), counts) for n in numbers
-        )
-        return close_json(self._values[name][row], leaves, masked)
+        texts = self._texts.texts
+        masked = (placeholders.put(texts[n], self.found.get(n, ()), counts) for n in numbers)
+        return close_json(value, leaves, masked)
 
     def _prepare_placeholders(self) -> dict[int, Placeholders]:
-        numbered = self._masker.pseudonyms
-        placeholders: dict[int, Placeholders] = defaultdict(lambda: Placeholders(numbered))
-        for name in self._holds if numbered else ():
-            for row in Sieve(self._values[name]).find(PLACEHOLDER_PATTERN):
-                taken = PLACEHOLDER.finditer(self._values[name][row])
-                placeholders[self._owners[row]].taken.update(each[0] for each in taken)
+        if not self._masker.pseudonyms:
+            plain = Placeholders(False)
+            return defaultdict(lambda: plain)
+        placeholders: dict[int, Placeholders] = defaultdict(lambda: Placeholders(True))
+        for values in self._values.values():
+            for row in Sieve(values).find(PLACEHOLDER_PATTERN):
+                taken = (each[0] for each in PLACEHOLDER.finditer(values[row]))
+                placeholders[self._owners[row]].taken.update(taken)
         return placeholders
 
 
-def _list_private_columns(messages: Messages) -> dict[str, Holds]:
-    """Return the stored columns that may hold private text, with `text` first."""
-    columns = (
-        column_named(name)._replace(name=name) for name in messages.names if messages.has(name)
-    )
-    return {"text": Holds.TEXT} | {
-        column.name: column.holds
-        for column in sorted(columns, key=lambda column: (column.name != "author", column.name))
-        if column.since and column.holds is not Holds.NOTHING_PRIVATE and column.type == pa.string()
+def _list_private_columns(messages: Messages) -> dict[str, Column]:
+    """Return the stored columns that may hold private text: `text`, `author`, and then the rest."""
+    names = ["text", *filter(messages.has, ["author", *sorted(messages.names)])]
+    return {
+        name: column
+        for name in names
+        if (column := column_named(name)).since
+        and column.holds is not Holds.NOTHING_PRIVATE
+        and column.type == pa.string()
     }

@@ -41,7 +41,12 @@ _GROUPED = verbose(
       | \(? 0\d{1,4} \)? (?: [\s-] \d{2,8} ){1,4} | \( 0\d{1,4} \) \d{3,8} (?: [\s-] \d{3,4} )?
       | 0[1237] \d{9} | 00447 \d{9} | [6-9]\d{4} [\s-] \d{5} | 1[38]00 \s \d{3} \s \d{3}"""
 )
-_FRENCH = re.compile(r"0[1-9]([ .])\d\d(?:\1\d\d){3}")
+# These groupings are a phone's even where the number is not given out.
+_BRITISH_OR_FRENCH = verbose(
+    r"""\(? (?: 0[1-378]\d{3} \)? [ ] \d{3} [ ]? \d{3} | 0[1-38]\d\d (?:\)[ ]?|[ ]) \d{3} [ ]? \d{4}
+              | 02\d (?:\)[ ]?|[ ]) \d{4} [ ]? \d{4} )
+      | 0[1-9] ([ .]) \d\d (?:\1\d\d){3}"""
+)
 _NATIONAL = re.compile(r"1?[2-9]\d{9}|0[1-9]\d{8,9}")
 _PLAUSIBLE = verbose(
     r"\(? 0[\d\s()/.-]{8,15}\d | 1? [2-9]\d{9} | \(?\d{2,4}\)? (?:[ -]\d{2,4}){2,3}"
@@ -58,13 +63,12 @@ LONE_SIGN = r"^\s*(?:@\w+\s+)*(\d{10,11})\.?\s*$"
 _PHONE_BEFORE = verbose(
     rf"""(?i) (?<![^\W_])
          (?: {PHONE_WORDS} | ph | call(?:s|ed|ing|back)? | dial | ring | te?xt | sms | contact
-           | reached
-           | reach [ ] (?:me|us|them|him|her|out) | (?:my|his|her|our|new|this) [ ]
-             (?:number|no|num|\#) )
+           | reached | reach [ ] (?:me|us|them|him|her|out)
+           | (?:my|his|her|our|new|this) [ ] (?:number|no|num|\#) )
          (?: (?![^\W_]) \D{{0,30}} | number \W{{0,4}} ) $"""
 )
 _PHONE_AFTER = re.compile(
-    rf"(?i) ?(?:is (?:my|the|our) (?:\w+ )?|\()(?:{PHONE_WORDS})\b| is my number"
+    rf"(?i)[ -]?(?:is (?:my|the|our) (?:\w+ )?|\()?(?:{PHONE_WORDS}|office)\b| is my number"
 )
 _LABEL = r"(?i)\b(?:{})s?(?: (?:number|no|is))*[ .:#='\"]{{0,4}}$"
 _OTHER_BEFORE = re.compile(
@@ -134,18 +138,17 @@ def _is_phone(number: str, lead: str, rest: str, is_announced: bool) -> bool:
         return not is_version and _has_full_length(number)
     if _AMERICAN.fullmatch(number):
         return "(" in number or not (_OTHER_BEFORE.search(lead) or _NO_NUMBER_BEFORE.search(lead))
-    abroad = f"+{number.removeprefix('00')}"
-    if is_announced:
-        return not _OTHER_BEFORE.search(lead) and (_is_valid(number) or _is_valid(abroad))
-    is_abroad = number.startswith("00") and " " in number and _is_valid(abroad)
-    if not (
-        is_abroad or _FRENCH.fullmatch(number) or (_GROUPED.fullmatch(number) and _is_valid(number))
-    ):
+    if _OTHER_BEFORE.search(lead):
         return False
-    is_inside = _INSIDE_BEFORE.search(lead) or (
-        _INSIDE_AFTER.match(rest) and not _EXTENSION.match(rest)
-    )
-    return not is_inside and not _OTHER_BEFORE.search(lead)
+    abroad, is_usual = f"+{number.removeprefix('00')}", _BRITISH_OR_FRENCH.fullmatch(number)
+    if is_announced:
+        return bool(is_usual) or _is_valid(number) or _is_valid(abroad)
+    goes_on = _INSIDE_AFTER.match(rest) and not _EXTENSION.match(rest)
+    if goes_on or _INSIDE_BEFORE.search(lead):
+        return False
+    if number.startswith("00") and " " in number:
+        return _is_valid(abroad)
+    return bool(is_usual or (_GROUPED.fullmatch(number) and _is_valid(number)))
 
 
 def _has_full_length(number: str) -> bool:

@@ -23,7 +23,7 @@ from coarsen.cleaning.masking import (
     phones,
     secrets,
 )
-from coarsen.cleaning.masking.json_cells import KEY
+from coarsen.cleaning.masking.json_cells import ID, KEY
 from coarsen.cleaning.masking.literals import find_literals
 from coarsen.cleaning.masking.names import Names, Needs, Unmasked, sift_people
 from coarsen.cleaning.masking.people import find_people
@@ -42,8 +42,6 @@ FINDERS = {
     NAMES: handles.FINDERS,
 }
 """Of two kinds that find the very same stretch, the earlier names it."""
-ID = "\0id"
-"""The label of a message's id. Most are long numbers: only the dialogue shows a private one."""
 _MOST_ANSWERS = 4
 _PHONES_OWN_DIGITS = 9
 """This many at its end are the same with and without a country code."""

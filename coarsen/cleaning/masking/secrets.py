@@ -21,7 +21,7 @@ _OPENINGS = r"""
     rubygems_ tk-us- shippo_ x(?:key|smtp)sib- sntry[su]_ sm_[aps]at_ shp(?:at|ca|pa|ss)_ sgp_
     sq0(?:atp|csp)- tfp_ hv[bsr]\. AQVN dnkey- gsk_ xai- r8_ pplx- nvapi- tvly- lsv2_ pcsk_ sbp_
     sb_secret_ dckr_[op]at_ tskey- ntn_ secret_ figd_ nfp_ sl\. pat-(?:na|eu)\d- sq[apu]_ AKCp
-    vc[ikp]_ (?:live|test)_ eyJ ZXlK
+    vc[ikp]_ (?:live|test)_ eyJ ZXlK s-s4t2\w\w- pk\.eyJ t1\. v1\.0-
 """
 """These also open other words, so the rest must look random."""
 _START = r"(?: (?<![A-Za-z0-9]) | (?<=%[0-9A-Fa-f]{2}) )"
@@ -197,7 +197,7 @@ def _spells_text(value: str) -> bool:
 
 FINDERS = (
     Finder(
-        (r"[\w+/=%~.-]{18}", r"[\w-]{18}|xox.-\d|[\w+/]{40}|Q~|eyJ", r"\d|[a-z][A-Z]"), find_keys
+        (r"[\w+/=%~.-]{18}", r"[\w-]{18}|xox.-\d|[\w+/]{40}|Q~|eyJ", r"\d|[a-z][A-Z]|IA"), find_keys
     ),
     Finder((f"(?i){_LABELS}", r"[\w%~+/.-]{12}|(?i:basic|bearer)\s"), find_labelled_secrets),
     Finder((r"://\S*@|curl |(?i:hooks?[./b])",), find_logins),
