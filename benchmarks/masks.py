@@ -29,8 +29,13 @@ from coarsen.readers.inputs import Inputs
 LABELS = Path(__file__).parent / "labels"
 DATA = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 SAMPLE_SIZES = {"opening names": 50, "other names": 200}
-FILLINGS = 20
-COUNTRIES = ("en_US", "en_GB")
+FILLINGS = 10
+COUNTRIES = {
+    "US and Britain": ("en_US", "en_GB"),
+    "Canada, Australia and India": ("en_CA", "en_AU", "en_IN"),
+    # The patterns were never corrected on these.
+    "Ireland, New Zealand, Germany and France": ("en_IE", "en_NZ", "de_DE", "fr_FR"),
+}
 ALPHABETS = {
     "a": string.ascii_letters + string.digits,
     "d": string.digits,
@@ -55,17 +60,17 @@ def fill_templates() -> Iterator[Dialogue]:
     """Put Faker's values into the sentences with which Presidio is evaluated."""
     name = "presidio_evaluator/data_generator/raw_data/templates.txt"
     templates = Path(str(distribution("presidio-evaluator").locate_file(name))).read_text("utf-8")
-    for country in COUNTRIES:
+    for where, country in ((w, each) for w, own in COUNTRIES.items() for each in own):
         fake, american = Faker(country), Faker("en_US")
-        Faker.seed(0)
+        Faker.seed(2)
         makers: dict[str, tuple[str, Callable[[], str]]] = {
             "email": ("emails", fake.email),
             "ip_address": ("ips", fake.ipv4_public),
-            "phone_number": ("phones", fake.phone_number),
+            "phone_number": (f"phones: {where}", fake.phone_number),
             "credit_card_number": ("cards: payment cards", fake.credit_card_number),
-            "iban": ("cards: IBANs", fake.iban),
+            "iban": ("cards: IBANs", Faker("en_GB").iban if "Canada" in where else fake.iban),
             "ssn": ("cards: social security numbers", american.ssn),
-            "address": ("addresses", fake.address),
+            "address": (f"addresses: {where}", fake.address),
         }
         for template in templates.splitlines():
             pieces = re.split(r"\{\{(\w+)\}\}", template.replace("\\n", "\n"))

@@ -14,9 +14,11 @@ from coarsen.cleaning.masking.words import fold, word_set
 _SURE = (
     "street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|parkway|pkwy|highway|hwy|crescent|terrace"
 )
+_INDIAN = "marg|nagar|chowk|ganj|colony|vihar|layout"
 _DOUBTFUL = (
     "drive|dr|way|close|court|ct|place|pl|square|sq|circle|cir|gardens|grove|park|hill|row|walk|av"
-    "|trail|plaza|parade|green|view|rise|loop|alley|pike|broadway|quay|wharf|heights|ridge|mews|marg"
+    "|trail|plaza|parade|green|view|rise|loop|alley|pike|broadway|quay|wharf|heights|ridge|mews"
+    f"|{_INDIAN}"
 )
 _STATES = (
     "A[AEKLPRSZ]|C[AOT]|D[CE]|F[LM]|G[AU]|HI|I[ADLN]|K[SY]|LA|M[ADEHINOPST]|N[CDEHJMVY]|O[HKR]"
@@ -27,11 +29,12 @@ _SOUTHERN = "Via|Viale|Piazza|Corso|Calle|Avenida|Carrer|Paseo|Rua"
 _NORTHERN = r"[sS]tra(?:ß|ss)e|[sS]tr\.|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|vej"
 
 _NUMBER = (
-    r"(?i: (?<![\w$£€\#.,:/-]) (?:no\.?[ ]?|\#)? \d{1,6}[a-z]? (?:[-/]\d{1,4}[a-z]?)? ,? [ ]+ )"
+    r"(?i: (?<![\w$£€\#.,:/-]) (?: (?:h\.)? no\.?[ ]? | \# )?"
+    r"\d{1,6}[a-z]? (?:[-/]\d{1,4}[a-z]?)? ,? (?: [ ]+ | \n ) )"
 )
-_WORD = r"(?: [^\W\d_]{1,3}\. | [^\W\d_] [\w'’-]{0,24}+ | \d{1,3}(?:st|nd|rd|th) )"
+_WORD = r"(?: [^\W\d_]{1,3}\. | [^\W\d_] (?:[\w'’]|-(?!\d)){0,24}+ | \d{1,3}(?:st|nd|rd|th) )"
 _PLACE = rf"(?: (?![a-z]) {_WORD} (?: [ ] (?![a-z]) {_WORD} ){{0,2}} )"
-_UNITS = "apt|apartment|flat|suite|ste|unit|floor|fl|room|studio|bldg"
+_UNITS = "apt|apartment|flat|suite|ste|unit|floor|fl|level|room|studio|bldg"
 _UNIT = rf"""(?i: (?: (?:{_UNITS}) \.? [ ]? \#? | \# )
                   (?: \d{{1,5}}[a-z]? | (?<=\W) [a-z]\d{{0,4}} ) \b )"""
 _GAP = r"(?: ,? [ ]? \r?\n | ,[ ]{0,3} | [ ]{1,3} )"
@@ -39,7 +42,7 @@ _GAP = r"(?: ,? [ ]? \r?\n | ,[ ]{0,3} | [ ]{1,3} )"
 _BRITISH = r"[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? [ ]? \d (?![GT]B|HZ|ST|RD|ND|TH) [ABD-HJLNP-UW-Z]{2}"
 _POSTCODE = rf"""(?: (?i: {_BRITISH} | [A-Z]{{1,2}}\d[A-Z\d]? [ ] \d[A-Z]{{2}} )
     | [A-Z]\d[A-Z] [ ]? \d[A-Z]\d  # Canada
-    | (?:NSW|VIC|QLD|SA|WA|TAS|NT|ACT) [ ] \d{{4}}
+    | (?:NSW|VIC|QLD|SA|WA|TAS|NT|ACT) ,? [ ] \d{{4}}
     | (?i:{_STATES}) ,? [ ]+ \d{{5}} (?:-\d{{4}})? ) \b"""
 
 _STREET = verbose(
@@ -52,7 +55,7 @@ _ZIP = r"(?<=\w[\w,][ ]) \d{5,6} (?:-\d{4})? \b (?![ ][a-z])"
 _TAIL = verbose(
     rf"""(?: \.? {_GAP} {_UNIT} )?
          (?: \.? (?: {_GAP} (?:in[ ])? (?!post|zip) (?: {_PLACE} | [a-z]{{3,20}} ) ){{0,3}}?
-             {_GAP} (?: {_POSTCODE} | {_ZIP} ) )?"""
+             (?: {_GAP} (?: {_POSTCODE} | {_ZIP} ) | [ ]?-[ ]? \d{{6}} \b ) )?"""
 )
 # Whatever the street is called, a town and a postcode show what it is.
 _BEFORE_A_POSTCODE = verbose(

@@ -17,7 +17,7 @@ from coarsen.cleaning.masking.accounts import (
 from coarsen.cleaning.masking.phones import PHONE_WORDS, is_bare_phone
 from coarsen.cleaning.masking.secrets import looks_random
 from coarsen.cleaning.masking.spans import Span, spans_of, verbose
-from coarsen.cleaning.masking.words import SYSTEM_WORDS, fold, is_any_word, is_everyday, word_set
+from coarsen.cleaning.masking.words import SYSTEM_WORDS, fold, is_any_word, is_everyday, is_ordinary, word_set
 
 _Test: TypeAlias = Callable[[str], object]
 _LONGEST_VALUE = 200
@@ -129,7 +129,7 @@ _BARE_ANSWER = verbose(
 )
 _NO_ANSWER = word_set("""
     yes yeah yep yup no nope nah ok okay sure done sent thanks thank thx hi hello hey dunno idk why
-    what sorry lol hmm hm um nvm brb none nothing sec moment wait dm dmed cool great fine huh oops
+    what sorry lol hmm hm um nvm brb none nothing sec moment wait dm dmed cool great fine huh oops woops whoops
 """)
 _LONG_NUMBER = re.compile(r"(?<![\w.$£€:/-])\(?\d(?:[ ()-]{0,2}\d){6,18}(?![\w/:]|[.-]\d)")
 _SHORT_NUMBER = re.compile(r"(?<![\w.,$£€:/-])\d{3,8}(?![\w/:%-]|[.,]\d)")
@@ -167,7 +167,8 @@ def _find_credential(reply: Reply) -> list[Span]:
     if " " in reply.answer:
         opening = _LOGIN.match(reply.text, reply.start)
         return [opening.span()] if opening and not is_any_word(fold(opening[0])) else []
-    return reply.take_if(is_credential(reply.answer) and not is_everyday(fold(reply.answer)))
+    is_talk = is_ordinary(fold(reply.answer)) or reply.answer.startswith("!")  # A call to a bot.
+    return reply.take_if(is_credential(reply.answer) and not is_talk)
 
 
 def _find_phone(reply: Reply) -> list[Span]:
@@ -206,7 +207,7 @@ _QUESTIONS = (
     Question("accounts", f"{_YOUR}|{_GIVE}", PIN_WORDS, Reply.find_short_numbers),
     Question("accounts", f"{_YOUR}|{_GIVE}", USER_WORDS, _find_credential),
     Question(
-        "accounts", rf"{_GIVE}|^(?:and )?(?:your )?(?=pass)", PASSWORD_WORDS, _find_credential
+        "accounts", rf"(?:{_GIVE})[^.?!]*your|what(?:'s| is) (?:your|the)|^(?:your )?(?=pass)", PASSWORD_WORDS, _find_credential
     ),
     Question(
         "phones", "", rf"(?:{PHONE_WORDS}|contact|best|your|callback) (?:number|no|#)", _find_phone

@@ -39,7 +39,7 @@ _NETWORK_WORD = re.compile(
 _NETWORK_BEFORE, _NETWORK_AFTER = re.compile(r"(?://|@)$"), re.compile(r":\d{2,5}\b|/\d\d?\b")
 _RESOLVER = re.compile(r"8\.8\.[48]\.[48]|4\.2\.2\.\d|1\.[01]\.[01]\.1|9\.9\.9\.9")
 _KERNELS = ("2.4.", "2.6.")
-_LARGEST_IN_A_VERSION = (12, 32)
+_LARGEST_IN_A_VERSION, _LATEST_BROWSER = (12, 32), 170
 
 
 def find_ipv4(text: str) -> Iterator[Span]:
@@ -73,7 +73,7 @@ def _is_version(numbers: str, lead: str, rest: str) -> bool:
     if _NETWORK_BEFORE.search(lead) or _NETWORK_AFTER.match(rest) or _RESOLVER.fullmatch(numbers):
         return False
     first, second = map(int, numbers.split(".")[:2])
-    if second and (first > _LARGEST_IN_A_VERSION[0] or second > _LARGEST_IN_A_VERSION[1]):
+    if (second or first > _LATEST_BROWSER) and (first > _LARGEST_IN_A_VERSION[0] or second > _LARGEST_IN_A_VERSION[1]):
         return False
     if numbers.startswith(_KERNELS) or _PACKAGE_BEFORE.search(lead) or _PACKAGE_AFTER.match(rest):
         return True

@@ -28,11 +28,12 @@ _Numbers = TypeVar("_Numbers", int, Ints)
 
 
 def find_literals(
-    texts: Sequence[str], owners: Sequence[int], known: Mapping[int, Collection[str]]
+    texts: Sequence[str], owners: Sequence[int], known: Mapping[int, Collection[str]], settled: Sequence[tuple[int, int]]
 ) -> Iterator[tuple[int, int, int, str]]:
     """Yield the text's number, the start, the end and the value, for each place of a known value.
 
-    `owners` has each text's dialogue, and `known` each dialogue's values, folded.
+    `owners` has each text's dialogue, and `known` each dialogue's values, folded. `settled` has
+    the text's number and the start of each word that need not be looked at.
     """
     shapes: dict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
     for owner, values in known.items():
@@ -53,6 +54,10 @@ def find_literals(
     rows = np.repeat(np.arange(len(chosen)), np.diff(starts.searchsorted(offsets)))
     slots = _slot(np.take(owners, numbers)[rows], ends - starts, codes[starts], codes[ends - 1])
     hits = np.flatnonzero(is_wanted[slots])
+    text_starts = np.full(len(texts), -len(codes))
+    text_starts[numbers] = offsets[:-1]
+    settled_texts, settled_starts = np.array(settled, np.intp).reshape(-1, 2).T
+    hits = hits[~np.isin(starts[hits], text_starts[settled_texts] + settled_starts)]
     rows = rows[hits]
     places = (rows, offsets[rows], offsets[rows + 1], starts[hits], ends[hits])
     for row, first, stop, at, word_end in zip(*(each.tolist() for each in places), strict=True):

@@ -50,6 +50,7 @@ _BRITISH_OR_FRENCH = verbose(
 _NATIONAL = re.compile(r"1?[2-9]\d{9}|0[1-9]\d{8,9}")
 _PLAUSIBLE = verbose(
     r"\(? 0[\d\s()/.-]{8,15}\d | 1? [2-9]\d{9} | \(?\d{2,4}\)? (?:[ -]\d{2,4}){2,3}"
+    r"| [2-9]\d{3} [ -] \d{4} (?<![ -](?:19|20)\d\d)"
 )
 _DATE = verbose(
     r"(?:19|20)\d\d ([./-]) \d\d? \1 \d\d? \b | \d\d? ([./-]) \d\d? \2 (?:19|20)\d\d \b"

@@ -193,10 +193,10 @@ class Search:
         texts, owners, labels = self._all.texts, self._all.owners, self._all.labels
         known: dict[int, Collection[str]] = {n: each.spellings for n, each in self._names.items()}
         known |= {owner: {*known.get(owner, ()), *own} for owner, own in self._values.items()}
-        ends = {(number, f.end): f.start for number, own in self._found.items() for f in own}
-        for number, start, end, spelling in find_literals(texts, owners, known):
-            if ends.get((number, end), end) <= start:
-                continue
+        # Most of a tweet's names are its handles, which are found already.
+        starts = ((number, each.start) for number, own in self._found.items() for each in own)
+        settled = [(number, start + 1) for number, start in starts if texts[number][start] == "@"]
+        for number, start, end, spelling in find_literals(texts, owners, known, settled):
             owner, text = owners[number], texts[number]
             if value := self._values.get(owner, {}).get(spelling):
                 if not _NUMBER_GOES_ON.match(text, end):
