@@ -7,8 +7,8 @@ import re
 from bisect import bisect
 from collections.abc import Callable, Iterator
 
-from coarsen.cleaning.masking.spans import Finder, Span, after, before, verbose
-from coarsen.cleaning.masking.words import SYSTEM_WORDS, fold, is_any_word, is_everyday, word_set
+from coarsen.cleaning.masking.spans import Finder, Span, after, before, spans_of, verbose
+from coarsen.cleaning.masking.words import fold, is_any_word, is_everyday, is_made_of_words, word_set
 
 _HANDLE = verbose(
     r"""(?<![\w@]) (?<!\w[.+-](?=@[\w-]{1,63}\.\w))  # No e-mail address
@@ -55,8 +55,16 @@ _HOST_MASK = verbose(rf"(?<![^\s<(\[:]) {_NICK} ! (?:[ni]=|~)? [\w.-]{{1,32}}+ @
 _QUOTED_LINE = verbose(rf"(?: \d:\d\d [\])]? | ^ ) [ ]? < [@+]? {_NICK} >[ ] (?!.{{0,300}}</)")
 _PROFILE = verbose(
     rf"""(?i) (?: (?: (?<!pic\.)twitter | /x | instagram | facebook ) \.com/ | linkedin\.com/in/
-                | reddit\.com/u(?:ser)?/ | (?<![\w/.]) /?u/ ) {_USER}"""
+                | reddit\.com/u(?:ser)?/ | \w/~ | (?<![\w/.]) /?u/ ) {_USER}"""
 )
+_INITIALS = verbose(
+    r"""[\s.!?] [-^*~/] [ ]? (?P<initials> [A-Z]{1,3} ) (?: \s+ (?: https?://\S+ | \(?\d/\d\)? ) )? \s* \Z"""
+)
+_CALL = (
+    r"^([A-Za-z][\w|`^-]{2,30}) ?: +(?i:i|you|u|have|try|do|did|does|is|are|what|which|why|how|yes|yeah"
+    r"|ok|thanks|it|that|if|just|well|please)\b"
+)
+_ASIDES = word_set("btw fyi imo imho iirc afaik tldr protip nvm lmao hmm hmmm todo fixme")
 _ANYONE = re.compile(
     r"(?:your|my|the|some|new|old|other)?[_-]?(?:user|name|login|account|nick|home)[_-]?(?:name|dir|folder)?\d?"
     r"|your.*|foo|bar|blah?|xyz|x+|pi|ec2-user|runner|vagrant|jovyan|linuxbrew|pages|groups"
@@ -112,8 +120,20 @@ def find_logins(text: str) -> Iterator[Span]:
         for match in pattern.finditer(text):
             user = match["user"].rstrip(".-")
             word = fold(user)
-            if word not in SYSTEM_WORDS and not _ANYONE.fullmatch(word) and not is_any_word(word):
+            if not _ANYONE.fullmatch(word) and not all(map(is_any_word, word.split("-"))):
                 yield match.start("user"), match.start("user") + len(user)
+
+
+def find_initials(text: str) -> list[Span]:
+    """Find those with which staff sign a reply, as in "@ann Sorry to hear it. -MT"."""
+    return spans_of(_INITIALS, text, "initials")
+
+
+def find_called(text: str) -> list[Span]:
+    """Find the nickname in `zorg: have you tried`, where no word or program has that name."""
+    called = re.match(_CALL, text)
+    is_a_name = called and not called[1].isupper() and not is_made_of_words(called[1])
+    return [called.span(1)] if called and is_a_name and fold(called[1]) not in _ASIDES else []
 
 
 def find_code(text: str) -> Callable[[int], bool]:
@@ -123,10 +143,12 @@ def find_code(text: str) -> Callable[[int], bool]:
 
 
 FINDERS = (
+    Finder((r"^@", r"[-^*~/] ?[A-Z]{1,3}\b"), find_initials),
+    Finder((_CALL,), find_called),
     Finder((r"@\S",), find_handles),
     Finder(
         (
-            r"(?i)[/\\](?:home|users)[/\\]|\w@\w|\S> |\bu(?:ser)?/"
+            r"(?i)[/\\](?:home|users)[/\\]|\w@\w|\S> |\bu(?:ser)?/|/~"
             r"|(?:twitter|/x|instagram|facebook|linkedin)\.com/",
         ),
         find_logins,

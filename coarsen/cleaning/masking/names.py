@@ -7,8 +7,10 @@ such as `will` or `ubuntu`, counts only where it plainly names someone.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 from string import digits
 from typing import NamedTuple, TypeAlias
 
@@ -64,7 +66,7 @@ _OF_A_FIRM = word_set("""
 """)
 _NO_PART = _ROLES | _PARTICLES | _OF_A_FIRM
 _SIGNS = "_-`^[]{}\\~. "
-_LONGEST_NAME, _SHORTEST_NAME, _MOST_PARTS = 100, 3, 6
+_LONGEST_NAME, _SHORTEST_NAME, _MOST_PARTS, _MOST_COMPARED = 100, 3, 6, 500
 
 _TITLE_BEFORE = re.compile(r"(?i)\b(?:mrs?|ms|mx|miss|dr|prof|sir|madam|name is|name's)\.? $")
 _CALL_BEFORE = verbose(
@@ -123,6 +125,17 @@ class Names:
             old = self.spellings.get(text)
             if old and min(likeness, old.likeness) is not Likeness.PART:
                 return old.person
+        return None
+
+    def guess(self, word: str) -> str | None:
+        """Return whose name this folded word is, cut short or mistyped, if it is no other word."""
+        if word in self.spellings or is_any_word(word):
+            return None
+        # A name's first letter is seldom mistyped, and that spares most comparisons.
+        for text, (_, needs, person) in islice(self.spellings.items(), _MOST_COMPARED):
+            is_candidate = text[0] == word[0] and needs is Needs.NOTHING
+            if is_candidate and (text.startswith(word) or SequenceMatcher(None, word, text).ratio() >= 0.8):
+                return person
         return None
 
     def locate(self, spelling: str, text: str, start: int, end: int) -> Span | None:
@@ -230,7 +243,8 @@ def sift_people(text: str, spans: Iterable[Span], unmasked: Unmasked) -> Iterato
         is_software = fold(name) in SYSTEM_WORDS or (name.islower() and is_technical(name))
         is_in_a_path = "/" in lead and _PATH_BEFORE.search(lead) and name.islower()
         is_code = is_in_code(start) and " " not in name and not lead.endswith(("'", '"'))
-        if is_software or is_in_a_path or is_code or PLACEHOLDER.match(text, max(start - 1, 0)):
+        is_a_sign = text[end : end + 1] == "^" or PLACEHOLDER.match(text, max(start - 1, 0))  # ^O^
+        if is_software or is_in_a_path or is_code or is_a_sign:
             continue
         own = (
             [at for at in range(start, end) if at not in staying and text[at] != " "]

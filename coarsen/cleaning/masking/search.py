@@ -46,6 +46,9 @@ _MOST_ANSWERS = 4
 _PHONES_OWN_DIGITS = 9
 """This many at its end are the same with and without a country code."""
 _LONGEST_REPEATED, _SHORTEST_REPEATED_SECRET = 200, 7
+_OPENING_WORD = re.compile(r"[A-Za-z]\w{3,30}+(?=[:,;]? )")
+_GREETED = re.compile(r"(@\w+) +(?:Hi|Hello|Hey|Dear)(?: there)?,? ")
+"""Whoever is greeted next is the owner of this handle."""
 _NUMBER_GOES_ON = re.compile(r"(?<=\d)[.,]?\d")
 
 
@@ -95,6 +98,7 @@ class Search:
         self._find_by_label()
         self._find_answers()
         if NAMES in self._kinds:
+            self._find_misspelt()
             self._find_people()
         self._find_known()
 
@@ -166,10 +170,18 @@ class Search:
             name, owner = prose[number][start:end], self._all.owners[number]
             if fold(name) in self._values.get(owner, ()) or self._is_covered(number, start, end):
                 continue
-            if len(name) <= 3 and name.isupper():  # Staff's initials spell other things too.
-                self._found[number].append(Found(start, end, NAMES, name))
-            else:
-                self._note(number, NAMES, [(start, end)])
+            if greeted := _GREETED.fullmatch(prose[number], 0, start):
+                names = self._names[owner]
+                names.add(name, person=names.add(greeted[1]))
+            self._note(number, NAMES, [(start, end)])
+
+    def _find_misspelt(self) -> None:
+        """Find the word that opens a message and is nearly a participant's name."""
+        texts, owners = self._all.texts, self._all.owners
+        for row in range(len(self._all.speakers)):
+            word = owners[row] in self._names and _OPENING_WORD.match(texts[row])
+            if word and (person := self._names[owners[row]].guess(fold(word[0]))):
+                self._found[row].append(Found(*word.span(), NAMES, person))
 
     def _is_covered(self, number: int, start: int, end: int) -> bool:
         # A text seldom has more, and looking at all of them would take quadratic time.
@@ -181,7 +193,9 @@ class Search:
         for start, end in spans if kind in self._kinds else ():
             if (value := text[start:end]) in self._unmasked:
                 continue
-            if kind == NAMES:
+            if kind == NAMES and len(value) <= 3 and value.isupper():
+                identity = value  # Staff's initials spell other things too.
+            elif kind == NAMES:
                 identity = self._names[owner].add(value)
             else:
                 identity = _identify(kind, value)

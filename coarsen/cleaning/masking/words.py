@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from coarsen.core.english import general_english
 from coarsen.core.paths import RESOURCES
@@ -61,6 +61,7 @@ def is_everyday(word: str) -> bool:
     return word in english.common and english.counts[word] >= _EVERYDAY_USES
 
 
+@lru_cache(maxsize=1 << 15)
 def is_any_word(word: str, *, also_proper: bool = False) -> bool:
     """Whether this folded word is English or technical, however rare."""
     english = general_english()

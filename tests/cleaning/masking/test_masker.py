@@ -1,6 +1,7 @@
 """What masking does to a dialogue's columns, its JSON, its pseudonyms and the run's messages."""
 
 import json
+import re
 
 import pyarrow.parquet as pq
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from coarsen import CoarsenError
 from coarsen.cleaning.masking.masker import Masker, mask_message
 from coarsen.cleaning.masking.search import FINDERS
+from coarsen.cleaning.masking.sources import mask_source
 from coarsen.core.corpora import MASKS
 from coarsen.core.messages import COLUMNS, Column
 from coarsen.core.report import Report
@@ -137,6 +139,22 @@ def test_what_is_unmasked_stays_in_any_spelling():
     ]
     assert batch.values("author") == [None, "British_Airways"]
     assert batch.values("addressee") == ["British_Airways", None]
+
+
+@pytest.mark.parametrize(
+    ("source", "shape"),
+    [
+        ("a/WhatsApp Chat with Odile V..txt", "a/WhatsApp Chat with #.txt"),
+        ("WhatsApp Chat - Odile.zip/_chat.txt", "WhatsApp Chat - #.zip/_chat.txt"),
+        ("inbox/odileverhoef_123/message_1.json", "inbox/#/message_1.json"),
+        ("x.zip/mpdm-odile--bo-1/2024-01-01.json", "x.zip/mpdm-#/2024-01-01.json"),
+        ("general/2024-01-01.json", "general/2024-01-01.json"),
+    ],
+)
+def test_an_exports_file_name_loses_its_people(source, shape):
+    [hidden] = masked((None, "hi", {"source": source})).values("source")
+    assert re.sub(r"name-[0-9a-f]{8}", "#", hidden) == shape
+    assert mask_source(hidden) == hidden
 
 
 def test_masking_what_is_masked_changes_nothing():

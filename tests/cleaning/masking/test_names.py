@@ -44,6 +44,8 @@ def without_the_model(monkeypatch):
         ("usr", "usr: ls /usr/lib/totem", "#: ls /usr/lib/totem"),
         ("totem", "ls /usr/lib/totem", "ls /usr/lib/totem"),
         ("SpotifyCares", "@SpotifyCares Spotify is down", "# Spotify is down"),
+        ("sacarlson", "sacrlson This is it", "# This is it"),
+        ("gnomefreak", "gnome, then", "gnome, then"),
         ("user", "Dear user, hello", "Dear user, hello"),
     ],
 )
@@ -62,6 +64,9 @@ def test_an_author_is_masked_in_any_spelling(author, text, expected):
         "```python\n@dataclass\nclass A:\n    @my_own\n    def x(self): ...\n```",
         "npm i @types/node",
         "use @dataclass or `@my_own`, @app.route('/'), @angular/core, @media print, @ivar = 1",
+        "«name:downbean»: have you tried launchpad.net/~«name:quixie» or /~ubuntu-wine",
+        "«name:@81» We will send it over. -«name:MT» https://t.co/a",
+        "mount: you must run ls -R",
         "@my_own\ndef f(): pass",
         "@reboot 1024x768@60 1280x1024 @75 @60Hz, see you @10 or @5pm, <div> a </div>",
     ],
@@ -88,6 +93,11 @@ def test_a_name_found_once_is_masked_all_through_its_dialogue():
         "Hi <name_1>, I have asked our driver <name_2>. -<name_3>",
         "the file <name_1>2.txt is <name_3>'s",
     ]
+
+
+def test_a_greeted_name_and_its_handle_are_one_person():
+    said = [("81", "it is late"), ("shop", "@81 Hi Lauren, sorry")]
+    assert texts_of(*said, pseudonyms=True)[1] == "<name_1> Hi <name_1>, sorry"
 
 
 def test_initials_are_masked_only_where_they_sign(monkeypatch):
