@@ -90,10 +90,14 @@ def invent_keys() -> Iterator[Dialogue]:
     for shape in (shape for line in lines if line[0] != "#" for shape in line.split()):
         for _ in range(FILLINGS):
             key = re.sub(
-                r"\{(\w)(\d+)\}", lambda m: "".join(draw.choices(ALPHABETS[m[1]], k=int(m[2]))), shape
+                r"\{(\w)(\d+)\}",
+                lambda m: "".join(draw.choices(ALPHABETS[m[1]], k=int(m[2]))),
+                shape,
             )
             for lead, row in (("I tried ", "alone"), ("export SHOP_API_KEY=", "after a label")):
-                yield [(f"{lead}{key} and it fails", [(len(lead), len(lead + key), f"secrets: {row}")])]
+                yield [
+                    (f"{lead}{key} and it fails", [(len(lead), len(lead + key), f"secrets: {row}")])
+                ]
 
 
 def read_airline(data: Path) -> Iterator[Dialogue]:
@@ -177,7 +181,9 @@ def read_labels() -> dict[Match, bool]:
 
 @main.command()
 @DATA
-@click.option("--draw", is_flag=True, help="Print the sample's unlabelled matches, with their text.")
+@click.option(
+    "--draw", is_flag=True, help="Print the sample's unlabelled matches, with their text."
+)
 def precision(data: Path, draw: bool) -> None:
     """Score a sample of the matches in the logs."""
     groups: dict[str, dict[Match, str]] = defaultdict(dict)
@@ -224,7 +230,15 @@ def speed(data: Path, rounds: int) -> None:
             "support tweets": [write_tweets(data, Path(temporary, "tweets.csv"), 16)],
         }
         for title, paths in inputs.items():
-            build = [*COARSEN, "build", *paths, "-o", Path(temporary, "out"), "--workers=1", "--force"]
+            build = [
+                *COARSEN,
+                "build",
+                *paths,
+                "-o",
+                Path(temporary, "out"),
+                "--workers=1",
+                "--force",
+            ]
             pairs = [
                 [on_one_core(*build, *options).seconds for options in ([], ["--mask=all"])]
                 for _ in range(rounds)

@@ -17,7 +17,14 @@ from coarsen.cleaning.masking.accounts import (
 from coarsen.cleaning.masking.phones import PHONE_WORDS, is_bare_phone
 from coarsen.cleaning.masking.secrets import looks_random
 from coarsen.cleaning.masking.spans import Span, spans_of, verbose
-from coarsen.cleaning.masking.words import SYSTEM_WORDS, fold, is_any_word, is_everyday, is_ordinary, word_set
+from coarsen.cleaning.masking.words import (
+    SYSTEM_WORDS,
+    fold,
+    is_any_word,
+    is_everyday,
+    is_ordinary,
+    word_set,
+)
 
 _Test: TypeAlias = Callable[[str], object]
 _LONGEST_VALUE = 200
@@ -207,7 +214,10 @@ _QUESTIONS = (
     Question("accounts", f"{_YOUR}|{_GIVE}", PIN_WORDS, Reply.find_short_numbers),
     Question("accounts", f"{_YOUR}|{_GIVE}", USER_WORDS, _find_credential),
     Question(
-        "accounts", rf"(?:{_GIVE})[^.?!]*your|what(?:'s| is) (?:your|the)|^(?:your )?(?=pass)", PASSWORD_WORDS, _find_credential
+        "accounts",
+        rf"(?:{_GIVE})[^.?!]*your|what(?:'s| is) (?:your|the)|^(?:your )?(?=pass)",
+        PASSWORD_WORDS,
+        _find_credential,
     ),
     Question(
         "phones", "", rf"(?:{PHONE_WORDS}|contact|best|your|callback) (?:number|no|#)", _find_phone

@@ -8,7 +8,13 @@ from bisect import bisect
 from collections.abc import Callable, Iterator
 
 from coarsen.cleaning.masking.spans import Finder, Span, after, before, spans_of, verbose
-from coarsen.cleaning.masking.words import fold, is_any_word, is_everyday, is_made_of_words, word_set
+from coarsen.cleaning.masking.words import (
+    fold,
+    is_any_word,
+    is_everyday,
+    is_made_of_words,
+    word_set,
+)
 
 _HANDLE = verbose(
     r"""(?<![\w@]) (?<!\w[.+-](?=@[\w-]{1,63}\.\w))  # No e-mail address

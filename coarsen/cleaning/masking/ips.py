@@ -73,7 +73,9 @@ def _is_version(numbers: str, lead: str, rest: str) -> bool:
     if _NETWORK_BEFORE.search(lead) or _NETWORK_AFTER.match(rest) or _RESOLVER.fullmatch(numbers):
         return False
     first, second = map(int, numbers.split(".")[:2])
-    if (second or first > _LATEST_BROWSER) and (first > _LARGEST_IN_A_VERSION[0] or second > _LARGEST_IN_A_VERSION[1]):
+    if (second or first > _LATEST_BROWSER) and (
+        first > _LARGEST_IN_A_VERSION[0] or second > _LARGEST_IN_A_VERSION[1]
+    ):
         return False
     if numbers.startswith(_KERNELS) or _PACKAGE_BEFORE.search(lead) or _PACKAGE_AFTER.match(rest):
         return True

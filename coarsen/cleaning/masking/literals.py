@@ -28,7 +28,10 @@ _Numbers = TypeVar("_Numbers", int, Ints)
 
 
 def find_literals(
-    texts: Sequence[str], owners: Sequence[int], known: Mapping[int, Collection[str]], settled: Sequence[tuple[int, int]]
+    texts: Sequence[str],
+    owners: Sequence[int],
+    known: Mapping[int, Collection[str]],
+    settled: Sequence[tuple[int, int]],
 ) -> Iterator[tuple[int, int, int, str]]:
     """Yield the text's number, the start, the end and the value, for each place of a known value.
 

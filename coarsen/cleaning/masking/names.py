@@ -134,7 +134,9 @@ class Names:
         # A name's first letter is seldom mistyped, and that spares most comparisons.
         for text, (_, needs, person) in islice(self.spellings.items(), _MOST_COMPARED):
             is_candidate = text[0] == word[0] and needs is Needs.NOTHING
-            if is_candidate and (text.startswith(word) or SequenceMatcher(None, word, text).ratio() >= 0.8):
+            if is_candidate and (
+                text.startswith(word) or SequenceMatcher(None, word, text).ratio() >= 0.8
+            ):
                 return person
         return None
 
