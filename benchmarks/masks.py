@@ -1,4 +1,4 @@
-"""The recall, precision and cost of --mask: python -m benchmarks.masks recall|precision|speed DATA"""
+"""Measure --mask: python -m benchmarks.masks recall|precision|speed DATA"""
 
 import csv
 import gzip
@@ -18,7 +18,7 @@ import click
 import numpy as np
 from faker import Faker
 
-from benchmarks.names import read_support
+from benchmarks.names import read_labelled, read_support
 from benchmarks.processes import COARSEN, on_one_core
 from coarsen.cleaning.masking.masker import Findings, Masker
 from coarsen.core.messages import Messages
@@ -113,8 +113,10 @@ def read_airline(data: Path) -> Iterator[Dialogue]:
 
 
 def read_tweets(data: Path) -> Iterator[Dialogue]:
-    for text, spans in read_support(data):
-        yield [(text, [(start, end, "names") for start, end, kind in spans if kind == "name"])]
+    sets = {name: read_labelled(data, name) for name in ("wnut17-test", "btc-test")}
+    for title, tweets in (sets | {"support": read_support(data)}).items():
+        for text, spans in tweets:
+            yield [(text, [(a, b, f"names: {title}") for a, b, kind in spans if kind == "name"])]
 
 
 @main.command()

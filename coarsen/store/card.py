@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from coarsen.cleaning.masking.kinds import describe_masks
 from coarsen.store.layout import SPLITS, WORDS
 from coarsen.store.manifest import Manifest
 
@@ -38,7 +39,7 @@ coarsen.Dataset(FOLDER, split="{split}")
 ```
 
 The text keeps the licence of the corpus that it came from.
-"""
+{masks}"""
 
 
 def card(manifest: Manifest) -> str:
@@ -47,6 +48,7 @@ def card(manifest: Manifest) -> str:
         data_files="\n".join(f"  - split: {s}\n    path: parquet/{s}/*.parquet" for s in splits),
         digest=_rows_digest(manifest),
         account=_account(manifest),
+        masks=describe_masks(manifest.settings, manifest.format_version),
         title=manifest.corpus.name.title(),
         version=manifest.format_version,
         fingerprint=manifest.fingerprint,

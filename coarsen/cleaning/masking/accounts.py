@@ -153,7 +153,8 @@ def find_loose_numbers(text: str) -> Iterator[Span]:
         if len(code) < 4 or not _is_code(match):
             continue
         is_alone = not re.sub(r"@\w+|\W", "", lead + rest)
-        if _PARCEL.fullmatch(code) or (is_alone and _AMAZONS_ORDER.fullmatch(code)) or (_is_named_nearby(match, lead) and not _OF_ANOTHER_THING.search(lead)):
+        has_its_form = _PARCEL.fullmatch(code) or (is_alone and _AMAZONS_ORDER.fullmatch(code))
+        if has_its_form or (_is_named_nearby(match, lead) and not _OF_ANOTHER_THING.search(lead)):
             yield match.span()
 
 

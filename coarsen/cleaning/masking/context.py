@@ -136,7 +136,8 @@ _BARE_ANSWER = verbose(
 )
 _NO_ANSWER = word_set("""
     yes yeah yep yup no nope nah ok okay sure done sent thanks thank thx hi hello hey dunno idk why
-    what sorry lol hmm hm um nvm brb none nothing sec moment wait dm dmed cool great fine huh oops woops whoops
+    what sorry lol hmm hm um nvm brb none nothing sec moment wait dm dmed cool great fine huh oops
+    woops whoops
 """)
 _LONG_NUMBER = re.compile(r"(?<![\w.$£€:/-])\(?\d(?:[ ()-]{0,2}\d){6,18}(?![\w/:]|[.-]\d)")
 _SHORT_NUMBER = re.compile(r"(?<![\w.,$£€:/-])\d{3,8}(?![\w/:%-]|[.,]\d)")

@@ -64,11 +64,12 @@ _PROFILE = verbose(
                 | reddit\.com/u(?:ser)?/ | \w/~ | (?<![\w/.]) /?u/ ) {_USER}"""
 )
 _INITIALS = verbose(
-    r"""[\s.!?] [-^*~/] [ ]? (?P<initials> [A-Z]{1,3} ) (?: \s+ (?: https?://\S+ | \(?\d/\d\)? ) )? \s* \Z"""
+    r"""[\s.!?] [-^*~/] [ ]? (?P<initials> [A-Z]{1,3} )
+        (?: \s+ (?: https?://\S+ | \(?\d/\d\)? ) )? \s* \Z"""
 )
 _CALL = (
-    r"^([A-Za-z][\w|`^-]{2,30}) ?: +(?i:i|you|u|have|try|do|did|does|is|are|what|which|why|how|yes|yeah"
-    r"|ok|thanks|it|that|if|just|well|please)\b"
+    r"^([A-Za-z][\w|`^-]{2,30}) ?: +(?i:i|you|u|have|try|do|did|does|is|are|what|which|why|how"
+    r"|yes|yeah|ok|thanks|it|that|if|just|well|please)\b"
 )
 _ASIDES = word_set("btw fyi imo imho iirc afaik tldr protip nvm lmao hmm hmmm todo fixme")
 _ANYONE = re.compile(

@@ -12,30 +12,19 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from coarsen.cleaning.masking.json_cells import ID, Leaf, close_json, flatten, open_json
+from coarsen.cleaning.masking.kinds import kinds_in
 from coarsen.cleaning.masking.names import PLACEHOLDER, Names, Unmasked
 from coarsen.cleaning.masking.quotes import find_in_message
 from coarsen.cleaning.masking.search import NAMES, Search, Texts
 from coarsen.cleaning.masking.sources import mask_sources
 from coarsen.cleaning.masking.spans import Found, Sieve, merge_overlaps
 from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
-from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import KEPT, Column, Holds, Messages, column_named, without_addressee
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 
 Cleaner: TypeAlias = Callable[[Messages, Report], Messages]
 _MAY_BE_JSON = r"^\s*[\[{]"
-
-
-def kinds_in(setting: str) -> list[str]:
-    """Return the kinds that a value of `--mask` names."""
-    kinds = {kind.strip().lower() for kind in setting.split(",")}
-    if unknown := kinds - {"all", *MASKS}:
-        raise CoarsenError(
-            f"--mask has no kind {min(unknown)!r}. "
-            f"Give all, or a comma-separated choice of: {', '.join(MASKS)}."
-        )
-    return [kind for kind in MASKS if kinds & {kind, "all"}]
 
 
 def mask_message(text: str, settings: Settings) -> str:

@@ -2,11 +2,13 @@
 
 import json
 import re
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 from coarsen import CoarsenError
+from coarsen.cleaning.masking.kinds import describe_masks
 from coarsen.cleaning.masking.masker import Masker, mask_message
 from coarsen.cleaning.masking.search import FINDERS
 from coarsen.cleaning.masking.sources import mask_source
@@ -213,6 +215,20 @@ def test_no_masked_value_is_anywhere_in_the_folder(build, write_table):
         ["<name>", ":", "call", "<phone>", ",", "as", "<name>", "does"],
     ]
     assert manifest_of(folder)["masked"] == {"emails": 2, "ips": 1, "names": 3, "phones": 1}
+
+
+def test_the_card_gives_the_recall_that_the_manual_does(build, write):
+    card = (build(write(["a@example.org __eou__"]), mask="emails") / "README.md").read_text("utf-8")
+    assert "| emails | `<email>` |" in card
+    assert "| phones |" not in card
+    manual = (Path(__file__).parents[3] / "docs/masking.md").read_text("utf-8")
+    rows = [line for line in describe_masks(Settings(mask="all"), 3).splitlines() if "|" in line]
+    assert "\n".join(rows) in manual
+
+
+def test_pseudonyms_need_a_mask(cleaned):
+    with pytest.raises(CoarsenError, match="Add --mask all"):
+        cleaned(["hi"], pseudonyms=True)
 
 
 def test_masking_moves_no_dialogue_to_another_split(build, write):
