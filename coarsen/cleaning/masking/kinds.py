@@ -23,7 +23,7 @@ RECALL = {
     ),
     "accounts": ("100% of 63", "A number, user name or password that nothing nearby calls one"),
     "names": (
-        "NAMES",
+        "99% (support tweets); 79% and 69% (other tweets and posts)",
         "Many of the people who are only spoken of, above all in lower case or another language",
     ),
 }
