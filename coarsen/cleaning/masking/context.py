@@ -106,6 +106,10 @@ _FIELDS: list[tuple[str, str, _Test]] = [
 _HOLDS_A_COUNT = re.compile(
     r"\b(?:ids?|count|total|amount|size|bytes|time|timestamp|ts|at|ms|price|result|population|cap)$"
 )
+_HOLDS_NO_PEOPLE = verbose(
+    r"""(?i) (?<![a-z]) (?: city | town | country | state | province | region | location | origin
+                          | destination | brand | company | product | model | enum | default ) $"""
+)
 
 
 def find_in_field(label: str, value: str) -> Iterator[str]:
@@ -115,6 +119,14 @@ def find_in_field(label: str, value: str) -> Iterator[str]:
         yield from (kind for kind, test in tests if test(value))
         if may_be_a_phone and is_bare_phone(value.removesuffix(".0")):  # As pandas saves it.
             yield "phones"
+
+
+def may_name_people(label: str, value: str) -> bool:
+    """Whether a field is worth showing to the model, which would take the town Austin for a man.
+
+    One word in lower case is a code, such as a function's name.
+    """
+    return (" " in value or value.istitle()) and not _HOLDS_NO_PEOPLE.search(label)
 
 
 @lru_cache(maxsize=4096)

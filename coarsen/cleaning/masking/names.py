@@ -244,6 +244,8 @@ def sift_people(text: str, spans: Iterable[Span], unmasked: Unmasked) -> Iterato
         name, lead = text[start:end], before(text, start)
         is_software = fold(name) in SYSTEM_WORDS or (name.islower() and is_technical(name))
         is_in_a_path = "/" in lead and _PATH_BEFORE.search(lead) and name.islower()
+        if len(name) <= _SHORTEST_NAME and name.isupper() and re.search(r"(?:\w/|['\"])$", lead):
+            continue  # As in 'GB' and ETH/USD, which sign nothing.
         is_code = is_in_code(start) and " " not in name and not lead.endswith(("'", '"'))
         is_a_sign = text[end : end + 1] == "^" or PLACEHOLDER.match(text, max(start - 1, 0))  # ^O^
         if is_software or is_in_a_path or is_code or is_a_sign:

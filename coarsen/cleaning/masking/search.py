@@ -151,12 +151,11 @@ class Search:
             self._note(row, "phones", phones.find_lone_phone(texts[row]))
 
     def _find_people(self) -> None:
-        # A field's single word in lower case is a code, such as a function's name.
         prose = {
             number: text
             for number, label in enumerate(self._given.labels)
             if (text := self._all.texts[number])
-            and (label is None or (label not in (KEY, ID) and (" " in text or text.istitle())))
+            and (label is None or (label not in (KEY, ID) and context.may_name_people(label, text)))
         }
         distinct = list(dict.fromkeys(prose.values()))
         spans = {
