@@ -48,7 +48,7 @@ def card(manifest: Manifest) -> str:
         data_files="\n".join(f"  - split: {s}\n    path: parquet/{s}/*.parquet" for s in splits),
         digest=_rows_digest(manifest),
         account=_account(manifest),
-        masks=describe_masks(manifest.settings, manifest.format_version),
+        masks=describe_masks(manifest.settings, is_old=manifest.format_version < 3),
         title=manifest.corpus.name.title(),
         version=manifest.format_version,
         fingerprint=manifest.fingerprint,

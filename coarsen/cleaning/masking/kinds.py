@@ -58,9 +58,12 @@ def kinds_in(setting: str) -> list[str]:
     return [kind for kind in MASKS if kinds & {kind, "all"}]
 
 
-def describe_masks(settings: Settings, format_version: int) -> str:
-    """Return the card's section on masks, or nothing if there are none."""
-    if not settings.mask or format_version < 3:
+def describe_masks(settings: Settings, *, is_old: bool = False) -> str:
+    """Return the card's section on masks, or nothing if there are none.
+
+    `is_old` says that release 0.2 masked some of the dialogues, when `all` meant five kinds.
+    """
+    if not settings.mask or is_old:
         return _OLDER if settings.mask else ""
     rows = (f"| {k} | `{MASKS[k]}` | {' | '.join(RECALL[k])} |" for k in kinds_in(settings.mask))
     return _SECTION.format(rows="\n".join(rows))
