@@ -122,6 +122,9 @@ class Head:
         """The first JSON object as far as the file's start shows it, however large it is."""
         if self.container not in (Container.JSON, Container.JSON_LINES):
             return {}
+        is_small = not self.is_compressed and (self.file.size or _OPENING_BYTES) < _OPENING_BYTES
+        if (is_small or self.container is Container.JSON_LINES) and self.records:
+            return self.records[0]
         builder = ijson.ObjectBuilder()
         with self.source() as source, suppress(ijson.JSONError, BadRecord, UnicodeError):
             feed = json_files.Feed(

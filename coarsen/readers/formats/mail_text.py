@@ -18,10 +18,8 @@ class PageText(HTMLParser):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lines, self._open = (
-            [""],
-            dict.fromkeys(("blockquote", "pre", "style", "script", "title"), 0),
-        )
+        self.lines: list[list[str]] = [[]]
+        self._open = dict.fromkeys(("blockquote", "pre", "style", "script", "title"), 0)
 
     @classmethod
     def convert(cls, page: str) -> str:
@@ -29,12 +27,12 @@ class PageText(HTMLParser):
         with suppress(AssertionError):  # The parser's answer to a broken declaration.
             parser.feed(page)
             parser.close()
-        return "\n".join(parser.lines)
+        return "\n".join(map("".join, parser.lines))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._pass(tag, 1)
         if "gmail_signature" in (dict(attrs).get("class") or "").split():
-            self.lines += ["-- ", ""]
+            self.lines += [["-- "], []]
 
     def handle_endtag(self, tag: str) -> None:
         if tag != "br":
@@ -44,20 +42,19 @@ class PageText(HTMLParser):
         if tag in self._open:
             self._open[tag] = max(self._open[tag] + step, 0)
         if tag == "br" or (tag in self._BREAKS and self.lines[-1]):
-            self.lines.append("")
+            self.lines.append([])
         elif tag in ("td", "th") and self.lines[-1]:
-            self.lines[-1] += " "
+            self.lines[-1].append(" ")
 
     def handle_data(self, data: str) -> None:
         if self._open["style"] or self._open["script"] or self._open["title"]:
             return
         if self._open["blockquote"]:
-            self.lines[-1] = ">"
+            self.lines[-1] = [">"]
         elif self._open["pre"]:
-            self.lines[-1] += data
-        else:
-            text = re.sub(r"\s+", " ", data)
-            self.lines[-1] += text if self.lines[-1] else text.lstrip()
+            self.lines[-1].append(data)
+        elif text := re.sub(r"\s+", " ", data if self.lines[-1] else data.lstrip()):
+            self.lines[-1].append(text)
 
 
 _WROTE = (

@@ -24,7 +24,11 @@ from coarsen.readers.times import parse_time, time_if_clear
 UNDECODED = "characters that a mail's encoding lacks"
 
 # Mailman leaves a line of the body that opens with "From" as it is.
-_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From \S.{0,300}? [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d")
+_SEPARATOR = re.compile(
+    rb"(?:\xef\xbb\xbf)?From .{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
+    rb"(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d"
+)
+_DEEPEST = 50
 _HIDDEN_AT = re.compile(r"((?:\A|<)[\w.+=-]{1,64}) at (?=[\w-]+\.)")
 _ID = re.compile(r"<([^<>]+)>")
 _REPLY = re.compile(r"(?:\A|\] )(?:re|aw|sv|antw|r):", re.IGNORECASE)
@@ -88,7 +92,6 @@ def _parse(mail: Message, known: set[str], source: Source) -> Parsed:
     body = _read_body(mail, source.options.encoding, source.report)
     if body is None:
         return MEDIA
-    check_size(len(body))
     name, address = parseaddr(_HIDDEN_AT.sub(r"\1@", _find_header(mail, "From")))
     tag = re.search(r"\[([^\s\[\]]+)\]", subject)
     listed = _find_ids(mail, "List-Id")
@@ -141,15 +144,15 @@ def _read_time(mail: Message, report: Report) -> int | None:
         return time_if_clear(written, report)
 
 
-def _read_body(mail: Message, encoding: str, report: Report) -> str | None:
+def _read_body(mail: Message, encoding: str, report: Report, depth: int = 0) -> str | None:
     """Return the text of the parts that a mail program shows, or None if there is none."""
-    if mail.get_content_disposition() == "attachment":
+    if mail.get_content_disposition() == "attachment" or depth > _DEEPEST:
         return None
     if mail.get_content_maintype() == "multipart" and mail.is_multipart():
         parts = [part for part in mail.get_payload() if isinstance(part, Message)]
         if mail.get_content_subtype() == "alternative":
             parts.sort(key=lambda part: part.get_content_type() != "text/plain")
-        bodies = filter(None, (_read_body(part, encoding, report) for part in parts))
+        bodies = filter(None, (_read_body(part, encoding, report, depth + 1) for part in parts))
         return (
             "\n".join(bodies) or None
             if mail.get_content_subtype() == "mixed"
@@ -164,6 +167,7 @@ def _read_body(mail: Message, encoding: str, report: Report) -> str | None:
     except (LookupError, ValueError):
         text = content.decode(encoding, "replace")
     report.leave_out(UNDECODED, count=text.count("\ufffd"))
+    check_size(len(text))
     text = whole_characters(text).replace("\r\n", "\n")
     if mail.get_content_subtype() == "html":
         return PageText.convert(text)

@@ -40,8 +40,9 @@ _AFTER_NAME = {
     services.DELETED: re.compile(r" unsent a message\.?"),
     services.NOTICES: re.compile(
         r" (?:(?:named the group|set (?:the|your|his own|her own|their own) (?:nickname|emoji|quick"
-        r" reaction)|changed the (?:group photo|(?:chat )?(?:theme|colors))|created (?:the group"
-        r"|a poll)|(?:un)?pinned a message|voted for \".*\" in the poll|are now connected on).*"
+        r" reaction) (?:for|to)|changed the (?:chat )?theme to|created a poll:) .{1,200}\."
+        r"|voted for \".{1,200}\" in the poll.{0,200}|changed the (?:group photo|chat colors)\."
+        r"|created the group\.|(?:un)?pinned a message\.|are now connected on Messenger\.?"
         r"|(?:reacted \S+ to your|liked a) message\.?)"
     ),
 }

@@ -62,7 +62,7 @@ class Channel(NamedTuple):
 
 
 def _recognizes(head: Head) -> bool:
-    start = "".join("".join(head.lines).split())
+    start = "".join("".join(line[:100] for line in head.lines).split())
     if not start.startswith("["):
         return False
     if start == "[]":

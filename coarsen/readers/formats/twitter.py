@@ -229,6 +229,7 @@ V2 = Format(
 
 _OWNER = ""
 """All the tweets have one speaker, whom the file does not name."""
+_PARTS = ("tweet", "tweets", "note_tweet")
 _OPENING = re.compile(r"(?P<handles>(?:@\w+\s+)*)(?P<start>.*)", re.DOTALL)
 _Notes: TypeAlias = dict[int, list[str]]
 """The texts of long posts, by the second in which they were sent."""
@@ -236,7 +237,7 @@ _Notes: TypeAlias = dict[int, list[str]]
 
 def _is_archive(head: Head) -> bool:
     wrapped = (record.get("tweet") for record in head.records)
-    is_named = head.assignment is not None and head.assignment["name"] in ("tweet", "tweets")
+    is_named = head.assignment is not None and head.assignment["name"] in _PARTS
     return is_named or any(isinstance(tweet, dict) and "id_str" in tweet for tweet in wrapped)
 
 
@@ -268,6 +269,8 @@ def _read_archive(source: Source) -> Found:
 
 def _parse_archived(notes: _Notes | None, record: Object) -> list[Tweet]:
     """Parse a record of an archive's `tweets.js`, which is in the form of version 1.1."""
+    if "noteTweet" in record:  # It is read with its tweet.
+        return []
     tweet = _parse_status(field(record, "tweet", dict) or record)
     return [tweet._replace(account=_OWNER, text=_restore_long(tweet, notes or {}))]
 

@@ -35,10 +35,13 @@ _QUOTE = re.compile('["“”„«»]')
 _MENTION = re.compile("@\u2068(?:~\\s?)?([^\u2069]{1,100})\u2069")
 _EDITED = re.compile(r"<[^<>]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>]{0,30}>\Z")
 _ENGLISH_MEDIA = r"(?:image|video|audio|sticker|GIF|Contact card|document) omitted"
+_FOR_MEDIA = "m[eéí]+d|mitjans|archivo|fich|vedlegg|datotek|plik|multivid|fayl|tệp|omit|attached"
+"""`<Media omitted>` has one of these in every language that is written in Latin letters."""
 # What follows such a line is a caption.
 _PLACEHOLDER = re.compile(
     rf"""(?:
-        < (?! /?\w+ /?> | \w+[ ]\w+= ) [^<>\n]{{3,200}} > | <[^\x00-\x7f]+>     # <Media omitted>
+        < (?= [^<>\n]*? (?i:{_FOR_MEDIA}) ) (?= [^<>\n]*?[ ] ) [^<>=\n]{{3,200}} >
+      | < (?= [ ]?[^\x00-\u024f] ) [^<>\n]{{3,200}} >
       | [A-Z]{{3}}-\d{{8}}-WA\d+ \.? \w* [ ] \( [^()\n]{{1,40}} \)
       | .{{1,200}} [ ] \( (?: file[ ]attached | archivo[ ]adjunto | arquivo[ ]anexado
                              | Datei[ ]angehängt | fichier[ ]joint | file[ ]allegato ) \)

@@ -6,7 +6,7 @@ from tests.readers.formats.helpers import as_zip
 from tests.readers.helpers import texts
 
 
-@pytest.mark.parametrize("given", ["a.zip", "in", "in/data", "in/data/tweets.js"])
+@pytest.mark.parametrize("given", ["a.zip", "in", "in/data", "in/data/tweets.js", "in/data/*.js"])
 def test_a_long_post_gets_its_whole_text(write, tmp_path, given):
     time, whole = "Sat Oct 11 12:00:00 +0000 2025", "Tom & I went https://a.org far, and back"
     tweets = [

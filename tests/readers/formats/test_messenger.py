@@ -49,8 +49,11 @@ def test_notices_go_and_their_words_in_a_message_stay(write):
         said(5, "Ann Lee", is_unsent=True),
         said(6, "Ann Lee", "Ann added Cy to the group."),
         said(7, "Ann Lee", "Bo left the group."),
+        said(8, "Ann Lee", "You created the group, so you decide."),
     )
-    assert texts(write("message_1.json", content)) == [["Bo left the group."]]
+    assert texts(write("message_1.json", content)) == [
+        ["Bo left the group.", "You created the group, so you decide."]
+    ]
 
 
 def test_an_encrypted_chats_download(write):

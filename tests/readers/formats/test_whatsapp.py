@@ -83,6 +83,8 @@ def test_android(write):
         "Ann: one\n\n[25/03/2025, 15:01:00] Cy: pasted",
         "Bob: <Media omitted>",
         "Bob: <Medien ausgeschlossen>",
+        "Bob: <Без медиафайлов>",
+        "Bob: <insert a joke>",
         "Bob: IMG-20250325-WA0001.jpg (file attached)\na caption",
         "Bob: This message was deleted",
         "Bob: Missed voice call",
@@ -93,12 +95,13 @@ def test_android(write):
     dialogues, report = read(write("WhatsApp Chat with Dev Team.txt", "\ufeff" + content))
     assert dialogues[0].texts == [
         "one\n\n[25/03/2025, 15:01:00] Cy: pasted",
+        "<insert a joke>",
         "a caption",
         "note: fixed",
         "@Bob Ray <div>",
     ]
-    assert column(dialogues, "author") == [["Ann", "Bob", "+31 6 1234", "Ann"]]
-    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 7)
+    assert column(dialogues, "author") == [["Ann", "Bob", "Bob", "+31 6 1234", "Ann"]]
+    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 8)
 
 
 def test_ios_in_its_zip(write):
