@@ -55,7 +55,6 @@ def test_the_whole_file_settles_day_and_month(write, dates, options, first):
     assert read(path, **options)[0][0].details[0].time == micros(*first, 10)
 
 
-@pytest.mark.xfail(reason="joining does not follow `minute` yet")
 def test_ambiguous_dates_are_null_and_silences_still_cut(write):
     stamps = ["3/4/26, 10:00 - ", "3/4/26, 10:01 - ", "3/5/26, 10:00 - ", "3/5/26, 10:01 - "]
     dialogues, report = read(write("a.txt", chat(*stamps)))
@@ -69,7 +68,6 @@ def test_dates_that_fit_no_order_are_refused(write):
     assert "does not fit" in refusal(path)
 
 
-@pytest.mark.xfail(reason="joining does not follow `minute` yet")
 def test_a_clock_that_goes_back_keeps_the_order(write):
     path = write("a.txt", chat("25.10.26, 02:50 - ", "25.10.26, 02:10 - "))
     assert texts(path) == [["m0", "m1"]]
@@ -122,7 +120,6 @@ def test_ios_in_its_zip(write):
     ]
 
 
-@pytest.mark.xfail(reason="joining does not follow `minute` yet")
 def test_a_large_group_is_disentangled_also_from_a_pipe(pipe_in):
     content = "".join(f"3/4/26, 10:{n:02} - {a}: {b}\n" for n, (a, b) in enumerate(crowd(12)))
     found = texts(pipe_in(content.encode()))
