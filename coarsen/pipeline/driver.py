@@ -32,6 +32,7 @@ from coarsen.core.ragged import Ints
 from coarsen.core.report import Report, as_table
 from coarsen.core.settings import Settings
 from coarsen.joining.planning import read_tasks
+from coarsen.pipeline.masked_errors import mask_report, masking_errors
 from coarsen.readers.benchmarks import find_benchmarks
 from coarsen.readers.dialogues import concat_dialogues
 from coarsen.readers.inputs import Inputs
@@ -226,7 +227,8 @@ def _copy_keys(messages: Messages, annotator: Annotator) -> Keys:
 
 def open_inputs(paths: Any, settings: Settings) -> tuple[Inputs, Settings]:
     """Return the inputs, and the settings as the workers need them, with the inputs' corpus."""
-    inputs = Inputs(paths, settings)
+    with masking_errors(settings):
+        inputs = Inputs(paths, settings)
     return inputs, prepare(replace(settings, corpus=inputs.corpus.name))
 
 
@@ -265,13 +267,14 @@ def stream(
     """
     nothing, report = Messages.from_rows([]), Report()
     work(annotator_for(settings), Batch(nothing, nothing, None, ""))  # A wrong setting fails here.
-    with Driver(settings.workers or 1, progress=progress) as driver:
+    with masking_errors(settings), Driver(settings.workers or 1, progress=progress) as driver:
         run = partial(_with_annotator, work, settings)
         for results, places, originals in driver.read(inputs, settings, run, report):
             for place in places[originals != ORIGINAL].tolist():
                 results[place] = blank()
             yield from results
-    for line in inputs.whole_report(report).lines():
+        report = inputs.whole_report(report)
+    for line in mask_report(report, settings).lines():
         print(line, file=sys.stderr, flush=True)
 
 

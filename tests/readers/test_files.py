@@ -105,7 +105,7 @@ def test_an_unknown_table_in_a_folder_is_a_bad_record(write, tmp_path):
 def test_plain_forms_take_the_corpus_of_the_others(write):
     chat = write("a.jsonl", as_jsonl({"messages": [{"role": "user", "content": "hello"}]}))
     tweets, ubuntu = write("b.csv", THREAD), write("c.txt", "hi __eou__")
-    assert Inputs(chat).corpus.name == "ubuntu"
+    assert Inputs(chat).corpus.name == "chat"
     assert Inputs([chat, tweets]).corpus.name == "twitter"
     assert texts([tweets, chat]) == [["hello"], ["hi", "yo"]]
     assert f"{tweets} is twitter" in refusal([tweets, ubuntu])

@@ -43,6 +43,7 @@ from coarsen.pipeline.building.steps import Steps
 from coarsen.pipeline.building.summary import summary
 from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
 from coarsen.pipeline.driver import Driver, prepare
+from coarsen.pipeline.masked_errors import mask_report, masking_errors
 from coarsen.pipeline.up_to_date import find_up_to_date
 from coarsen.store.changes import changed_recipe
 from coarsen.store.history import read_table
@@ -163,22 +164,25 @@ def build(
             return _rebuild(StoredDialogues(data_sets), options, destination, client)
         if old:
             settings = settings_from(recall_settings(old, options) | options, OF_A_BUILD)
+        stack.enter_context(masking_errors(settings))
         files = CorpusFiles(paths, settings, has_client=client is not None)
         files.check_outside(Path(destination.folder.location))
         plan = _Plan(replace(settings, corpus=files.corpus.name), client, files.are_split)
         if old is None:
-            return _build(files, plan, destination)
+            built = _build(files, plan, destination)
+            return replace(built, report=mask_report(built.report, settings))
         check_fits(old, plan.recipe([]))
         check_history(old)
         inputs, notes = files.describe(), []
         if is_outdated(old.manifest, plan.tools) and not all(are_in(old, inputs)):
             notes = _upgrade(old, plan, destination)
             stack.close()
+            stack.enter_context(masking_errors(settings))
             destination = stack.enter_context(claimed(output, DATA_SET))
             old = open_data_set(output)
         built = _append(files, inputs, plan, destination, old)
         built.report.notes[:0] = notes
-        return built
+        return replace(built, report=mask_report(built.report, settings))
 
 
 class _Plan:

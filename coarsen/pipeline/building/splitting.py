@@ -118,7 +118,8 @@ def _is_greeting(text: str) -> bool:
 
 
 def _squeeze(text: str) -> str:
-    return "".join(text.casefold().split())
+    # Plain spaces go first, which spares making a string of each word.
+    return "".join(text.replace(" ", "").casefold().split())
 
 
 def _join_texts(messages: Messages) -> list[str]:

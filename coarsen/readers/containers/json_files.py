@@ -111,7 +111,7 @@ _QUOTE, _COMMA, _OPENING, _CLOSING = range(1, 5)
 _MARKS = {'"': _QUOTE, ",": _COMMA, "[": _OPENING, "{": _OPENING, "]": _CLOSING, "}": _CLOSING}
 _KINDS_OF_BYTES = bytes(_MARKS.get(chr(byte), 0) for byte in range(256))
 # ijson would misread half of a character, refuse Python's NaN, and crash on an endless number.
-_HALVES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f]..)", re.IGNORECASE)
+_HALVES = re.compile(r"\\(?i:\\|ud[89ab]..\\ud[c-f]..|(?P<half>ud[89a-f]..))")
 _NOT_A_NUMBER = re.compile(r'NaN(?<=\w": NaN)(?=[,}\r\n])')
 _ENDLESS_NUMBER = re.compile(r"(?:\A|[:,\[])\s*+-?[0-9]{4000}")
 
@@ -214,7 +214,9 @@ class Feed:
 
 
 def _mend(text: str) -> str:
-    if _ENDLESS_NUMBER.search(text):
+    # Such a number fills one of these stretches, which are quicker to test than the pattern.
+    may_be_endless = any(text[at : at + 2000].isdigit() for at in range(0, len(text), 2000))
+    if may_be_endless and _ENDLESS_NUMBER.search(text):
         raise BadRecord("a number here or soon after has thousands of digits")
     text = _HALVES.sub(lambda match: "\ufffd" if match["half"] else match[0], text)
     return _NOT_A_NUMBER.sub("null", text)
