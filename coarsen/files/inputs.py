@@ -38,7 +38,10 @@ from coarsen.files.streams import READ_ERRORS, Pipe, Spool, Spooled, unreadable
 from coarsen.files.urls import below, is_url, is_web, local_path, public, without_secrets
 
 _NUMBER = re.compile(r"(?=[0-9])0*([0-9]*)")
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+# logrotate's number or date, and the ending of a compressed file.
+_AFTER_SUFFIX = re.compile(
+    r"(?:(?<=[a-z])(?:\.\d{1,3}|-\d{8}(?:\d\d)?))?(?:\.(?:gz|bz2|xz|zstd?))?\Z"
+)
 _SMALL = 1 << 18
 _downloading = threading.Lock()
 _spools: weakref.WeakValueDictionary[int, Spool] = weakref.WeakValueDictionary()
@@ -72,10 +75,9 @@ class InputFile:
 
     @property
     def suffix(self) -> str:
-        """The ending that tells its form: `.csv` for `Train.CSV.gz`."""
-        stem, dot, ending = self.name.lower().rpartition("/")[2].rpartition(".")
-        if dot + ending in _COMPRESSED:
-            stem, dot, ending = stem.rpartition(".")
+        """The ending that tells its form: `.csv` for `Train.CSV.gz`, `.log` for `a.log.2.gz`."""
+        name = _AFTER_SUFFIX.sub("", self.name.lower().rpartition("/")[2])
+        _, dot, ending = name.rpartition(".")
         return dot and dot + ending
 
     def sha256(self) -> str:

@@ -231,7 +231,12 @@ def test_the_signs_of_registered_nicks_go(save_logs, read_folder):
 
 
 @pytest.mark.parametrize(
-    ("fault", "name"), [("xchat.log", "#help.log"), ("bouncer.log", "#help/out")]
+    ("fault", "name"),
+    [
+        ("xchat.log", "#help.log.1"),
+        ("xchat.log", "#help.log-20250904.gz"),
+        ("bouncer.log", "#help/out"),
+    ],
 )
 def test_other_clients_logs_are_found_in_a_folder(faults, write, tmp_path, fault, name):
     write(f"in/{name}", (faults / fault).read_text())
