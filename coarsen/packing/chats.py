@@ -201,7 +201,7 @@ def reply_prompt(
         plan: A plan to force, such as "present install firefox cmd". Without it, a model that was
             trained with plans writes its own.
         tools: The definitions of the tools that the model may call.
-        reasoning: The new reply's reasoning, which stands before its plan.
+        reasoning: The new reply's reasoning, which stands before its plan. "" skips it.
 
     Returns:
         The ids, which end where the reply begins, or else after its reasoning or the forced plan.
@@ -220,7 +220,7 @@ def reply_prompt(
         raise CoarsenError(
             f"The model's chat template refuses these messages: {refusal}. Give others."
         ) from refusal
-    start = chat.places[-1].start if reasoning or plan is not None else chat.spans[-1].start
+    start = chat.spans[-1].start if reasoning is None and plan is None else chat.places[-1].start
     length = chat.turns[-1].plan_length
     end = chat.count_up_to(start + length) if length else chat.count_before(start)
     ids: list[int] = np.frombuffer(chat.tokens.ids, np.int32)[:end].tolist()

@@ -165,6 +165,14 @@ def test_each_reply_is_learned_once_with_its_reasoning_after_the_generation_prom
     assert (packing.result.learned_replies, packing.result.left_out) == (2, {})
 
 
+def test_a_prompt_with_empty_reasoning_ends_before_the_answer():
+    tokenizer, *_ = load("qwen3")
+    expected = Packing("qwen3", REASONED).expected(
+        [user("Q")], add_generation_prompt=True, enable_thinking=False
+    )
+    assert coarsen.reply_prompt(tokenizer, [user("Q")], reasoning="") == expected
+
+
 def test_the_steps_of_a_task_share_their_sequence():
     task = [user("Q1"), call({}, reasoning="R1"), RESULT, reply("A1", "R2")]
     packing = Packing("qwen3", [*task, user("Q2"), reply("A2", "R3")], TOOLS)
