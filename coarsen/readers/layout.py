@@ -16,7 +16,7 @@ from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
-from coarsen.readers.ids import IdReader, any_id
+from coarsen.readers.ids import IdReader, any_id, nick
 
 FIELDS = (
     "text",
@@ -170,7 +170,7 @@ def named_roles(options: Settings) -> dict[str, str]:
     """Return what --role says of each of the input's roles."""
     roles = {}
     for entry in options.role:
-        name, _, role = (half.strip().lower() for half in entry.rpartition("="))
+        name, _, role = (nick(half).rstrip(".") for half in entry.rpartition("="))
         if not name or role not in ROLES:
             raise CoarsenError(
                 f"--role is {quoted(entry)}. Write NAME=ROLE, with one of: {', '.join(ROLES)}."

@@ -30,7 +30,7 @@ from coarsen.readers.fields import (
     without_nulls,
 )
 from coarsen.readers.format import Joining
-from coarsen.readers.ids import IdReader, plain_ids
+from coarsen.readers.ids import IdReader, nick, plain_ids
 from coarsen.readers.layout import Layout, name_of
 from coarsen.readers.records import ObjectRecords, Records, as_list
 from coarsen.readers.source import MAX_RECORD, TOO_LARGE, BadRecord, Source
@@ -68,9 +68,7 @@ class MessageReader:
     def _read_people(self, items: Records) -> dict[str, pa.Array]:
         """Read the role, the author, and what tells speakers apart."""
         layout, roles, given = self._layout, self._layout.roles, items.column(self._layout.role)
-        role = items.convert(
-            given, lambda v: roles.get(str(v)) or roles.get(str(v).strip().lower())
-        )
+        role = items.convert(given, lambda value: roles.get(nick(str(value)).rstrip(".")))
         role_name = items.convert(given, name_of)
         other_role = pc.if_else(role.is_null(), role_name, pa.scalar(None, pa.string()))
         self._report.leave_out(_OTHER_ROLES, count=len(items) - other_role.null_count)
@@ -81,6 +79,8 @@ class MessageReader:
             lambda value: layout.identify(value, " or ".join(layout.speaker)),
             at_once=partial(plain_ids, digits_only=layout.identify is not name_of),
         )
+        if layout.speaker[:1] == layout.role[:1]:  # `Assistant` and `assistant` are one speaker.
+            sender = pc.coalesce(role, sender)
         return {
             "role": role,
             "author": pc.coalesce(author, other_role),

@@ -196,3 +196,8 @@ def test_a_tree_gives_its_chains_without_what_was_deleted(write):
 def test_reasoning_in_a_replys_text_gives_no_tokens(run, write):
     path = write("a.jsonl", as_jsonl({"messages": [user("a"), reply("<think>hm</think>\n\nyes")]}))
     assert run("tokenize", path).stdout == "a __eou__ __eot__ yes __eou__ __eot__\n"
+
+
+def test_every_spelling_of_a_role_is_one_speaker(write):
+    said = [{"role": role, "content": "a"} for role in ("user", "gpt", "USER ", "Assistant.")]
+    assert read(write("a.jsonl", as_jsonl({"messages": said})))[0][0].speakers == [0, 1, 0, 1]
