@@ -25,11 +25,13 @@ def command(**options: Any) -> None:
     """Build a data set: vocabularies, Parquet rows and memory-mapped arrays.
 
     The same input and settings give the same bytes. After an interruption, the same command
-    resumes, and on an up-to-date folder it does nothing.
+    resumes, and on an up-to-date folder it does nothing. An INPUT may be a data set, whose
+    dialogues keep their ids and splits.
 
     \b
     Example:
       coarsen build examples/ubuntu.txt -o out/ubuntu
+      coarsen build out/ubuntu -o out/more --scheme keywords
       coarsen build --config examples/ubuntu.toml
     """
     from coarsen.pipeline.building.build import build

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from coarsen.loaders.dataset import Dataset
+from coarsen.pipeline.building.build import build
 from coarsen.store.verify import verify
 from tests.pipeline.building.helpers import (
     SPLITS,
     assert_decodes_to_its_rows,
-    contents,
+    assert_grew_from,
     dialogues_of,
     rows_of,
     vocabulary_of,
@@ -53,11 +54,11 @@ def test_the_commands_open_it_and_leave_it_as_it_is(run, tmp_path, folder, word)
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 
 
-def test_it_is_not_appended_to(run, examples, tmp_path):
-    copy = shutil.copytree(FROZEN, tmp_path / "copy")
-    command = "build", examples / "ubuntu.txt", "-o", copy, "--append"
-    assert "--vocab-from" in run(*command, exit_code=1).stderr
-    assert contents(copy) == contents(FROZEN)
+def test_an_append_brings_it_up_to_date(tmp_path):
+    copy, new = shutil.copytree(FROZEN, tmp_path / "copy"), tmp_path / "new.txt"
+    new.write_text("my zebra will not boot __eou__")
+    build(new, output=copy, append=True, workers=1)
+    assert_grew_from(FROZEN, copy, added=1)
 
 
 def test_it_lends_its_ids(run, tmp_path):

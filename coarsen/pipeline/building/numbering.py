@@ -4,6 +4,7 @@ Of a dialogue and its copies the first stays. A joined dialogue may grow, and so
 or become one. So each append decides anew for all the joined ones, from their stored keys.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ import pyarrow as pa
 
 from coarsen.cleaning.duplicates import ORIGINAL, REASONS, Keys, Originals
 from coarsen.core.messages import as_mask
-from coarsen.core.ragged import Ints, offsets_of
-from coarsen.core.report import DROPPED_SCHEMA, Report
+from coarsen.core.ragged import Bools, Ints, offsets_of
+from coarsen.core.report import DROPPED_SCHEMA, Report, as_table
 from coarsen.pipeline.building.account import Undone
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.pieces import Piece
@@ -21,6 +22,7 @@ from coarsen.store.layout import HISTORY_DIALOGUES, SPLITS
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot
 
+REPEATED = "dialogues that an earlier file of the same name had"
 _SCHEMA = SCHEMAS[HISTORY_DIALOGUES]
 _KEYS_AT_ONCE = 20_000
 _NONE = np.zeros(0, np.int64)
@@ -47,6 +49,7 @@ class Numbering:
         """A lower id than `first_id` is that of an old dialogue, whose place the new one takes."""
         self.joined = read_table(old, HISTORY_DIALOGUES)
         """The joined dialogues that have not been read again. After `decide`, all of them."""
+        self._repeated: dict[str, Bools] = {}
         self._withdrawn: dict[int, int] = {}
         self._copied, self._closed_ids, self._keys = _NONE, _NONE, dict[int, bytes]()
 
@@ -64,7 +67,7 @@ class Numbering:
         goes = np.isin(self.joined["unit"].to_numpy(), units)
         return self._withdraw_joined(goes)
 
-    def _withdraw_joined(self, goes: np.ndarray) -> dict[int, int]:
+    def _withdraw_joined(self, goes: Bools) -> dict[int, int]:
         ids = {}
         for row in self.joined.filter(goes).to_pylist():
             if row["dialogue_id"] >= 0:
@@ -78,6 +81,18 @@ class Numbering:
 
     def add(self, ready_made: str | None, piece: Piece) -> None:
         self.pieces.append(Numbered(ready_made, piece, np.full(len(piece.splits), -1)))
+
+    def leave_out(self, marks: list[Bools], report: Report) -> Iterator[pa.Table]:
+        """Leave out the marked dialogues of each piece as repeated, and yield their drops."""
+        for (_, piece, _), its_marks in zip(self.pieces, marks, strict=True):
+            if piece.places and its_marks.any():
+                self._repeated[piece.name] = its_marks
+                report.drop_messages(REPEATED, piece.places.where(its_marks))
+                report.dialogues_dropped[REPEATED] += int(its_marks.sum())
+                yield as_table(report.take_drops())
+
+    def _list_new(self, piece: Piece) -> Bools:
+        return ~self._repeated.get(piece.name, np.zeros(len(piece.splits), bool))
 
     def find_copies(self) -> dict[str | None, Ints]:
         """Compare all keys. Return the old units that must be read again, by ready-made split.
@@ -119,8 +134,9 @@ class Numbering:
             joined = [(starts[-1] + rows, old_keys[rows], *places)] if len(rows) else []
             for start, (ready_made, piece, ids) in zip(starts, self.pieces, strict=False):
                 if ready_made == split and piece.ends is None:
-                    fed.append(start + np.arange(len(ids)))
-                    found.append(originals.add(self._load_keys(piece)))
+                    if len(new := np.flatnonzero(self._list_new(piece))):
+                        fed.append(start + new)
+                        found.append(originals.add(self._load_keys(piece)[new]))
                 elif ready_made == split and piece.ends:
                     joined.append(
                         (start + np.arange(len(ids)), self._load_keys(piece), *piece.ends)
@@ -166,7 +182,8 @@ class Numbering:
         for split in (None, *SPLITS):
             for start, each in zip(starts, self.pieces, strict=False):
                 if each.ready_made == split:
-                    self._number(each, self._copied[start:][: len(each.ids)] == ORIGINAL, free)
+                    is_original = self._copied[start:][: len(each.ids)] == ORIGINAL
+                    self._number(each, is_original & self._list_new(each.piece), free)
         old_ids = self.joined["dialogue_id"].to_numpy()
         ids = np.concatenate(
             [_NONE, *(each.ids for each in self.pieces), old_ids, self._closed_ids]
@@ -213,7 +230,7 @@ class Numbering:
         keys = pa.nulls(len(joined), _SCHEMA.field("keys").type)
         self.joined = joined.set_column(_SCHEMA.names.index("keys"), "keys", keys)
 
-    def _number(self, numbered: Numbered, stays: np.ndarray, free: dict[int, int]) -> None:
+    def _number(self, numbered: Numbered, stays: Bools, free: dict[int, int]) -> None:
         """Give a piece's dialogues their old ids where they can have them, and else new ones."""
         _, piece, ids = numbered
         if piece.stored_ids is not None and not self._old:

@@ -86,7 +86,7 @@ def store_piece(
         rows = as_rows(messages, annotate(job, messages), job)
         write_rows(job, name, rows)
     places = None
-    if batch.keys is not None or is_joined:
+    if batch.keys is not None or is_joined or settings.append:
         places = Messages.of({column: firsts[column] for column in ("source", "record")})
     if batch.keys is not None:
         with job.writing(job.copy_keys(name)) as file:

@@ -7,9 +7,9 @@ then hidden again, whatever the masker has made of it, so no restored value can 
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise, product
+from itertools import count, pairwise, product
 
 import pyarrow.compute as pc
 
@@ -32,7 +32,8 @@ from coarsen.joining.hiding import (
 from coarsen.pipeline.driver import list_stages
 
 IDS = ("message_id", "reply_to")
-_PSEUDONYM = re.compile(rf"(?=<[a-z]+_){PLACEHOLDER.pattern}")
+_FIRST_OLD = 100_000
+"""Old pseudonyms count from here until the masker has given its own."""
 _KINDS = {placeholder[1:-1]: kind for kind, placeholder in MASKS.items()}
 
 
@@ -54,7 +55,7 @@ def remask(
     """Return the dialogues masked, and without their bots."""
     has_old = messages.has("hidden")
     if has_old and masker.pseudonyms:
-        messages = renumber(messages, _count_up)
+        messages = renumber(messages, lambda number, *_: _FIRST_OLD + number)
     rest = remove_bots(messages, report) if remove_bots else messages
     for name in filter(rest.has, IDS if messages.has("position") else ()):
         rest = rest.with_columns({name: pc.if_else(is_stand_in(rest[name]), None, rest[name])})
@@ -141,30 +142,38 @@ class _Aliases(dict[tuple[int, str], str]):
             self[owner, second] = first
 
 
-def _count_up(row: int, of_kind: int, in_row: int) -> int:
-    return of_kind
+def _count_up(number: int, *_: object) -> int:
+    return number
 
 
 def renumber(
-    messages: Messages, choose: Callable[[int, int, int], int], aliases: _Aliases | None = None
+    messages: Messages,
+    choose: Callable[[int, int, str, int], int],
+    aliases: _Aliases | None = None,
 ) -> Messages:
     """Give each dialogue's pseudonyms new numbers, in the order in which they first come.
 
-    `choose` gets that row, and which one it is of its kind in the dialogue, and of all in the row.
+    `choose` gets which of its kind a pseudonym is, its row and column, and its place among the
+    placeholders there.
     """
     columns = {name: messages.values(name) for name in list_masked_columns(messages)}
-    given, counts, resolve = dict[str, str](), Counter[object](), (aliases or _Aliases()).resolve
+    given, counts, resolve = dict[str, str](), Counter[str](), (aliases or _Aliases()).resolve
 
-    def replace(owner: int, row: int, found: re.Match[str]) -> str:
-        if (old := resolve(owner, found[0])) not in given:
-            counts.update([kind := found[1], row])
-            given[old] = f"<{kind}_{choose(row, counts[kind], counts[row])}>"
-        return given[old]
+    def replace(
+        owner: int, row: int, name: str, places: Iterator[int], found: re.Match[str]
+    ) -> str:
+        place, kind, old = next(places), found[1], resolve(owner, found[0])
+        if "_" in old and old not in given:
+            counts[kind] += 1
+            given[old] = f"<{kind}_{choose(counts[kind], row, name, place)}>"
+        return given.get(old, old)
 
     for owner, (start, stop) in enumerate(pairwise(messages.offsets.tolist())):
         given.clear()
         counts.clear()
-        for row, cells in product(range(start, stop), columns.values()):
+        for row, (name, cells) in product(range(start, stop), columns.items()):
             if cells[row] and "<" in cells[row]:
-                cells[row] = _PSEUDONYM.sub(partial(replace, owner, row), cells[row])
+                cells[row] = PLACEHOLDER.sub(
+                    partial(replace, owner, row, name, count()), cells[row]
+                )
     return messages.with_columns(columns)

@@ -1,8 +1,11 @@
 """Make the rows of `history/`: each single message, masked, with what an append joins it by."""
 
+import json
 from collections import defaultdict
+from functools import partial
 from hashlib import sha256
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +13,7 @@ import pyarrow.compute as pc
 
 from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.messages import KEPT, STORED, Messages, as_mask
-from coarsen.core.ragged import Ints
+from coarsen.core.ragged import Bools, Ints
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.joining.hiding import conceal_all, is_stand_in, list_masked_columns, trace_hidden
@@ -27,7 +30,6 @@ _COLUMNS = (
     *("group", "sender", "log", "minute", "is_action", "is_guessed", "is_bot", "is_deleted"),
     *("hidden", "text_key"),
 )
-_PSEUDONYMS_IN_A_ROW = 1_000_000
 
 
 class Remembered(NamedTuple):
@@ -58,7 +60,7 @@ def choose_splits(messages: Messages, job: Job) -> Ints:
     return np.where(is_drawn, drawn, stored)
 
 
-def _is_joined_by(messages: Messages, *joinings: Joining) -> np.ndarray:
+def _is_joined_by(messages: Messages, *joinings: Joining) -> Bools:
     return as_mask(pc.is_in(messages["joining"], pa.array([each.name for each in joinings])))
 
 
@@ -74,7 +76,7 @@ def remember(job: Job, batch: Batch, splits: Ints) -> Remembered:
     places = {n: pc.coalesce(messages[f"own_{n}"], messages[n]) for n in ("source", "record")}
     messages = messages.with_columns(places | {"split": of_rows})
     if settings.mask:
-        messages = mask_history(messages, settings, batch.messages)
+        messages = _choose_least_masked(mask_history(messages, settings, batch.messages))
     if messages.has("is_deleted"):
         texts = pc.if_else(messages["is_deleted"].fill_null(False), "", messages["text"])
         messages = messages.with_columns({"text": texts})
@@ -110,9 +112,9 @@ def mask_history(
     both += [remask(Masker(settings), None, others, Report())] if len(others) else []
     masked = Messages.concat(both)
     masked = masked.take(np.argsort(masked.numbers("dialogue_id"), kind="stable"))
-    if settings.pseudonyms:  # Threads may grow together, so no two dialogues may share a number.
-        positions = messages.values("position")
-        masked = renumber(masked, lambda row, _, n: positions[row] * _PSEUDONYMS_IN_A_ROW + n)
+    hidden = trace_hidden(messages, masked)
+    if settings.pseudonyms:
+        masked = renumber(masked, partial(_number_for_good, messages.values("position"), hidden))
     columns = {name: masked[name] for name in (*list_masked_columns(messages), "tool_call_id")}
     columns |= {name: conceal_all(messages[name]) for name in ("group", "sender")}
     for name in IDS:
@@ -124,7 +126,22 @@ def mask_history(
     if remove_bots := find_bot_remover(settings):  # They are known by names that are masked now.
         is_bot = pa.array([bool(reason) for reason in remove_bots.find_reasons(messages)])
         columns["is_bot"] = pc.if_else(messages["author"].is_null(), messages["is_bot"], is_bot)
-    return messages.with_columns(columns | {"hidden": trace_hidden(messages, masked)})
+    return messages.with_columns(columns | {"hidden": hidden})
+
+
+def _number_for_good(
+    positions: list[int], hidden: list[str | None], _: int, row: int, column: str, place: int
+) -> int:
+    """Return a number that all chains agree on, and no other thread has: two may grow together."""
+    return positions[row] << 32 | crc32(json.loads(str(hidden[row]))[column][place].encode())
+
+
+def _choose_least_masked(messages: Messages) -> Messages:
+    """Give a message that is in several chains its plainest form. Each hides its own names."""
+    positions = messages.numbers("position")
+    order = np.lexsort((pc.utf8_length(messages["hidden"]).fill_null(0).to_numpy(), positions))
+    chosen = messages.take(order[positions[order].searchsorted(positions)])
+    return chosen.with_columns({"unit": messages["unit"]})
 
 
 def _with_neighbours(messages: Messages) -> Messages:

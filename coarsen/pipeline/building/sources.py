@@ -1,5 +1,6 @@
 """Know an input file again by its content, whether it has been compressed, renamed or has grown."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
@@ -9,15 +10,18 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coarsen.core.ragged import Ints
+from coarsen.core.ragged import Bools, Ints
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import READ_ERRORS, decompressed
 from coarsen.joining.recalling import Known
+from coarsen.pipeline.building.pieces import Piece
 from coarsen.readers.source import Container
 from coarsen.readers.tasks import Content, is_shared
 from coarsen.store.history import SCHEMAS
 from coarsen.store.layout import HISTORY_SOURCES
-from coarsen.store.manifest import Input
+from coarsen.store.manifest import Input, Manifest
+from coarsen.store.rows import read_rows
+from coarsen.store.snapshot import Snapshot
 
 _CHUNK = 1 << 20
 _BY_LINES = (Container.TEXT, Container.JSON_LINES)
@@ -44,6 +48,8 @@ class Sources:
         self._names = {str(row["sha256"]): str(row["name"]) for row in self._rows}
         self.unfinished: dict[str, int] = {}
         """The files whose dialogues after this record were stored, but must be read again."""
+        self.namesakes: dict[str, list[str]] = {}
+        """For a file of whole dialogues, the earlier ones that had its name."""
 
     @classmethod
     def of_inputs(cls, inputs: Iterable[Input]) -> "Sources":
@@ -67,6 +73,7 @@ class Sources:
         the formats whose records are dialogues, and whether each record can be read by itself.
         """
         latest = {str(row["name"]): row["sha256"] for row in self._rows}
+        olds = list(dict.fromkeys(self._names.values()))
         own = {content.file.name for content in contents}
         known: list[Known | None] = []
         for content, measure in zip(contents, self._measure(contents, digests, run), strict=True):
@@ -86,6 +93,9 @@ class Sources:
             else:
                 name = content.file.name
                 name = _rename(content.file, latest.keys() | own) if name in latest else name
+                if is_whole and not held and name != content.file.name:
+                    ending = f"/{content.file.name}"
+                    self.namesakes[name] = [old for old in olds if f"/{old}".endswith(ending)]
                 held *= whole.get(content.file.format, True)
                 own.add(name)
             known.append(Known(name, held))
@@ -118,6 +128,38 @@ class Sources:
             shared, run(measure, (contents[n]._replace(context=None) for n in shared)), strict=True
         )
         return [found.get(number) or measure(each) for number, each in enumerate(contents)]
+
+
+def find_repeated(
+    old: Snapshot[Manifest], namesakes: Mapping[str, list[str]], pieces: Sequence[Piece]
+) -> list[Bools]:
+    """Mark in each piece the dialogues that were in an earlier file of the same name.
+
+    That holds only for a file with most of the last one's dialogues, as when a history is exported
+    again in a form that is not just longer. Any other may well say the same things by chance.
+    """
+    marks = [np.zeros(len(piece.splits), bool) for piece in pieces]
+    stored = {name: Counter[int]() for names in namesakes.values() for name in names}
+    for part in old.manifest.parts() if stored else ():
+        hashes = iter(np.load(old.check_hash(part[0].text_hashes))[:, 0].tolist())
+        for rows in read_rows(old, part, ["source", "utterance"]):
+            sources = rows["source"].filter(rows["utterance"].to_numpy() == 0).to_pylist()
+            for source, text in zip(sources, hashes, strict=False):
+                if source in stored:
+                    stored[source][text] += 1
+    new = defaultdict(list)
+    for piece, its_marks in zip(pieces, marks, strict=True):
+        for place, source in enumerate(piece.places.values("source") if piece.places else ()):
+            if source in namesakes:
+                new[source].append((int(piece.hashes[place, 0]), its_marks, place))
+    for source, dialogues in new.items():
+        earlier = list(filter(None, map(stored.get, namesakes[source]))) or [Counter()]
+        shared = (earlier[-1] & Counter(text for text, _, _ in dialogues)).total()
+        if shared > max(earlier[-1].total() // 2, 1):
+            left = sum(earlier, Counter[int]())
+            for text, its_marks, place in dialogues:
+                its_marks[place], left[text] = left[text] > 0, left[text] - 1
+    return marks
 
 
 def _rename(file: InputFile, taken: set[str]) -> str:

@@ -30,7 +30,7 @@ from coarsen.pipeline.building.parts import PartPlan, Receipt, plan_parts, write
 from coarsen.pipeline.building.pieces import Selection, store_piece
 from coarsen.pipeline.building.rebuilding import StoredDialogues
 from coarsen.pipeline.building.remasking import list_build_stages
-from coarsen.pipeline.building.sources import Sources
+from coarsen.pipeline.building.sources import Sources, find_repeated
 from coarsen.pipeline.building.splitting import Duplicates
 from coarsen.pipeline.building.vocabularies import (
     OLD,
@@ -104,6 +104,10 @@ class Steps:
                 f"{changed} changed while it was read. Build again once it is whole."
             )
         self.report = files.whole_report(reports, may_be_empty=bool(self._old))
+        if self._old and sources.namesakes:
+            pieces = [each.piece for each in self._numbering.pieces]
+            repeated = find_repeated(self._old, sources.namesakes, pieces)
+            self._dropped += self._numbering.leave_out(repeated, self.report)
         while revived := self._numbering.find_copies():
             for split, units in revived.items():
                 tasks = repeat_tasks(inputs, TASK_CHARACTERS, history, units)
@@ -288,8 +292,8 @@ class Steps:
             masked=masked,
             duplicates=duplicates.crossing(),
             shared_prompts=duplicates.shared_prompts(),
-            files=self._files,
-            sizes=self._sizes,
+            files=dict(sorted(self._files.items())),
+            sizes=dict(sorted(self._sizes.items())),
         )
         if fault := imbalance(manifest):
             raise CoarsenError(

@@ -132,6 +132,22 @@ def assert_counts_are_of_train(folder):
         assert vocabulary["dialogues"] == [in_dialogues[token] for token in vocabulary["token"]]
 
 
+def assert_grew_from(old, new, added):
+    """The old dialogues have their ids, splits and columns, and the old tokens their ids."""
+    annotation = ("tokens", "tags", "noun", "activity_entity", "keywords", "tense", "has_command")
+    for split in SPLITS:
+        for before, after in zip(rows_of(old, split), rows_of(new, split), strict=False):
+            assert all(after[k] == before[k] for k in before if not k.startswith(annotation))
+    assert len(dialogues_of(rows_of(new))) == len(dialogues_of(rows_of(old))) + added
+    for stream in manifest_of(old)["vocabularies"]:
+        tokens = vocabulary_of(old, stream)["token"]
+        assert vocabulary_of(new, stream)["token"][: len(tokens)] == tokens
+    assert len({str(pq.read_schema(path)) for path in new.glob("parquet/*/*")}) == 1
+    assert manifest_of(new)["format_version"] == 3
+    assert_decodes_to_its_rows(new)
+    assert_counts_are_of_train(new)
+
+
 def start_coarsen(*arguments, before="", **environment):
     """The command in a process of its own, cutting small pieces. `before` runs there first."""
     program = (

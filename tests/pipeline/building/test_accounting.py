@@ -29,7 +29,7 @@ def test_a_change_of_code_under_one_version_is_seen(arguments, copy, tmp_path):
         ).stderr
 
     before = manifest_of(copy)["fingerprint"]
-    rule = clone / "coarsen/annotation/schemes/tense.py"
+    rule = clone / "coarsen/annotation/schemes/coarse.py"
     rule.write_text(rule.read_text("utf-8").replace('"MD"', '"TO"'), "utf-8")
     assert "the code of coarsen changed" in rebuild()
     assert "Built" in rebuild("--force")

@@ -1,18 +1,25 @@
 """`build --append`."""
 
+import json
+import pickle
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
 import coarsen
 from coarsen.pipeline.building import pieces
+from coarsen.pipeline.building.numbering import REPEATED
 from tests.pipeline.building.helpers import (
+    assert_counts_are_of_train,
     assert_decodes_to_its_rows,
     contents,
     kill_at_rename,
     manifest_of,
     rows_of,
     start_coarsen,
+    vocabulary_of,
 )
 
 
@@ -52,10 +59,8 @@ def test_old_files_keep_their_bytes_and_new_rows_are_a_full_builds(days, grown, 
     grown(days(1))
     grown(days(2))
     after = contents(grown.folder)
-    assert {name for name in before if after[name] != before[name]} == {
-        "manifest.json",
-        "README.md",
-    }
+    changed = {name.partition("/")[0] for name in before if after[name] != before[name]}
+    assert changed == {"manifest.json", "README.md", "vocab", "history"}
     coarsen.verify(grown.folder)
     assert_decodes_to_its_rows(grown.folder)
     coarsen.build(days(2), output=tmp_path / "whole", seed=3, workers=1)
@@ -97,12 +102,68 @@ def test_a_day_with_nothing_in_it_is_taken_in(days, grown):
     assert grown(days(0)).was_up_to_date
 
 
-def test_a_changed_input_is_an_error(days, grown):
-    before = contents(grown.folder)
-    (days(1) / "day-0.txt").write_text("edited\n")
-    with pytest.raises(coarsen.CoarsenError, match=r"day-0\.txt has changed"):
+def test_a_file_that_was_edited_adds_only_what_is_new(days, grown):
+    path = days(0) / "day-0.txt"
+    path.write_text("edited __eou__\n" + path.read_text("utf-8"), "utf-8")
+    built = grown(path)
+    assert (built.manifest.total().dialogues, built.report.left_out[REPEATED]) == (21, 20)
+    assert by_id(grown.folder)[-1]["source"] == "days/day-0.txt"
+    coarsen.verify(grown.folder)
+
+
+def test_a_json_array_that_has_grown_adds_only_what_is_new(tmp_path):
+    chats = [{"messages": [{"role": "user", "content": f"item {n}"}]} for n in range(3)]
+    for count in (1, 3):
+        (tmp_path / "chats.json").write_text(json.dumps(chats[:count], indent=1))
+        coarsen.build(tmp_path / "chats.json", output=tmp_path / "data", append=True, workers=1)
+    assert [row["text"] for row in by_id(tmp_path / "data")] == ["item 0", "item 1", "item 2"]
+
+
+def test_new_words_take_the_free_ids_up_to_the_cut_off(tmp_path):
+    options = {"output": tmp_path / "data", "append": True, "workers": 1, "split": "100/0/0"}
+    for night, text in enumerate(["b a a", "d c c e e e a", "f f f f"]):
+        (path := tmp_path / f"{night}.txt").write_text(text)
+        coarsen.build(path, max_words=4, **options)
+    vocabulary = vocabulary_of(tmp_path / "data")
+    assert vocabulary["token"][4:] == ["a", "b", "e", "c"]
+    assert vocabulary["count"] == [0, 5, 3, 3, 3, 1, 3, 2]
+
+
+def test_old_parts_are_written_again_when_the_ids_need_more_bytes(tmp_path):
+    options = {"output": tmp_path / "data", "append": True, "workers": 1, "split": "100/0/0"}
+    many = " ".join(f"w{number}" for number in range(1 << 16))
+    for night, text in enumerate(["hello there", many]):
+        (path := tmp_path / f"{night}.txt").write_text(text)
+        coarsen.build(path, max_words=0, tokenizer="none", scheme="noun", **options)
+    dataset = coarsen.Dataset(tmp_path / "data")
+    assert dataset.decode(dataset[0]["words"])[:2] == ["hello", "there"]
+    assert dataset.decode(dataset[1]["words"])[:-2] == many.split()
+
+
+def test_another_built_in_lexicon_has_the_old_dialogues_annotated_anew(days, grown):
+    before, ids = by_id(grown.folder), vocabulary_of(grown.folder)["token"]
+    manifest = manifest_of(grown.folder)
+    (grown.folder / "manifest.json").write_text(json.dumps(manifest | {"lexicon": "0" * 64}))
+    built = grown(days(1))
+    assert "Annotated the 20 old dialogues anew" in built.summary()
+    assert built.manifest.lexicon == manifest["lexicon"]
+    assert by_id(grown.folder)[: len(before)] == before
+    assert vocabulary_of(grown.folder)["token"][: len(ids)] == ids
+    assert_counts_are_of_train(grown.folder)
+
+
+def test_the_users_lexicon_must_be_given_again(days, tmp_path):
+    options = {"output": tmp_path / "own", "workers": 1, "append": True}
+    coarsen.build(days(0), lexicon=Path(__file__).parents[2] / "released/lexicon-1", **options)
+    with pytest.raises(coarsen.CoarsenError, match="your own lexicon"):
+        coarsen.build(days(1), **options)
+
+
+def test_a_data_set_without_its_history_opens_but_takes_no_append(days, grown):
+    shutil.rmtree(grown.folder / "history")
+    coarsen.verify(grown.folder)
+    with pytest.raises(coarsen.CoarsenError, match="lacks its folder history"):
         grown(days(1))
-    assert contents(grown.folder) == before
 
 
 @pytest.mark.parametrize(
@@ -160,9 +221,11 @@ def test_a_copy_of_an_old_dialogue_is_found(days, tmp_path):
 
 
 def test_an_open_data_set_outlives_an_append(days, grown):
-    dataset = coarsen.Dataset(grown.folder)
+    dataset, nouns = coarsen.Dataset(grown.folder), vocabulary_of(grown.folder, "noun")["token"]
     grown(days(1))
     assert len(list(dataset)) == len(dataset) < len(coarsen.Dataset(grown.folder))
+    for each in (dataset, pickle.loads(pickle.dumps(dataset))):
+        assert list(each.vocabulary("noun")) == nouns
 
 
 @pytest.mark.parametrize("ending", [".arrow", "publishing.json"])

@@ -52,6 +52,9 @@ def test_plain_duckdb_reads_the_formats_columns(reference):
         "record": "BIGINT",
         **dict.fromkeys(["author", "role", "message_id", "reply_to", "addressee"], "VARCHAR"),
         "time": "TIMESTAMP WITH TIME ZONE",
+        **dict.fromkeys(["channel", "reasoning", "tool_calls", "tool_call_id", "tools"], "VARCHAR"),
+        "weight": "DOUBLE",
+        "rank": "INTEGER",
     }
     expected = [tuple(v for k, v in row.items() if k != "time") for row in rows_of(reference)]
     assert rows.project("* EXCLUDE (time)").fetchall() == expected

@@ -13,6 +13,7 @@ from tests.pipeline.building.helpers import (
     SPLITS,
     assert_counts_are_of_train,
     assert_decodes_to_its_rows,
+    contents,
     dialogues_of,
     manifest_of,
     rows_of,
@@ -157,9 +158,44 @@ def test_lines_that_grow_and_are_rotated(tmp_path, append, examples):
     assert append(**options).was_up_to_date
 
 
-def links_of(folder):
-    """Each message's parent, by their lines in the logs."""
-    return {row["message_id"]: row["reply_to"] for row in rows_of(folder)}
+@pytest.mark.parametrize("options", [{}, {"mask": "names"}])
+def test_a_channel_in_exports_that_overlap(tmp_path, append, options):
+    fields = {"text": "text", "speaker": "who", "time": "sent"}
+    options = options | {"field": fields, "disentangle": True, "scheme": "noun"}
+    rows = [row for row in invent_messages(6) if row["text"]]
+    for night, (start, stop) in enumerate([(0, 15), (10, 25), (25, None)]):
+        write_table(path := tmp_path / "in" / f"{night}.csv", rows[start:stop])
+        append(path, **options)
+    assert_equals_one_build(tmp_path, **options)
+
+
+def test_a_private_chat_that_is_exported_again(tmp_path, append):
+    said = ["are you there", "yes", "lunch?", "sure", "thanks for lunch", "any time", "bye"]
+    lines = [
+        f"{13 + number // 2}/03/2024, 10:0{number} - {PEOPLE[number % 2 * 2]}: {text}\n"
+        for number, text in enumerate(said)
+    ]
+    path, options = tmp_path / "in" / "WhatsApp Chat.txt", {"mask": "names", "scheme": "noun"}
+    for start, stop in [(0, 3), (1, 5), (1, 7)]:
+        path.write_text("".join(lines[start:stop]))
+        append(**options)
+    path.write_text("".join(lines))
+    assert_equals_one_build(tmp_path, without=("source", "record"), **options)
+
+
+def test_only_the_part_of_a_dialogue_that_goes_on_is_written_again(tmp_path, append):
+    options = {"field": TICKETS, "shard_size": 15, "split": "100/0/0", "scheme": "noun"}
+    write_table(tmp_path / "in" / "0.csv", rows := invent_messages(7))
+    append(**options)
+    before, old_rows = contents(tmp_path / "nightly"), rows_of(tmp_path / "nightly")
+    write_table(
+        tmp_path / "in" / "1.csv", [*rows, rows[0] | {"sent": "2024-03-06", "text": "hi"}][1:]
+    )
+    append(**options)
+    after = contents(tmp_path / "nightly")
+    changed = [name for name in after if "/train/" in name and before.get(name) != after[name]]
+    assert {name.split("/")[2].removesuffix(".parquet") for name in changed} == {"part-00000"}
+    assert [row for row in rows_of(tmp_path / "nightly") if row["text"] != "hi"] == old_rows
 
 
 @pytest.mark.parametrize("options", [{}, {"mask": "all", "pseudonyms": True, "drop": "bots"}])

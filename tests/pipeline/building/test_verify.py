@@ -51,8 +51,8 @@ def test_every_damaged_missing_or_stray_file_is_named(run, copy):
     shutil.copy(copy / PARQUET, copy / "parquet/test/part-00009.parquet")
     (copy / "notes.txt").write_text("A file beside the data set is no damage.")
     assert run("verify", copy, "--workers", 2, exit_code=1).stderr.splitlines()[1:] == [
-        "  vocab/noun.parquet is missing",
         f"  {PARQUET} has changed since it was built",
+        "  vocab/noun.parquet is missing",
         "  parquet/test/part-00009.parquet is not in the manifest",
     ]
 
@@ -143,8 +143,8 @@ def test_expect_says_which_input_setting_lexicon_or_tagger_changed(build_text, t
 
 
 def test_a_newer_format_is_refused_whatever_else_it_holds(run, copy):
-    (copy / "manifest.json").write_text('{"format_version": 3, "splits": "elsewhere"}')
-    assert "format version 3" in run("verify", copy, exit_code=1).stderr
+    (copy / "manifest.json").write_text('{"format_version": 4, "splits": "elsewhere"}')
+    assert "format version 4" in run("verify", copy, exit_code=1).stderr
 
 
 @pytest.mark.parametrize("text", [b"", b"[]", b"\xff", b'{"name": "an app"}', b'{"format_ver'])
