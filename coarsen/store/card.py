@@ -48,7 +48,7 @@ def card(manifest: Manifest) -> str:
         data_files="\n".join(f"  - split: {s}\n    path: parquet/{s}/*.parquet" for s in splits),
         digest=_rows_digest(manifest),
         account=_account(manifest),
-        masks=describe_masks(manifest.settings, is_old=manifest.format_version < 3),
+        masks=describe_masks(manifest.settings, is_old=manifest.has_old_masks),
         title=manifest.corpus.name.title(),
         version=manifest.format_version,
         fingerprint=manifest.fingerprint,

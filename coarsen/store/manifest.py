@@ -148,6 +148,8 @@ class Manifest(Recipe, frozen=True, kw_only=True):
     """For validation and test, the dialogues whose prompt is in an earlier split too."""
     next_id: Count
     """No dialogue has had this id, or a higher one."""
+    has_old_masks: bool = False
+    """Whether some of its text was masked by format 2's release, which knew fewer kinds."""
     joins: Count = 0
     """How many joins and channels have been given positions in `history/`."""
     split_rule: int = 1
@@ -328,6 +330,7 @@ _RELEASED_LEXICONS = (
 
 class _Format2(msgspec.Struct):
     lexicon: str
+    settings: dict[str, Any]
     splits: dict[str, list[Part]]
 
 
@@ -336,5 +339,6 @@ def _upgrade_format_2(fields: dict[str, Any]) -> dict[str, Any]:
     old = msgspec.convert(fields, _Format2)
     return fields | {
         "is_own_lexicon": old.lexicon not in _RELEASED_LEXICONS,
+        "has_old_masks": old.settings.get("mask") is not None,
         "next_id": sum(part.dialogues for parts in old.splits.values() for part in parts),
     }

@@ -269,7 +269,8 @@ def _rebuild(
     """Build a data set from the dialogues of others."""
     settings, before = stored.choose_settings(options), stored.first.manifest.settings
     plan = _Plan(settings, client, before.split is None)
-    recipe = plan.recipe(stored.list_inputs() + stored.describe())
+    cleaning = choose_cleaning(plan.settings, options)
+    recipe = plan.recipe(stored.list_inputs(cleaning) + stored.describe())
     now = recipe.settings
     # What a filter has left out stays out, so the next append must have that filter too.
     filters = tuple(dict.fromkeys(before.filter + now.filter))
@@ -277,7 +278,6 @@ def _rebuild(
     recipe = structs.replace(recipe, settings=now)
     if built := _find_built(destination, recipe, plan):
         return built
-    cleaning = choose_cleaning(plan.settings, options)
     return _annotate_anew(stored, plan, recipe, cleaning, plan.lender, destination)
 
 

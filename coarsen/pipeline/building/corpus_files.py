@@ -17,7 +17,7 @@ from coarsen.files.inputs import InputFile
 from coarsen.files.streams import Pipe
 from coarsen.files.urls import is_url
 from coarsen.joining.recalling import Known
-from coarsen.pipeline.building.sources import Sources
+from coarsen.pipeline.building.sources import Sources, name_source
 from coarsen.readers.format import Joining
 from coarsen.readers.formats.irc import day_of
 from coarsen.readers.inputs import Inputs
@@ -48,6 +48,7 @@ class CorpusFiles:
             self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
         self._stamps = [file.stamp() for _, file in self._files]
+        self._settings = settings
         self._digests: dict[str, str] = {}
         self.are_split = None not in self._inputs
         corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
@@ -89,7 +90,13 @@ class CorpusFiles:
             f.location: each for (_, f), each in zip(self._files, digests, strict=True)
         }
         return [
-            Input(file.name, file.format, split, digest, _day_in_path(file))
+            Input(
+                name_source(self._settings, file.name),
+                file.format,
+                split,
+                digest,
+                _day_in_path(file),
+            )
             for (split, file), digest in zip(self._files, digests, strict=True)
         ]
 
@@ -112,7 +119,7 @@ class CorpusFiles:
             whole = {
                 n: each.can_be_cut for n, each in formats.items() if each.joining is Joining.NONE
             }
-            found = sources.take_in(inputs.contents, self._digests, whole, run)
+            found = sources.take_in(inputs.contents, self._digests, whole, inputs.options, run)
             pairs, known[split] = list(zip(inputs.contents, found, strict=True)), {}
             inputs.pass_over([content.file for content, each in pairs if each is None])
             for file, each in ((content.file, each) for content, each in pairs if each):

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from coarsen.core.messages import Messages, cut_by_size, run_offsets
-from coarsen.core.ragged import Ints
 from coarsen.joining.recalling import History, Known, StoredFile
 from coarsen.pipeline.building.account import Undone
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.numbering import Numbering
 from coarsen.pipeline.building.remembering import Remembered, keep_columns, mask_history
+from coarsen.pipeline.building.sources import name_sources
 from coarsen.store.hashes import file_sha256
 from coarsen.store.history import list_message_files, read_bounds, read_old_messages, write_table
 from coarsen.store.layout import SPLITS, history_path
@@ -130,9 +130,11 @@ def _write_again(job: Job, names: tuple[str, str]) -> Stored:
     if job.cleaning and job.cleaning.mask:
         messages = messages.take(np.argsort(messages.numbers("unit"), kind="stable"))
         owners = np.cumsum(np.diff(messages.numbers("unit"), prepend=-1) != 0)
-        senders: Ints = messages["sender"].fill_null("").dictionary_encode().indices.to_numpy()
-        dialogues = messages.with_columns({"dialogue_id": owners}).with_speakers(senders)
-        messages = mask_history(dialogues, job.settings)
+        senders = messages["sender"].fill_null("").dictionary_encode().indices.to_numpy()
+        dialogues = messages.with_columns({"dialogue_id": owners}).with_speakers(
+            senders.astype(int)
+        )
+        messages = Messages(name_sources(job.cleaning, mask_history(dialogues, job.settings).batch))
     return _store(job, names[1], messages)
 
 

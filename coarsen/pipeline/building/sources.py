@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from coarsen.cleaning.masking.kinds import kinds_in
+from coarsen.cleaning.masking.sources import mask_source, mask_sources
 from coarsen.core.ragged import Bools, Ints
-from coarsen.files.inputs import InputFile
+from coarsen.core.settings import Settings
 from coarsen.files.streams import READ_ERRORS, decompressed
 from coarsen.joining.recalling import Known
 from coarsen.pipeline.building.pieces import Piece
@@ -23,10 +25,25 @@ from coarsen.store.manifest import Input, Manifest
 from coarsen.store.rows import read_rows
 from coarsen.store.snapshot import Snapshot
 
+Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
 _CHUNK = 1 << 20
 _BY_LINES = (Container.TEXT, Container.JSON_LINES)
 _ENDING = b"] \t\r\n"
 """What a JSON array loses at its end when it grows."""
+
+
+def name_source(settings: Settings | None, name: str) -> str:
+    """Return a file's name as a data set may keep it: that of an exported chat names people."""
+    hides_names = settings and settings.mask and "names" in kinds_in(settings.mask)
+    return mask_source(name) if hides_names else name
+
+
+def name_sources(settings: Settings | None, rows: Rows, column: str = "source") -> Rows:
+    """Return rows with such names in a column."""
+    if not (settings and settings.mask and "names" in kinds_in(settings.mask) and len(rows)):
+        return rows
+    names = mask_sources(pa.table(rows)[column].combine_chunks())
+    return rows.set_column(rows.schema.names.index(column), column, names)
 
 
 class Measure(NamedTuple):
@@ -65,6 +82,7 @@ class Sources:
         contents: Sequence[Content],
         digests: Mapping[str, str],
         whole: Mapping[str, bool],
+        settings: Settings,
         run: Callable[..., Iterable[Measure]] = map,
     ) -> list[Known | None]:
         """Return what is known of each file, or None if it holds nothing new.
@@ -91,11 +109,11 @@ class Sources:
                 ):
                     held = self.unfinished[name] = held * whole[content.file.format]
             else:
-                name = content.file.name
-                name = _rename(content.file, latest.keys() | own) if name in latest else name
-                if is_whole and not held and name != content.file.name:
-                    ending = f"/{content.file.name}"
-                    self.namesakes[name] = [old for old in olds if f"/{old}".endswith(ending)]
+                name = given = name_source(settings, content.file.name)
+                if given in latest:
+                    name = _rename(given, content.file.location, latest.keys() | own, settings)
+                if given in latest and is_whole and not held:
+                    self.namesakes[name] = [old for old in olds if f"/{old}".endswith(f"/{given}")]
                 held *= whole.get(content.file.format, True)
                 own.add(name)
             known.append(Known(name, held))
@@ -162,13 +180,12 @@ def find_repeated(
     return marks
 
 
-def _rename(file: InputFile, taken: set[str]) -> str:
+def _rename(given: str, location: str, taken: set[str], settings: Settings) -> str:
     """Put a file's folder before its name, as one build would, or else a number."""
-    steps = PurePosixPath(file.location).parts
-    name = "/".join(steps[-file.name.count("/") - 2 :]).lstrip("/")
-    number = 1
-    while name in taken:
-        name = f"{(number := number + 1)}/{file.name}"
+    steps = PurePosixPath(location).parts
+    name, number = name_source(settings, "/".join(steps[-given.count("/") - 2 :]).lstrip("/")), 1
+    while name in taken or not name.endswith(given):
+        name = f"{(number := number + 1)}/{given}"
     return name
 
 

@@ -30,7 +30,7 @@ from coarsen.pipeline.building.parts import PartPlan, Receipt, plan_parts, write
 from coarsen.pipeline.building.pieces import Selection, store_piece
 from coarsen.pipeline.building.rebuilding import StoredDialogues
 from coarsen.pipeline.building.remasking import list_build_stages
-from coarsen.pipeline.building.sources import Sources, find_repeated
+from coarsen.pipeline.building.sources import Sources, find_repeated, name_sources
 from coarsen.pipeline.building.splitting import Duplicates
 from coarsen.pipeline.building.vocabularies import (
     OLD,
@@ -74,6 +74,7 @@ class Steps:
         self._files = dict(before.files) if before else {CARD: ""}
         self._sizes = dict(before.sizes) if before else {}
         self._books = Books([before] if before else [])
+        self._has_old_masks = bool(before and before.has_old_masks)
         self._undone = Undone()
         self._numbering = Numbering(job, old, self._undone)
         self._keeper = Keeper(job, old, self._numbering, self._undone)
@@ -112,27 +113,37 @@ class Steps:
             for split, units in revived.items():
                 tasks = repeat_tasks(inputs, TASK_CHARACTERS, history, units)
                 self._annotate(tasks, None, split, self.report)
-        self._dropped += [as_table(files.take_drops()), self._numbering.decide(self.report)]
+        self._dropped += [name_sources(job.settings, as_table(files.take_drops()))]
+        self._dropped.append(self._numbering.decide(self.report))
         self._write_history(sources, self._keeper.write(len(self._runs), self._run_tasks))
 
     def read_data_sets(self, stored: StoredDialogues) -> None:
         """Store the pieces, and take over the account of what the data sets have left out."""
+        cleaning = self._job.cleaning
         for split in reversed(SPLITS):
-            tasks = stored.read_split(split, TASK_CHARACTERS)
+            tasks = stored.read_split(split, TASK_CHARACTERS, cleaning)
             self._annotate(tasks, stored.count_utterances(split), split, self.report)
         self._books = Books(each.manifest for each in stored.data_sets)
+        is_masked_again = bool(cleaning and cleaning.mask)
+        self._has_old_masks = not is_masked_again and any(
+            each.manifest.has_old_masks for each in stored.data_sets
+        )
         self._books.read -= self.report.dialogues_read  # They are counted again.
         for data_set, first_id in zip(stored.data_sets, stored.first_ids, strict=False):
             names = data_set.manifest.dropped_files
-            self._carried += (read_dropped(data_set, name, first_id) for name in names)
+            self._carried += (
+                name_sources(cleaning, read_dropped(data_set, n, first_id)) for n in names
+            )
         self._numbering.next_id = stored.first_ids[-1]
         self._numbering.find_copies()
         self._dropped.append(self._numbering.decide(self.report))
         files: Iterable[Stored] = ()
         if len(stored.data_sets) == 1 and has_history(stored.first):
             files = self._keeper.take_over(stored.first, self._run_tasks)
-            self._numbering.take_over(read_table(stored.first, HISTORY_DIALOGUES))
-        self._write_history(stored.list_sources(), files)
+            self._numbering.take_over(
+                name_sources(cleaning, read_table(stored.first, HISTORY_DIALOGUES))
+            )
+        self._write_history(stored.list_sources(cleaning), files)
 
     def _write_history(self, sources: Sources, messages: Iterable[Stored | str]) -> None:
         for file in messages:
@@ -287,6 +298,7 @@ class Steps:
             runs=[*self._runs, run],
             next_id=self._numbering.next_id,
             joins=self._keeper.history.joins,
+            has_old_masks=self._has_old_masks,
             account=account,
             left_out=left_out,
             masked=masked,

@@ -20,7 +20,6 @@ def summary(manifest: Manifest, report: Report, *, is_fresh: bool) -> list[str]:
         *table_lines(header, rows, figures=True, rule=False),
         f"Vocabularies: {', '.join(sizes)}",
         *_warnings(manifest),
-        *_notes_on_append(manifest, is_fresh),
         *report.lines(),
         *([] if report.left_out else ["Nothing was left out."]),
         f"Fingerprint: {manifest.fingerprint}",
@@ -34,15 +33,6 @@ def _row(name: str, total: Part, parts: int) -> list[str]:
         for stream, tokens in total.tokens.items()
     ]
     return [name, *(f"{count:,}" for count in counts), *rates]
-
-
-def _notes_on_append(manifest: Manifest, is_fresh: bool) -> list[str]:
-    last = manifest.runs[-1]
-    if not is_fresh or (last.versions, last.code) == (manifest.versions, manifest.code):
-        return []
-    return [
-        "Note: the first build ran other code or libraries, which may have tokenized otherwise."
-    ]
 
 
 def _warnings(manifest: Manifest) -> list[str]:

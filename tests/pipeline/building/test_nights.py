@@ -99,6 +99,12 @@ def assert_equals_one_build(tmp_path, without=(), **options):
     assert_counts_are_of_train(nightly)
 
 
+def assert_holds_none_of(folder, *values):
+    tables = (pq.ParquetFile(path).read().to_pydict() for path in folder.rglob("*.parquet"))
+    stored = str([manifest_of(folder), *tables])
+    assert not [value for value in values if value in stored]
+
+
 @pytest.fixture
 def append(tmp_path):
     (tmp_path / "in").mkdir()
@@ -129,9 +135,7 @@ def test_tables_and_threads(tmp_path, append, seed, case):
         append(path, **options)
     assert_equals_one_build(tmp_path, **options)
     if "mask" in options:
-        for path in (tmp_path / "nightly").rglob("*.parquet"):
-            assert "example.org" not in str(pq.ParquetFile(path).read().to_pydict())
-            assert "Brevik" not in str(pq.ParquetFile(path).read().to_pydict())
+        assert_holds_none_of(tmp_path / "nightly", "example.org", "Brevik")
 
 
 def test_exports_that_overlap(tmp_path, append):
@@ -175,10 +179,14 @@ def test_a_private_chat_that_is_exported_again(tmp_path, append):
         f"{13 + number // 2}/03/2024, 10:0{number} - {PEOPLE[number % 2 * 2]}: {text}\n"
         for number, text in enumerate(said)
     ]
-    path, options = tmp_path / "in" / "WhatsApp Chat.txt", {"mask": "names", "scheme": "noun"}
+    path, options = (
+        tmp_path / "in" / "WhatsApp Chat with Ana Brevik.txt",
+        {"mask": "names", "scheme": "noun"},
+    )
     for start, stop in [(0, 3), (1, 5), (1, 7)]:
         path.write_text("".join(lines[start:stop]))
         append(**options)
+    assert_holds_none_of(tmp_path / "nightly", "Brevik", "Zorvan")
     path.write_text("".join(lines))
     assert_equals_one_build(tmp_path, without=("source", "record"), **options)
 
