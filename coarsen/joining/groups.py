@@ -77,13 +77,7 @@ def drop_repeats(messages: Messages, report: Report) -> Messages:
     if not len(rows):
         return messages
     spread = messages.take(rows)
-    spread = spread.with_columns({"record": spread.numbers("time", NO_TIME)})
-    columns = map(spread.values, ("message_id", "record", "sender", "text"))
-    # With both an id and a time, a message that was edited in between is still the same.
-    keys = [
-        (id_, time, None, None) if id_ and time != NO_TIME else (id_, time, sender, text)
-        for id_, time, sender, text in zip(*columns, strict=True)
-    ]
+    keys, is_new = _identify(spread), spread.is_null("split")
     is_repeat = np.zeros(len(messages), bool)
     for start, stop in pairwise(spread.offsets.tolist()):
         by_source: dict[int, list[int]] = defaultdict(list)
@@ -95,13 +89,24 @@ def drop_repeats(messages: Messages, report: Report) -> Messages:
             earlier = Counter(kept)
             for place in places:
                 key = keys[place]
-                if earlier[key] and (is_whole or key[:2] != (None, NO_TIME)):
+                if earlier[key] and is_new[place] and (is_whole or key[:2] != (None, NO_TIME)):
                     earlier[key] -= 1
                     is_repeat[rows[place]] = True
                 else:
                     kept.append(key)
     report.drop_messages(REPEATS, messages.where(is_repeat))
     return messages.where(~is_repeat)
+
+
+def _identify(messages: Messages) -> list[tuple[Any, ...]]:
+    """Return what tells each message from others. One with an id and a time may be edited."""
+    keys: list[tuple[Any, ...]] = []
+    columns = map(messages.values, ("message_id", "record", "sender", "text"))
+    times = messages.numbers("time", NO_TIME).tolist()
+    for time, own, record, *said in zip(times, *columns, strict=True):
+        id_ = None if not own or own.endswith(f":{record}") else own  # It was made of its place.
+        keys.append((id_, time) if id_ and time != NO_TIME else (id_, time, *said))
+    return keys
 
 
 def _find_spread(messages: Messages) -> Ints:
