@@ -48,7 +48,8 @@ _LINK = r"""(?: [\s"'`*:=\#.,(\[-]{0,8}+ (?: is | was | are | being | it['’]?s
             [\s"'`*:=\#.(\[-]{0,8}+"""
 _LABELLED = verbose(
     rf"""(?i) {_START} (?P<thing> {THINGS} ) s?
-         (?P<says> (?: [ _-]? (?:{NUMBER_WORDS}) (?![a-z]) ){{1,2}} | [ ]?\# )?+ (?![a-z])
+         (?P<says> (?: [ _-]? (?:{NUMBER_WORDS}) (?![a-z]) ){{1,2}} | [ ]?\# )?+
+         (?: (?<=\#) | (?![a-z]) )
          (?: (?(says)|(?!)) [ ] (?:for|of|on|with) (?:[ ][a-z]{{1,12}}){{1,3}}? (?=[ ]is\b|:) )?
          {_LINK} (?={_CODE})"""
 )
@@ -60,7 +61,7 @@ _NEXT_CODE = verbose(
     rf"""[*"'`]{{0,2}} (?: ,?[ ](?:and|or|&)[ ] | ,[ ]? | \n[ ]*[-*][ ] ) [*"'`\#]{{0,3}} {_CODE}"""
 )
 _IS_MINE = re.compile(rf"(?i) is (?:my|the|our) (?:\w+ )?(?:{_CLEAR_THINGS})\b")
-_OF_A_SHOP = re.compile(rf"(?i)\b(?<!in )(?:{_SHOP_WORDS})")
+_OF_A_SHOP = re.compile(rf"(?i)\b(?<!in )(?!order of)(?:{_SHOP_WORDS})")
 _OF_ANOTHER_THING = verbose(
     r"""(?i) \b (?: bug | issue | pr | error | version | build | port | line | commit | process
                   | device | vendor | model | part | item | product | store | flight | train
@@ -83,7 +84,7 @@ _NO_CODE = verbose(
        | 0x[0-9a-f]+ | \d+x\d+ | v\d+ | [1-9]0{{3,}} | (?:rs|usd|gbp|eur|aud|inr) [ ]? \d+"""
 )
 _AMOUNT_AFTER = re.compile(
-    r"(?i)[.,:]\d|[%(]| ?(?:dollars|pounds|euros|rupees|usd|points|miles|times|days|items|bytes)\b"
+    r"(?i)[.,:]\d|[%(]| ?(?:dollars|pounds|euros|rupees|usd|points|miles|times|days|digits|bytes)\b"
 )
 
 _PIN = verbose(
@@ -123,6 +124,11 @@ _SAID_OF_ONE = word_set("""
 """)
 _HAS_ODD_SIGNS = re.compile(r"[a-z].*\d|\d.*[a-z]|^\d{4,}$|\w[!@#$%^&*]+\w")
 _PAUSE = re.compile(r"[.,;!)&]|\s*$|\s*\n|\s+(?:and|but|pass|pw)\b")
+_PASSWORD_NEXT = re.compile(r"(?i)\s+(?:and |/ )?(?:pass(?:word|wd)?|pwd?)\b")
+_SAID_AFTERWARDS = verbose(
+    rf"""(?i) (?<!\S) ["']? (?P<value> [^\s"']{{4,64}}+ ) ["']? [ ]is[ ]my[ ] (?:\w+[ ])?
+         (?: {USER_WORDS} | {PASSWORD_WORDS} ) \b"""
+)
 _MY = re.compile(r"(?i)\bmy (?:\w+ )?$")
 
 
@@ -192,6 +198,9 @@ def _is_code(match: re.Match[str], *, or_letters: bool = False) -> bool:
 def find_credentials(text: str) -> Iterator[Span]:
     """Find user names, passwords and PINs."""
     yield from spans_of(_PIN, text, "code")
+    for match in _SAID_AFTERWARDS.finditer(text):
+        if is_credential(match["value"]) and not is_any_word(fold(match["value"])):
+            yield match.span("value")
     for match in _IN_A_COMMAND.finditer(text):
         if is_credential(match["value"]) and not is_everyday(fold(match["value"])):
             yield match.span("value")
@@ -225,8 +234,9 @@ def _gives_it(match: re.Match[str], value: str) -> bool:
     if value.count(":") > 2 or (assigned == ":" and match["vague"] and not match["quote"]):
         return False
     if match["vague"] and not is_mine:
-        is_name = match["quote"] and not is_made_of_words(word)
-        return is_linked and " " not in value and bool(is_odd or is_name)
+        has_a_password = _PASSWORD_NEXT.match(text, match.end("value"))
+        is_name = (match["quote"] or has_a_password) and not is_made_of_words(word)
+        return bool(is_linked or has_a_password) and " " not in value and bool(is_odd or is_name)
     if match["quote"]:
         return " " not in value or (is_linked and value == value.strip(": "))
     if is_odd:
@@ -259,7 +269,8 @@ FINDERS = (
     Finder(
         (
             r"(?i)user|log.?in|pass|pw|psk|handle|tag|name|[ _]id|pin|otp|code|serv|mysql|^.?id",
-            rf"(?i)(?:{USER_WORDS}|{PASSWORD_WORDS}|\b(?:{PIN_WORDS}))[^a-z]|identify|nickserv| -p"
+            rf"(?i)(?:{USER_WORDS}|{PASSWORD_WORDS}|\b(?:{PIN_WORDS}))(?:[^a-z]|$)"
+            r"|identify|nickserv| -p"
             rf"|(?:{_VAGUE_WORDS})(?:\W*[:=]| (?:is|was|-) )|my (?:{_VAGUE_WORDS})",
         ),
         find_credentials,

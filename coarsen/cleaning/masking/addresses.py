@@ -117,6 +117,8 @@ def _is_a_street(match: re.Match[str], has_a_tail: bool) -> bool:
         return True
     if re.match(r"(?:19|20)\d\d ", match[0]) and re.search(r"(?i)\b(?:the|in|a|my) $", lead):
         return False  # The 1929 Wall Street crash
+    if re.search(r"(?i)\b(?:top|windows|version|iphone) $", lead):
+        return False
     has_capitals = not any(word[0].islower() for word in words)
     if match["sure"]:
         return has_capitals or len(words) <= 2

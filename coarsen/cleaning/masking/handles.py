@@ -26,7 +26,7 @@ _PLAIN_HANDLE = re.compile(r"(@(\d{5,}|[A-Za-z]\w+)) +(?=[@\w])")
 _NO_HANDLE = re.compile(r"(?i).|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x|p|k|ish)|_+")
 _NOT_PEOPLE = word_set("""
     abstractmethod all api app apply argv async asynccontextmanager autowired bean before beforeeach
-    cache cached_property channel charset classmethod click column component configuration container
+    cache cached cached_property channel charset classmethod click column component configuration container
     context contextmanager controller csrf_exempt daily dataclass dataclasses decorator deprecated
     echo entity environmentobject escaping everyone extend fixture font-face functools getmapping
     graph here home hourly id import inc include inject injectable input interface jit keyframes
@@ -39,6 +39,7 @@ _NOT_PEOPLE = word_set("""
 _CODE_AFTER = re.compile(r"\(|/[a-z*][\w.-]*|\.\d| ?[-+|]?=(?![()DP])|\[|\.(?:[A-Z]\w*\()")
 _DECORATES = re.compile(
     r"[ \t]*\r?\n\s*(?:@\w|(?:async|def|class|public|private|protected|export|func?|void|var) )"
+    r"| (?:(?:decorator|annotation|directive)s?\b|(?:class|struct) [A-Z]|(?:weak |private )?var )"
 )
 _DOMAIN_END = re.compile(r"\.(?:com|org|net|edu|gov|io|co|uk|de)$")
 _OPENING_RUN = re.compile(

@@ -32,7 +32,8 @@ def mask_message(text: str, settings: Settings) -> str:
     asked = (settings.mask or "").lower()
     # This may be the very message that refuses an unknown kind.
     kinds = [kind for kind in MASKS if kind in asked or "all" in asked]
-    found = find_in_message(text, kinds, settings) if kinds else []
+    searchable = text.encode(errors="replace").decode()  # A file's name may not be UTF-8.
+    found = find_in_message(searchable, kinds, settings) if kinds else []
     return Placeholders(False).put(text, found, Counter())
 
 

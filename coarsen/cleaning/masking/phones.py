@@ -137,11 +137,14 @@ def _is_phone(number: str, lead: str, rest: str, is_announced: bool) -> bool:
     if "+" in number:
         is_version = re.search(r"\d\.\w+$", lead) and number[1:].isdigit()
         return not is_version and _has_full_length(number)
-    if _AMERICAN.fullmatch(number):
-        return "(" in number or not (_OTHER_BEFORE.search(lead) or _NO_NUMBER_BEFORE.search(lead))
-    if _OTHER_BEFORE.search(lead):
+    is_american, is_usual = _AMERICAN.fullmatch(number), _BRITISH_OR_FRENCH.fullmatch(number)
+    # "Order: 415-555-0132" may head a customer's details, but "order 415-555-0132" is an order.
+    is_apart = (is_american or is_usual) and ("(" in number or lead.rstrip().endswith(":"))
+    if _OTHER_BEFORE.search(lead) and not is_apart:
         return False
-    abroad, is_usual = f"+{number.removeprefix('00')}", _BRITISH_OR_FRENCH.fullmatch(number)
+    if is_american:
+        return not _NO_NUMBER_BEFORE.search(lead)
+    abroad = f"+{number.removeprefix('00')}"
     if is_announced:
         return bool(is_usual) or _is_valid(number) or _is_valid(abroad)
     goes_on = _INSIDE_AFTER.match(rest) and not _EXTENSION.match(rest)

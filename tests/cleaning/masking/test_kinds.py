@@ -29,7 +29,7 @@ please ring me on«phone:415-555-0132» tonight
 «phone:415-555-0132»or«phone:+442079460958»thanks, tel«phone:4155550133»
 our desk is on «phone:415-555-0177x204», or «phone:(415) 555-0178 ext. 12»
 Account: «phone:+44 20 7946 0958», or 14110 «phone:(415) 555-0132»
-Ref: «phone:415-555-0132», ID «phone:020 7946 0958»
+Invoice: «phone:415-555-0134», Ref: «phone:415-555-0132», ID «phone:020 7946 0958»
 room 12 «phone:415 555 0132» 9am, 2017 «phone:07911 123456»
 «phone:+44 (0)20 7946 0958», «phone:(+234) 70 94250 556», «phone:0044 20 7946 0958»
 «phone:415-555-0132»/«phone:415-555-0133»,«phone:415-555-0134»
@@ -73,6 +73,8 @@ case ID is «account:PP-006-234-348-863», {"orderId": "«account:A-10442»"}
 my username is «account:zorblat» and my password is «account:sunshine».
 user ID is «account:mia_li_3668». Gamertag: «account:xXSn1perXx»
 password: «account:Tr0ub4dor&3!» DB_PASSWORD=«account:hunter2» password = "«account:two words»"
+confirmation #«account:HX7Z2», order #«account:AB1234». «account:hunter22» is my password
+login: «account:jsmith» pass: «account:hunter2»
 /msg nickserv identify «account:s3same»
 mysql -u root -p«account:hunter2» shop; the PIN is «account:4821»
 """
@@ -123,6 +125,7 @@ a 500 GB Hard Drive, 2 hard drives, a 3 way call, 10 miles down the road
 5 minutes to Oxford Street, i5 8GB
 ORDER BY 1, in order to get 10000, my order from 2017, order 10/31/17, order of 12345
 account is 100% free
+the order of 123456789 digits, Top 10 Wall Street firms, what is my password
 case 404: the package libxml2-2.9, ticket is $1200, booking on 28th, order is 24hrs late
 flight DL4047
 my password is wrong, the password is incorrect.

@@ -193,6 +193,7 @@ def test_an_error_quotes_no_masked_value(value, private):
 def test_an_error_keeps_what_is_not_private():
     message = "a.csv: the time '13/14/2020' isn't in 'created_at' or 'txet'. Use --time-format"
     assert mask_message(message, Settings(mask="all", keep=("txet",))) == message
+    assert mask_message("\udcff: 'bo@example.org'", Settings(mask="all")) == "\udcff: '<email>'"
     assert mask_message("'bo@example.org'", Settings(mask="ips")) == "'bo@example.org'"
 
 

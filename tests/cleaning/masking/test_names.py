@@ -67,6 +67,7 @@ def test_an_author_is_masked_in_any_spelling(author, text, expected):
         "«name:downbean»: have you tried launchpad.net/~«name:quixie» or /~ubuntu-wine",
         "«name:@81» We will send it over. -«name:MT» https://t.co/a",
         "mount: you must run ls -R",
+        "the @validator decorator, @MainActor class A",
         "@my_own\ndef f(): pass",
         "@reboot 1024x768@60 1280x1024 @75 @60Hz, see you @10 or @5pm, <div> a </div>",
     ],
