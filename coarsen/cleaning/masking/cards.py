@@ -43,8 +43,8 @@ _IN_A_NAME = re.compile(r"(?:/|\d[A-Za-z]+)$")
 _LAST_DIGITS = verbose(
     r"""(?i) (?: (?: card | visa | mastercard | amex ) \W{1,3} (?:\w+[ ]){0,2}?
                  end(?:s|ing) (?:[ ](?:in|with))?
-               | last [ _] (?:4|four) (?:[ _]digits)? (?:[ ]of[ ] (?:\w+[ ]){0,3}?
-                   (?:card|ssn|social))?
+               | last [ _] (?:4|four) (?:[ _]digits)?
+                 (?:[ ]of[ ] (?:\w+[ ]){0,3}? (?:card|ssn|social))?
                | cv[vc]2? | card[ ]security[ ]code )
         (?: [ ] (?:is|are|code|number) ){0,2} [\s"':=*.x-]{1,8} (?P<digits> [0-9]{3,4} ) \b"""
 )

@@ -141,8 +141,8 @@ def _choose_tests(label: str) -> tuple[list[tuple[str, _Test]], bool]:
 
 
 _BARE_ANSWER = verbose(
-    r"""(?i) (?: @\w+\s+ | [\w|-]+:\s+ )*+ (?: (?:sure|yes|yeah|ok|okay|of[ ]course|hi|thanks)
-          [,.!]?\s+ )*+
+    r"""(?i) (?: @\w+\s+ | [\w|-]+:\s+ )*+
+        (?: (?:sure|yes|yeah|ok|okay|of[ ]course|hi|thanks) [,.!]?\s+ )*+
         (?: (?: it['’]?s | it[ ]is | that['’]?s | i['’]?m | i[ ]am | this[ ]is ) \s+ )?+ ["']?
         (?P<answer> \S[^?\n]{0,120}? ) ["']? (?: ,? [ ] (?:thanks|thank[ ]you|thx) )? \.? \s*"""
 )
@@ -263,8 +263,8 @@ _WORDINGS = [
 ]
 _ASKS = verbose(
     r"""(?i) \? | \b (?: please | pls | plz | kindly | send | provide | share | confirm | dm
-          | give | tell
-                       | need | enter | what | verify | let[ ](?:me|us) | reply[ ]with ) \b"""
+                       | give | tell | need | enter | what | verify | let[ ](?:me|us)
+                       | reply[ ]with ) \b"""
 )
 
 

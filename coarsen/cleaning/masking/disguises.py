@@ -13,10 +13,15 @@ import regex
 
 from coarsen.cleaning.masking.spans import Found
 
+_LOOKALIKES = (
+    "\xa0\u2000-\u2013\u202f\u2212\u3000"  # Spaces and dashes
+    "\u0660-\u0669\u06f0-\u06f9\u0966-\u096f"  # Arabic and Devanagari digits
+    "\uff01-\uff5e\U0001d400-\U0001d7ff"  # Wide and ornamental ASCII
+)
+_COMBINING = "\\p{Mn}\u1160-\u11ff"
 SIGN = (
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\p{Cf}\p{Mn}\x{a0}\x{1160}-\x{11ff}\x{2000}-\x{2013}\x{202f}"
-    r"\x{2212}\x{3000}\x{660}-\x{669}\x{6f0}-\x{6f9}\x{966}-\x{96f}\x{ff01}-\x{ff5e}"
-    r"\x{1d400}-\x{1d7ff}]|\\[nrtux/\"'_@.]|&(?:#\w+|nbsp|commat);"
+    rf"[\x00-\x08\x0e-\x1f\x7f\p{{Cf}}{_COMBINING}{_LOOKALIKES}]"
+    r"|\\[nrtux/\"'_@.]|&(?:#\w+|nbsp|commat);"
 )
 _UNSEEN = r"""
     \x03 (?: [0-9]{1,2} (?: ,[0-9]{1,2} )? )?               # IRC's colours, by number
@@ -26,15 +31,11 @@ _UNSEEN = r"""
 """
 _DISGUISE = regex.compile(
     rf"""(?P<unseen> {_UNSEEN} )
-       | \\++ (?: (?P<space> [nrt] ) | (?: u | x(?=[0-9a-f]{{2}}) ) (?P<code>
-           (?<=u) (?![dD][89a-fA-F]) [0-9a-fA-F]{{4}} | (?<=x) [0-9a-f]{{2}} )
-           | (?P<sign> [/"'_@.] ) )
-       | (?P<entity> & (?: \#[0-9]{{2,5}} | \#x[0-9a-fA-F]{{2,4}} | nbsp | commat ) ; )
-       | \p{{L}} (?: (?![\u034f\ufe00-\ufe0f]) [\p{{Mn}}\u1160-\u11ff] )++
-       | [\xa0\u2000-\u2013\u202f\u2212\u3000\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\uff01-\uff5e
-          \U0001d400-\U0001d7ff] (?<![\n\ ])
-       | (?P<backslashes> \\++ )
-    """,
+       | \\++ (?: (?P<space> [nrt] ) | (?P<sign> [/"'_@.] ) | x (?P<code> [0-9a-f]{{2}} )
+                | u (?![dD][89a-fA-F]) (?P<code> [0-9a-fA-F]{{4}} ) )?
+       | & (?: \#[0-9]{{2,5}} | \#x[0-9a-fA-F]{{2,4}} | nbsp | commat ) ;
+       | \p{{L}} (?: (?![\u034f\ufe00-\ufe0f]) [{_COMBINING}] )++
+       | [{_LOOKALIKES}]""",
     regex.VERBOSE,
 )
 _DASHES = re.compile("[\u2010-\u2013\u2212]")

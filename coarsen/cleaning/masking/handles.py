@@ -26,12 +26,12 @@ _PLAIN_HANDLE = re.compile(r"(@(\d{5,}|[A-Za-z]\w+)) +(?=[@\w])")
 _NO_HANDLE = re.compile(r"(?i).|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x|p|k|ish)|_+")
 _NOT_PEOPLE = word_set("""
     abstractmethod all api app apply argv async asynccontextmanager autowired bean before beforeeach
-    cache cached cached_property channel charset classmethod click column component configuration container
-    context contextmanager controller csrf_exempt daily dataclass dataclasses decorator deprecated
-    echo entity environmentobject escaping everyone extend fixture font-face functools getmapping
-    graph here home hourly id import inc include inject injectable input interface jit keyframes
-    latest layer localhost login_required lru_cache media mixin mock monthly ngmodule njit objc
-    odata output overload override param patch postmapping property published pytest reboot
+    cache cached cached_property channel charset classmethod click column component configuration
+    container context contextmanager controller csrf_exempt daily dataclass dataclasses decorator
+    deprecated echo entity environmentobject escaping everyone extend fixture font-face functools
+    getmapping graph here home hourly id import inc include inject injectable input interface jit
+    keyframes latest layer localhost login_required lru_cache media mixin mock monthly ngmodule njit
+    objc odata output overload override param patch postmapping property published pytest reboot
     repository requestmapping restcontroller return returns router service singledispatch state
     staticmethod supports suppresswarnings tailwind test tf throws timestamp torch total_ordering
     transactional ts-ignore type types typing unittest value weekly work wraps yearly

@@ -163,7 +163,7 @@ class Findings:
         for id_, text, author in zip(*columns, strict=True):
             if id_ in owners and (owners[id_], text) not in staying:
                 self._texts.add(text or "", owners[id_], None)
-                if author and NAMES in self._masker.kinds:
+                if author and NAMES in self._masker.kinds and author not in self._masker.unmasked:
                     self._names[owners[id_]].add(author, takes_part=True)
 
     def _find_addressees(self) -> None:

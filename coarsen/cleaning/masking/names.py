@@ -70,11 +70,10 @@ _LONGEST_NAME, _SHORTEST_NAME, _MOST_PARTS, _MOST_COMPARED = 100, 3, 6, 500
 
 _TITLE_BEFORE = re.compile(r"(?i)\b(?:mrs?|ms|mx|miss|dr|prof|sir|madam|name is|name's)\.? $")
 _CALL_BEFORE = verbose(
-    r"""(?i) (?: \b (?: hi | hiya | hey | hello | dear | thanks | thank[ ]you | thx | ty | bye
-            | cheers
-                      | sorry | regards | sincerely | best | yours | wishes | welcome | morning
-                      | afternoon | evening | (?P<weak> i[ ]am | i['’]?m | this[ ]is
-                          | call[ ]me ) ) [,!.]? \s+
+    r"""(?i) (?: \b (?: hi | hiya | hey | hello | dear | welcome | morning | afternoon | evening
+                      | thanks | thank[ ]you | thx | ty | sorry | bye | cheers
+                      | regards | sincerely | best | yours | wishes
+                      | (?P<weak> i[ ]am | i['’]?m | this[ ]is | call[ ]me ) ) [,!.]? \s+
                | (?P<sign> \| | (?:^|\s) [-~^—*/] ) [ ]? ) \Z"""
 )
 _PAUSE_AFTER = re.compile(r"\s*(?:[,:;!?)]|\.(?!\w)|$|\n|- )")

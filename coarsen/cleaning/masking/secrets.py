@@ -31,7 +31,7 @@ _OPENING = verbose(rf"(?i) {_START} (?:{'|'.join(_OPENINGS.split())}) (?=[\w%~+/
 _SURE_KEY = verbose(
     _START
     + r"""(?a:
-        (?: A[KSB]IA | ACCA | A3T[A-Z0-9] ) [A-Z0-9]{16} \b             # AWS
+        (?: A[KSB]IA | ACCA | A3T[A-Z0-9] ) [A-Z0-9]{16} \b              # AWS
       | a[ks]ia (?=[a-z]{0,15}\d) [a-z0-9]{16} \b
       | (?i: gh[pousr]_ | hf_ | api_org_ | npm_ | [sr]k_(?:live|test|prod)_ ) [A-Za-z0-9]{16,250}
       | (?i: glpat- | github_pat_ | AIza ) [\w-]{20,250}
@@ -42,7 +42,7 @@ _SURE_KEY = verbose(
       | (?:bot)? \d{8,12} :A [\w-]{34} | \d{15,16} \| [\w-]{27,40}       # Telegram, Facebook
       | [MNO] [\w-]{23,27} \. [\w-]{6} \. [\w-]{27,40}                   # Discord
       | [\w~.]{3} \d Q~ [\w~.-]{31,34}                                   # Azure
-      | [A-Za-z0-9]{14} \.atlasv1\. [\w=-]{60}                        # Terraform
+      | [A-Za-z0-9]{14} \.atlasv1\. [\w=-]{60}                           # Terraform
       | A{20} (?!A{20}) [A-Za-z0-9%]{60}                                 # Twitter
     )"""
 )
@@ -51,9 +51,8 @@ _RANDOM_RUN = verbose(
         (?P<run> [A-Za-z0-9]{32,128}+ | [A-Za-z0-9+/]{40} ) ={0,2} (?! [\w+/=-] | \.\w )"""
 )
 _NO_KEY_BEFORE = verbose(
-    r"""(?i) \b (?: (?: sha\d* | md5 | hash | checksum | digest | fingerprint | base64 | ssh-\w+
-            | id ) \W{1,4}
-                  | (?: call | toolu | msg | chatcmpl ) [_-] ) $"""
+    r"""(?i) \b (?: (?:sha\d*|md5|hash|checksum|digest|fingerprint|base64|ssh-\w+|id) \W{1,4}
+                  | (?:call|toolu|msg|chatcmpl) [_-] ) $"""
 )
 # A key that is pasted into a channel arrives as one message a line.
 _LINE_OF_A_KEY = re.compile(r"(?=(?:[^A-Z]*+[A-Z]){12})(?=.*[a-z])[A-Za-z0-9+/]{62,76}={0,2}")
@@ -71,9 +70,8 @@ _AFTER_A_LABEL = verbose(
          (?= (?P<value> {_IN_A_TOKEN}{{8,200}} ) )"""
 )
 _HARMLESS_BEFORE = verbose(
-    r"""(?i) (?: pub(?:lic)? | primary | foreign | sort | cache | partition | idempotency | gpg
-          | pgp
-               | host | recv | hot | page | pagination ) [ _.-]? \Z"""
+    r"""(?i) (?: pub(?:lic)? | gpg | pgp | host | recv | hot | page | pagination
+               | primary | foreign | sort | cache | partition | idempotency ) [ _.-]? \Z"""
 )
 _A_SECRET_KEY = re.compile(r"(?i)(?:[a-z_-]|(?:api|secret|access|licen[cs]e|product|private) )\Z")
 _KEYS_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8,16}|[0-9A-F]{40})")
@@ -82,7 +80,7 @@ _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
 _IN_A_HOOK = verbose(
     r"""(?i) (?: hooks\.slack\.com/(?:services|workflows|triggers)
-          | discord(?:app)?\.com/api/webhooks
+               | discord(?:app)?\.com/api/webhooks
                | webhook\.office\.com/webhookb2 | hooks\.zapier\.com/hooks/catch )
         / (?P<secret> [\w@/-]{12,}+ )"""
 )

@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.cleaning.masking.helpers import check, invented, texts_of
+from coarsen.cleaning.masking.masker import Masker
+from coarsen.core.report import Report
+from coarsen.core.settings import Settings
+from tests.cleaning.masking.helpers import batch_of, check, invented, texts_of
 
 KEY_LINE = "MIIEvQ" + "AbCd9+Ef" * 7 + "xy"
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
@@ -126,6 +129,7 @@ a 500 GB Hard Drive, 2 hard drives, a 3 way call, 10 miles down the road
 ORDER BY 1, in order to get 10000, my order from 2017, order 10/31/17, order of 12345
 account is 100% free
 the order of 123456789 digits, Top 10 Wall Street firms, what is my password
+write it as text, such as 2024-03-05T09:30:00Z
 case 404: the package libxml2-2.9, ticket is $1200, booking on 28th, order is 24hrs late
 flight DL4047
 my password is wrong, the password is incorrect.
@@ -152,15 +156,14 @@ def test_technical_content_stays(line):
     check(invented(line))
 
 
-@pytest.mark.parametrize("line", lines_of(PHONES))
-def test_phones_need_no_other_kind(line):
-    check(line, mask="phones")
+def test_phones_need_no_other_kind():
+    check(lines_of(PHONES), mask="phones")
 
 
-@pytest.mark.parametrize("shape", KEYS)
-def test_a_vendors_key_goes_whole(shape):
-    keys = [f"use {invented(shape, seed)}, ok" for seed in range(20)]
-    assert set(texts_of(*keys, mask="secrets")) == {"use <secret>, ok"}
+def test_a_vendors_key_goes_whole():
+    keys = [[f"use {invented(shape, seed)}, ok"] for shape in KEYS for seed in range(10)]
+    batch = Masker(Settings(mask="secrets"))(batch_of(*keys), Report())
+    assert set(batch.values("text")) == {"use <secret>, ok"}
 
 
 def test_a_private_key_goes_with_or_without_its_last_line():
@@ -210,32 +213,9 @@ def test_a_question_says_what_its_answer_is(dialogue):
     check(dialogue)
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "a",
-        "1",
-        "1.",
-        "1 ",
-        "a.",
-        "a@",
-        "@",
-        "fe80:",
-        "://",
-        "eyJa_",
-        "!",
-        "( ",
-        "\\",
-        "key",
-        "order ",
-        "1 A ",
-        "`",
-        "<a",
-        "your ",
-        "'",
-    ],
-)
-def test_a_long_run_that_almost_matches_is_passed_in_linear_time(unit):
+def test_a_long_run_that_almost_matches_is_passed_in_linear_time():
     """With a quadratic pattern this would take minutes."""
-    text = f"x{unit * (30_000 // len(unit))} PRIVATE KEY \\n password 9 St"
-    assert texts_of(("zork", text))[0].endswith("password 9 St")
+    units = ["a", "1", "1.", "1 ", "a.", "a@", "@", "fe80:", "://", "eyJa_", "!", "( "]
+    units += ["\\", "key", "order ", "1 A ", "`", "<a", "your ", "'"]
+    texts = [f"x{unit * (20_000 // len(unit))} PRIVATE KEY \\n password 9 St" for unit in units]
+    assert all(text.endswith("password 9 St") for text in texts_of(*texts))

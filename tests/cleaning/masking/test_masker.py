@@ -159,6 +159,15 @@ def test_an_exports_file_name_loses_its_people(source, shape):
     assert mask_source(hidden) == hidden
 
 
+def test_a_bot_that_goes_is_still_masked_unless_it_is_to_stay(build, write_table):
+    rows = [(1, "HelpBot", "Order 7734410 is late"), (1, "FaqBot", "hi")]
+    rows += [(1, "zork", "HelpBot and FaqBot say 7734410")]
+    names = ["dialogue", "speaker", "text"]
+    options = {"field": dict(zip(names, names, strict=True)), "drop": "bots", "unmask": "FaqBot"}
+    [row] = rows_of(build(write_table(names, rows), mask="all", **options))
+    assert row["text"] == "<name> and FaqBot say <account>"
+
+
 def test_masking_what_is_masked_changes_nothing():
     once = texts_of(
         ("zork", "Hi Lauren, order 7734410, password: hunter2, a@example.org"), pseudonyms=True
