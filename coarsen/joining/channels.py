@@ -7,14 +7,14 @@ handed out in stretches, and the workers do the linking, which is most of the wo
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import chain
+from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from coarsen.core.messages import Messages, Row, as_mask
-from coarsen.core.ragged import Ints
+from coarsen.core.ragged import Ints, offsets_of
 from coarsen.core.report import EMPTY_MESSAGES, Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
@@ -235,11 +235,13 @@ def reopen_channels(history: History, spool: Spool) -> tuple[dict[str, Opening],
         opening, rest = _reopen(
             history, origin, place, channel.numbers("unit")[is_answered[is_its]]
         )
-        both = history.reveal(Messages.concat([opening.settled, rest]), keys, spool)
-        count = len(opening.settled)
-        openings[channel["group"][0].as_py()] = opening._replace(settled=both.slice(0, count))
-        batches.append(both.slice(count, len(both)))
-    return openings, Messages.concat(batches)
+        openings[channel["group"][0].as_py()] = opening
+        batches += opening.settled, rest
+    revealed = history.reveal(Messages.concat(batches), keys, spool)
+    parts = list(starmap(revealed.slice, pairwise(offsets_of(list(map(len, batches))).tolist())))
+    for (name, opening), settled in zip(openings.items(), parts[::2], strict=True):
+        openings[name] = opening._replace(settled=settled)
+    return openings, Messages.concat(parts[1::2])
 
 
 def channel_tasks(

@@ -34,7 +34,7 @@ class StoredFile(NamedTuple):
     lowest: int
     highest: int
     """The bounds of its units."""
-    read: Callable[[Sequence[str] | None], Messages]
+    read: Callable[[tuple[str, ...] | None], Messages]
     """Gives these columns, or all."""
 
 
@@ -126,7 +126,7 @@ class History:
         """Yield some columns of the old messages of one kind, or of the channel at `origin`."""
         for file in self.files:
             if origin is None or (file.highest >= origin and file.lowest < origin + JOIN_SIZE):
-                rows = file.read(["joining", "split", "unit", *columns])
+                rows = file.read(("joining", "split", "unit", *columns))
                 fits = as_mask(pc.equal(rows["joining"], joining.name))
                 if self.split is not None:
                     fits &= rows.numbers("split") == self.split
@@ -140,7 +140,7 @@ class History:
         units, found = np.unique(units), []
         for file in self.files:
             if units.searchsorted(file.lowest) < units.searchsorted(file.highest, "right"):
-                is_wanted = np.isin(file.read(["unit"]).numbers("unit"), units)
+                is_wanted = np.isin(file.read(("unit",)).numbers("unit"), units)
                 found += [file.read(None).where(is_wanted)] if is_wanted.any() else []
         old = Messages.concat(found)
         old = self.on_recall(old.take(np.argsort(old.numbers("position"))))

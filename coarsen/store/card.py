@@ -54,7 +54,7 @@ def card(manifest: Manifest) -> str:
         fingerprint=manifest.fingerprint,
         splits="\n".join(_row(manifest, split) for split in splits),
         streams=", ".join(f"`{s}` ({size:,})" for s, size in manifest.vocabularies.items()),
-        split=splits[0],
+        split=[*splits, *SPLITS][0],
     )
 
 

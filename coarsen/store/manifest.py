@@ -100,6 +100,8 @@ class Part(Struct, frozen=True):
     """The build or append that began it, from 0."""
     vocabularies: dict[str, Count] = {}
     """How many ids each stream had when it was written. A token with a later id is <unk> in it."""
+    last_id: Count = 0
+    """That of its last dialogue, by which an append finds a dialogue's part. Since format 3."""
 
 
 class Run(Struct, frozen=True):

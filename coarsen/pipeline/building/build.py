@@ -41,7 +41,7 @@ from coarsen.pipeline.building.sources import Sources
 from coarsen.pipeline.building.splitting import SPLIT_RULE
 from coarsen.pipeline.building.steps import Steps
 from coarsen.pipeline.building.summary import summary
-from coarsen.pipeline.building.vocabularies import borrowed_digest, lender_notes
+from coarsen.pipeline.building.vocabularies import borrowed_digest, check_corpus, lender_notes
 from coarsen.pipeline.driver import Driver, prepare
 from coarsen.pipeline.masked_errors import mask_report, masking_errors
 from coarsen.pipeline.up_to_date import find_up_to_date
@@ -267,10 +267,18 @@ def _rebuild(
     stored: StoredDialogues, options: dict[str, Any], destination: Output, client: Any
 ) -> Built:
     """Build a data set from the dialogues of others."""
-    settings, before = stored.choose_settings(options), stored.first.manifest.settings
+    lender, before = options.get("vocab_from"), stored.first.manifest.settings
+    # Its own ids are not borrowed, so they go on growing.
+    keeps_ids = (
+        lender and not before.vocab_from and folder_at(lender).location == stored.first.location
+    )
+    settings = stored.choose_settings(options | {"vocab_from": None} if keeps_ids else options)
     plan = _Plan(settings, client, before.split is None)
     cleaning = choose_cleaning(plan.settings, options)
-    recipe = plan.recipe(stored.list_inputs(cleaning) + stored.describe())
+    lender = stored.first if keeps_ids else plan.lender
+    if keeps_ids:
+        check_corpus(stored.first, corpus_named(str(settings.corpus)))
+    recipe = plan.recipe(stored.list_inputs(cleaning) + stored.describe(keeps_ids=bool(keeps_ids)))
     now = recipe.settings
     # What a filter has left out stays out, so the next append must have that filter too.
     filters = tuple(dict.fromkeys(before.filter + now.filter))
@@ -278,7 +286,7 @@ def _rebuild(
     recipe = structs.replace(recipe, settings=now)
     if built := _find_built(destination, recipe, plan):
         return built
-    return _annotate_anew(stored, plan, recipe, cleaning, plan.lender, destination)
+    return _annotate_anew(stored, plan, recipe, cleaning, lender, destination)
 
 
 def _upgrade(old: Snapshot[Manifest], plan: _Plan, destination: Output) -> list[str]:

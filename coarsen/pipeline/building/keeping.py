@@ -1,7 +1,7 @@
 """Keep `history/` up to date: hand out the old messages that are wanted, and store the new."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from coarsen.store.rows import read_rows
 from coarsen.store.snapshot import Snapshot
 
 MESSAGES_IN_A_FILE = 100_000
+_READS_KEPT = 8
 
 
 class Stored(NamedTuple):
@@ -38,8 +39,9 @@ class Keeper:
         self._job, self._old, self._numbering, self._undone = job, old, numbering, undone
         self._names = list_message_files(old.manifest) if old else []
         self._paths = [old.check_hash(name) for name in self._names] if old else []
+        read = lru_cache(_READS_KEPT)(read_old_messages)  # Many channels may share a file.
         self.history = History(
-            [StoredFile(*read_bounds(p), partial(read_old_messages, p)) for p in self._paths],
+            [StoredFile(*read_bounds(p), partial(read, p)) for p in self._paths],
             old.manifest.joins if old else 0,
             is_masked=job.settings.mask is not None,
             on_recall=self._withdraw,
@@ -83,7 +85,7 @@ class Keeper:
         for name, file in zip(self._names, self.history.files, strict=True):
             if recalled.searchsorted(file.lowest) == recalled.searchsorted(file.highest, "right"):
                 continue
-            stays = ~np.isin(file.read(["unit"]).numbers("unit"), recalled)
+            stays = ~np.isin(file.read(("unit",)).numbers("unit"), recalled)
             if not stays.all():
                 yield _store(self._job, name, file.read(None).where(stays)) if stays.any() else name
         yield from run_tasks(_write_new, self._plan(run))

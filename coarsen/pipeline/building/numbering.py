@@ -53,10 +53,10 @@ class Numbering:
         self._withdrawn: dict[int, int] = {}
         self._copied, self._closed_ids, self._keys = _NONE, _NONE, dict[int, bytes]()
 
-    @property
-    def withdrawn(self) -> Ints:
-        """The ids of the old dialogues that go or are replaced, rising."""
-        return np.array(sorted(self._withdrawn), np.int64)
+    def list_withdrawn(self, *splits: str) -> Ints:
+        """Return the ids of these splits' old dialogues that go or are replaced, rising."""
+        ids = (id_ for id_, split in self._withdrawn.items() if SPLITS[split] in splits)
+        return np.array(sorted(ids), np.int64)
 
     def withdraw(self, dialogue_id: int, split: int) -> None:
         self._withdrawn[dialogue_id] = split
@@ -155,7 +155,7 @@ class Numbering:
 
     def _remember_old(self, originals: Originals) -> Keys:
         """Take the old dialogues that cannot change as originals. Return the joined ones' keys."""
-        ids, withdrawn = self.joined["dialogue_id"].to_numpy(), self.withdrawn
+        ids, withdrawn = self.joined["dialogue_id"].to_numpy(), self.list_withdrawn(*SPLITS)
         order, keys, closed = np.argsort(ids), np.zeros((0, 0), np.uint64), [_NONE]
         for paths, _ in self._old.manifest.parts() if self._old else ():
             assert self._old

@@ -102,7 +102,7 @@ class PartArrays:
             self._offsets[stream].append(packed.lengths)
             self._count_reserved(stream, packed, dialogues)
 
-    def part(self, run: int) -> Part:
+    def part(self, run: int, last_id: int) -> Part:
         ids = {stream: writer.length for stream, writer in self._ids.items()}
         counts = {stream: reserved[0].tolist() for stream, reserved in self._reserved.items()}
         return Part(
@@ -112,6 +112,7 @@ class PartArrays:
             tokens={stream: ids[stream] - sum(counts[stream][UNK_ID + 1 :]) for stream in ids},
             unknown={stream: counts[stream][UNK_ID] for stream in ids},
             run=run,
+            last_id=last_id,
             vocabularies={stream: len(tokens) for stream, tokens in self._vocabularies.items()},
         )
 
@@ -180,7 +181,7 @@ def write_part(job: Job, plan: PartPlan) -> Receipt | None:
     _write_keys(job, plan)
     names = paths.files(job.streams) + paths.key_files(has_copy_keys=bool(job.settings.dedup))
     receipt = Receipt(
-        arrays.part(plan.run),
+        arrays.part(plan.run, int(plan.spans[-1].ids[-1])),
         {name: file_sha256(job.staged / name) for name in names},
         {name: (job.staged / name).stat().st_size for name in names},
         arrays.reserved_counts(),
@@ -280,13 +281,14 @@ def plan_parts(
     plans: list[PartPlan] = []
     kept: dict[PartPaths, Part] = {}
     for split in SPLITS:
-        count = 0
+        count, before, withdrawn = 0, -1, numbering.list_withdrawn(split)
         for paths, part in old.manifest.parts(split) if old else ():
             assert old
             here = PartPaths(split, count)
             is_settled = here == paths and not rewrites_all
-            if not is_settled or _holds_any(old, paths, numbering.withdrawn):
-                if not (spans := _revise(*_reopen(job, old, paths), numbering)):
+            first, stop = withdrawn.searchsorted([before, before := part.last_id], "right")
+            if not is_settled or first < stop:
+                if not (spans := _revise(*_reopen(job, old, paths), withdrawn, numbering)):
                     continue  # All its dialogues have gone, so the later parts move up.
                 replaces = old.manifest.files[paths.parquet] if is_settled else None
                 plans.append(PartPlan(here, spans, part.run, replaces))
@@ -301,19 +303,9 @@ def plan_parts(
     return plans, kept
 
 
-def _holds_any(old: Snapshot[Manifest], paths: PartPaths, ids: Ints) -> bool:
-    if not len(ids):
-        return False
-    with old.reading(), old.path(paths.parquet).open("rb") as file:
-        own = pq.ParquetFile(file).read(["dialogue_id"], use_threads=False)["dialogue_id"]
-    own = own.to_numpy()
-    within = ids[ids.searchsorted(own[0]) : ids.searchsorted(own[-1], "right")]
-    return bool(np.isin(within, own).any())
-
-
-def _revise(piece: Piece, ids: Ints, numbering: Numbering) -> list[Span]:
+def _revise(piece: Piece, ids: Ints, withdrawn: Ints, numbering: Numbering) -> list[Span]:
     """Return an old part's dialogues in order of id, with the new in the place of the withdrawn."""
-    stays = np.flatnonzero(~np.isin(ids, numbering.withdrawn))
+    stays = np.flatnonzero(~np.isin(ids, withdrawn))
     gone = np.delete(ids, stays)
     givers = [(piece, stays, ids[stays])]
     for _, new, new_ids in numbering.pieces:

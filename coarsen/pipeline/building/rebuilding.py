@@ -128,10 +128,11 @@ class StoredDialogues:
         ]
         return Sources(name_sources(cleaning, pa.concat_tables(tables), "name"))
 
-    def describe(self) -> list[Input]:
-        """Return an input for each data set. Its manifest lists the hashes of all its files."""
+    def describe(self, *, keeps_ids: bool = False) -> list[Input]:
+        """Return an input for each data set: its manifest, which has all its files' hashes."""
+        form = f"{DATA_SET_FORMAT} with its ids" if keeps_ids else DATA_SET_FORMAT
         digests = (sha256(each.folder.read(MANIFEST) or b"") for each in self.data_sets)
-        return [Input(MANIFEST, DATA_SET_FORMAT, None, each.hexdigest()) for each in digests]
+        return [Input(MANIFEST, form, None, each.hexdigest()) for each in digests]
 
     def count_utterances(self, split: str) -> int:
         return sum(each.manifest.total(split).utterances for each in self.data_sets)

@@ -69,9 +69,9 @@ def remember(job: Job, batch: Batch, splits: Ints) -> Remembered:
     messages, settings = batch.as_read, job.settings
     of_rows = splits[messages.owners]
     if settings.split and _is_joined_by(messages, Joining.STREAM, Joining.CHATS).all():
-        # With the next append any of these may open a dialogue, and be masked by then.
+        # With the next append any of these may open a dialogue. A masked one cannot be drawn then.
         alone = messages.with_columns({"dialogue_id": np.arange(len(messages))})
-        of_rows = choose_splits(alone, job)
+        of_rows = choose_splits(alone, job) if settings.mask else np.full(len(messages), -1)
         of_rows[messages.offsets[:-1]] = splits
     places = {n: pc.coalesce(messages[f"own_{n}"], messages[n]) for n in ("source", "record")}
     messages = messages.with_columns(places | {"split": of_rows})

@@ -104,7 +104,7 @@ class Steps:
             raise CoarsenError(
                 f"{changed} changed while it was read. Build again once it is whole."
             )
-        self.report = files.whole_report(reports, may_be_empty=bool(self._old))
+        self.report = files.whole_report(reports, may_be_empty=self._may_be_empty())
         if self._old and sources.namesakes:
             pieces = [each.piece for each in self._numbering.pieces]
             repeated = find_repeated(self._old, sources.namesakes, pieces)
@@ -116,6 +116,10 @@ class Steps:
         self._dropped += [name_sources(job.settings, as_table(files.take_drops()))]
         self._dropped.append(self._numbering.decide(self.report))
         self._write_history(sources, self._keeper.write(len(self._runs), self._run_tasks))
+
+    def _may_be_empty(self) -> bool:
+        """Tell whether this is a nightly job, whose first messages may all wait for an answer."""
+        return bool(self._old or (self._job.settings.append and self._keeper.history.joins))
 
     def read_data_sets(self, stored: StoredDialogues) -> None:
         """Store the pieces, and take over the account of what the data sets have left out."""
@@ -312,7 +316,7 @@ class Steps:
                 f"The build does not add up: {fault}. No data set was written. Delete "
                 f"{layout.WORK} in the output folder and build again."
             )
-        if not manifest.total().dialogues:
+        if not manifest.total().dialogues and not self._may_be_empty():
             reasons = ", ".join(f"{why} ({count:,})" for why, count in left_out.items())
             raise CoarsenError(f"Every dialogue was left out, as {reasons}. Loosen the filters.")
         (staged / CARD).write_bytes(card(manifest).encode())

@@ -20,7 +20,14 @@ from coarsen.pipeline.building.options import cut_off_of
 from coarsen.pipeline.building.pieces import Selection
 from coarsen.store.columns import as_numpy, dialogue_offsets
 from coarsen.store.hashes import Locate, vocabulary_digest
-from coarsen.store.layout import ACTIVITY_ENTITY, WORDS, PartPaths, column_of, vocabulary_path
+from coarsen.store.layout import (
+    ACTIVITY_ENTITY,
+    WORDS,
+    PartPaths,
+    column_of,
+    reserved_tokens,
+    vocabulary_path,
+)
 from coarsen.store.manifest import Manifest, Recipe
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import (
@@ -58,9 +65,10 @@ def copy_vocabularies(job: Job, lender: Snapshot[Manifest], prefix: str = "") ->
     """Put a data set's vocabularies where the tasks will find them."""
     with lender.reading():
         for stream in job.streams:
-            _store(
-                job, prefix + stream, read_vocabulary(lender.check_hash(vocabulary_path(stream)))
-            )
+            vocabulary = Counts.none(reserved_tokens(job.corpus))  # That of a stream that is added.
+            if stream in lender.manifest.streams:
+                vocabulary = read_vocabulary(lender.check_hash(vocabulary_path(stream)))
+            _store(job, prefix + stream, vocabulary)
 
 
 def count_part(locate: Locate, paths: PartPaths, stream: str, tokens: pa.Array) -> Ints:
@@ -131,14 +139,19 @@ def _name_after(names: Iterable[str]) -> str:
     return "counts-" + sha256(" ".join(names).encode()).hexdigest()[:24]
 
 
-def borrowed_digest(lender: Snapshot[Manifest], corpus: Corpus, streams: tuple[str, ...]) -> str:
-    """The SHA-256 of the lender's vocabularies, if they are intact and fit this build."""
-    label, manifest = lender.label, lender.manifest
-    if manifest.corpus != corpus:
+def check_corpus(lender: Snapshot[Manifest], corpus: Corpus) -> None:
+    """Refuse the ids of another corpus, whose markers differ."""
+    if (own := lender.manifest.corpus) != corpus:
         raise CoarsenError(
-            f"The ids of {label} are for the {manifest.corpus.name} corpus, and this input is "
-            f"{corpus.name}. Pass --corpus {manifest.corpus.name}, or leave out --vocab-from."
+            f"The ids of {lender.label} are for the {own.name} corpus, and this input is "
+            f"{corpus.name}. Pass --corpus {own.name}, or leave out --vocab-from."
         )
+
+
+def borrowed_digest(lender: Snapshot[Manifest], corpus: Corpus, streams: tuple[str, ...]) -> str:
+    """Return the SHA-256 of the lender's vocabularies, if they are intact and fit this build."""
+    label, manifest = lender.label, lender.manifest
+    check_corpus(lender, corpus)
     if missing := [stream for stream in streams if stream not in manifest.streams]:
         raise CoarsenError(
             f"{label} has no {missing[0]} vocabulary. Leave out --lexicon, or name only its "

@@ -138,6 +138,18 @@ def test_tables_and_threads(tmp_path, append, seed, case):
         assert_holds_none_of(tmp_path / "nightly", "example.org", "Brevik")
 
 
+def test_a_message_that_is_alone_waits_for_its_answer(tmp_path, append):
+    question = {"id": "1", "who": "Zorvan", "text": "write to box@example.org"}
+    answer = {"id": "2", "parent": "1", "who": "tibo42", "text": "zorvan, it is done"}
+    for count, row in enumerate([question, answer]):
+        write_table(path := tmp_path / "in" / "today.csv", [row])
+        built = append(path, field=THREADS, mask="all", dedup="near", scheme="noun")
+        assert built.summary() and built.manifest.total().dialogues == count
+        coarsen.verify(tmp_path / "nightly", workers=1)
+    texts = [row["text"] for row in rows_of(tmp_path / "nightly")]
+    assert (texts, built.manifest.left_out) == (["write to <email>", "<name>, it is done"], {})
+
+
 def test_exports_that_overlap(tmp_path, append):
     options, rows = {"field": TICKETS, "mask": "emails", "scheme": "noun"}, invent_messages(5)
     for start, stop in [(0, 20), (10, 30), (1, 40)]:

@@ -4,7 +4,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import coarsen
-from tests.pipeline.building.helpers import SPLITS, manifest_of, rows_of
+from tests.pipeline.building.helpers import (
+    SPLITS,
+    assert_counts_are_of_train,
+    manifest_of,
+    rows_of,
+    vocabulary_of,
+)
 from tests.pipeline.building.test_nights import THREADS, content_of, invent_messages, write_table
 
 
@@ -30,6 +36,13 @@ def test_it_adds_a_scheme_and_cleans_further(reference, rebuild, tmp_path):
         ids = {row["dialogue_id"] for row in rows_of(reference, split) if row["turn"] >= 3}
         assert {row["dialogue_id"] for row in rows_of(tmp_path / "new", split)} == ids
     assert built.manifest.account.read == manifest_of(reference)["account"]["read"]
+
+
+def test_it_keeps_its_own_ids_on_request(reference, rebuild, tmp_path):
+    built = rebuild(reference, vocab_from=reference, scheme="keywords", min_turns=4)
+    assert vocabulary_of(tmp_path / "new")["token"] == vocabulary_of(reference)["token"]
+    assert built.manifest.settings.vocab_from is None
+    assert_counts_are_of_train(tmp_path / "new")
 
 
 def test_two_are_merged_and_their_copies_found(reference, copy, rebuild):
