@@ -1,4 +1,4 @@
-"""English endings: from a verb to its forms, and from a verb or a plural noun to its lemma.
+"""Apply English endings: conjugate a verb, and find the lemma of a verb or a plural noun.
 
 simplemma does not know a word's tag, so it leaves `writing` and `left` as they are. It also has
 old spellings for a few common lemmas, such as `fixe` and `cancell`. So its answer stands if
@@ -24,20 +24,31 @@ _CONJUGATIONS = (
     (r"([^aeiou])\1(?:ed|ing)$", r"\1"),
 )
 
+_NAMES_IN_S = """
+    aws gps https ios iptables itunes jenkins kubernetes macos postgres ups usps windows
+"""
+# simplemma takes the first four for verbs, and the rest are too short for a rule.
+_SINGULARS = {
+    **{"leaves": "leaf", "lives": "life", "shelves": "shelf", "skies": "sky"},
+    **{f"{noun}s": noun for noun in ("cd", "dm", "ip", "pc", "tv", "vm")},
+    **{name: name for name in _NAMES_IN_S.split()},
+}
+
 
 @cache
 def irregular_verbs() -> dict[str, list[str]]:
-    """From an infinitive to those of its forms that the rules of spelling do not give."""
+    """Map each irregular verb to those of its forms that the rules of spelling do not give."""
     return {verb: forms for verb, *forms in read_rows("irregular-verbs")}
 
 
 @cache
 def irregular_infinitives() -> dict[str, str]:
+    """Map each form of an irregular verb to its infinitive."""
     return {form: verb for verb, forms in irregular_verbs().items() for form in (verb, *forms)}
 
 
 def conjugate(verb: str, known: Iterable[str] = ()) -> list[str]:
-    """A verb's other forms: the irregular and `known` ones, and by rule any kind they lack."""
+    """Return a verb's other forms: the irregular and `known` ones, and by rule those they lack."""
     stem = re.sub(r"(?<![eoy])e$", "", verb)
     if re.fullmatch("(re|un)?-?[^aeiou]+[aeiou][^aeiouwxy]", verb):
         stem += verb[-1]
@@ -52,71 +63,62 @@ def conjugate(verb: str, known: Iterable[str] = ()) -> list[str]:
 
 
 def is_ordinary(word: str) -> bool:
-    """Whether this is a common English word, or a form of one, rather than a name or a slip."""
+    """Say whether this is a common English word, or a form of one, and no name or slip."""
     common = general_english().common
     return word in common or not common.isdisjoint(infinitives(word))
 
 
 def singulars(noun: str) -> Iterator[str]:
-    """What this may be the plural of."""
-    return _stems(noun, _PLURALS if noun.endswith("s") else ())
+    """Return the words of which this may be the plural."""
+    return _strip_endings(noun, _PLURALS if noun.endswith("s") else ())
 
 
 def infinitives(verb: str) -> Iterator[str]:
-    """What this may be a regular conjugation of."""
-    return _stems(verb, _CONJUGATIONS if verb.endswith(("s", "ed", "ing")) else ())
+    """Return the verbs of which this may be a regular conjugation."""
+    return _strip_endings(verb, _CONJUGATIONS if verb.endswith(("s", "ed", "ing")) else ())
 
 
-def _stems(word: str, rules: Iterable[tuple[str, str]]) -> Iterator[str]:
+def _strip_endings(word: str, rules: Iterable[tuple[str, str]]) -> Iterator[str]:
     stems = (re.sub(ending, replacement, word) for ending, replacement in rules)
     return (stem for stem in stems if stem != word and len(stem) > 2)
 
 
-_NAMES_IN_S = """
-    aws gps https ios iptables itunes jenkins kubernetes macos postgres ups usps windows
-"""
-# simplemma takes the first four for verbs, and the rest are too short for a rule.
-_SINGULARS = {
-    **{"leaves": "leaf", "lives": "life", "shelves": "shelf", "skies": "sky"},
-    **{f"{noun}s": noun for noun in ("cd", "dm", "ip", "pc", "tv", "vm")},
-    **{name: name for name in _NAMES_IN_S.split()},
-}
-
-
 def verb_lemma(verb: str) -> str:
-    """The infinitive of a conjugated verb in lower case."""
+    """Return the infinitive of a conjugated verb in lower case."""
     prefix, hyphen, verb = verb.rpartition("-")  # re-installed
-    lemma = irregular_infinitives().get(verb) or _checked_lemma(verb, infinitives(verb))
+    lemma = irregular_infinitives().get(verb) or _choose_lemma(verb, infinitives(verb))
     return prefix + hyphen + lemma
 
 
 def noun_lemma(plural: str) -> str:
-    """The singular of a plural noun in lower case."""
+    """Return the singular of a plural noun in lower case."""
     if plural in _SINGULARS:
         return _SINGULARS[plural]
     if not plural.isalpha():  # A name such as build-essentials only looks like a plural.
         return plural
     if not simplemma.is_known(plural, "en"):  # iphones, but not nautilus
         is_plural = len(plural) > 3 and not plural.endswith(("ss", "us", "is"))
-        return _commonest(singulars(plural)) or (plural.removesuffix("s") if is_plural else plural)
-    if _lemma(plural) == plural:  # news, series
+        return _choose_commonest(singulars(plural)) or (
+            plural.removesuffix("s") if is_plural else plural
+        )
+    if _ask_simplemma(plural) == plural:  # news, series
         return plural
-    return _checked_lemma(plural, singulars(plural))
+    return _choose_lemma(plural, singulars(plural))
 
 
-def _checked_lemma(word: str, stems: Iterable[str]) -> str:
-    lemma = _lemma(word)
+def _choose_lemma(word: str, stems: Iterable[str]) -> str:
+    lemma = _ask_simplemma(word)
     if lemma != word and lemma in general_english().common:
         return lemma
-    return _commonest(stems) or lemma
+    return _choose_commonest(stems) or lemma
 
 
-def _lemma(word: str) -> str:
+def _ask_simplemma(word: str) -> str:
     # A lemma with a space in it would be two tokens in the text forms.
     lemma = simplemma.lemmatize(word, "en").lower() if word.isalpha() else word
     return lemma if lemma.isalpha() else word
 
 
-def _commonest(stems: Iterable[str]) -> str | None:
+def _choose_commonest(stems: Iterable[str]) -> str | None:
     counts = general_english().counts
     return max(filter(counts.__contains__, stems), key=counts.__getitem__, default=None)

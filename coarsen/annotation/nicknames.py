@@ -25,6 +25,12 @@ from coarsen.core.english import general_english
 from coarsen.core.messages import Messages
 from coarsen.core.ragged import Bools, Ints, Strings
 
+Names: TypeAlias = Sequence[str]
+"""Those of one dialogue, sorted."""
+
+STAND_IN = "someone"
+"""A stop word in every corpus, which is no entity and no command."""
+
 _SHAPE = re.compile(r"(?=.*[^\W\d_])\w[\w-]{1,39}")
 _AFTER_STEM = re.compile(r"-|\d+$")
 _FEWEST_EVERYDAY_USES = 20
@@ -33,40 +39,6 @@ _LABELS = """
     aborted caution clarification correction debug debug1 deprecated disclaimer fatal hint protip
     reminder stderr stdout syntax tip todo traceback typo usage warn warning workaround
 """
-
-
-class Meaning(IntEnum):
-    NONE = 0
-    """A proper name, or no word that English or the lexicon has: `ann`, `zorg42`."""
-    RARE = 1
-    """An ordinary word that is seldom used: `goldfish`."""
-    TECHNICAL = 2
-    """One of the lexicon's things: `ubuntu`, `python3`."""
-    USUAL = 3
-    """An everyday word, or one that no nickname is spelt like: `question`, `xorg.conf`."""
-
-
-class Meanings:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._technical = {*lexicon.entities, *lexicon.commands, *lexicon.ambiguous_commands}
-        self._usual = {*lexicon.activities, *_LABELS.split()}
-
-    def of(self, words: Strings) -> Ints:
-        """The meaning of each of these words in lower case."""
-        return np.fromiter(map(self._meaning, words.tolist()), np.uint8, len(words))
-
-    def _meaning(self, word: str) -> Meaning:
-        if word in self._usual or not _SHAPE.fullmatch(word):
-            return Meaning.USUAL
-        # The stem is what a version or an ending follows: python3, ubuntu-desktop.
-        stem = _AFTER_STEM.split(word, maxsplit=1)[0]
-        if word in self._technical or (len(stem) > 2 and stem in self._technical):
-            return Meaning.TECHNICAL
-        if not is_ordinary(word):
-            return Meaning.NONE
-        uses = max(general_english().counts[form] for form in (word, *infinitives(word)))
-        return Meaning.USUAL if uses >= _FEWEST_EVERYDAY_USES else Meaning.RARE
-
 
 _EDGE, _WORD, _COLON, _COMMA, _SIGN, _PIPE, _BANG, _AT, _GREETING, _ARTICLE, _STOP = range(11)
 _WORDS_BY_ROLE = {
@@ -85,9 +57,48 @@ _OPENS_CLAUSE = tags_starting("PRP", "UH", "DT", "WP", "WRB")
 _OPENS_TALK = tags_starting("PRP", "UH", "WP", "WRB", "MD", "VB") & ~tags_starting("VBG", "VBN")
 _LONGEST_NICKNAME = 7  # In tokens, as in `[ann]|away:`.
 
+_NAME_PART = re.compile(r"[\w.-]+")
+_SHORTEST_SHORT_FORM = 3
+_UNKNOWN = -1
+
+
+class Meaning(IntEnum):
+    """How much a word means apart from being somebody's name."""
+
+    NONE = 0
+    """A proper name, or no word that English or the lexicon has: `ann`, `zorg42`."""
+    RARE = 1
+    """An ordinary word that is seldom used: `goldfish`."""
+    TECHNICAL = 2
+    """One of the lexicon's things: `ubuntu`, `python3`."""
+    USUAL = 3
+    """An everyday word, or one that no nickname is spelt like: `question`, `xorg.conf`."""
+
+
+class Meanings:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._technical = {*lexicon.entities, *lexicon.commands, *lexicon.ambiguous_commands}
+        self._usual = {*lexicon.activities, *_LABELS.split()}
+
+    def of(self, words: Strings) -> Ints:
+        """Return the meaning of each of these lower-case words."""
+        return np.fromiter(map(self._look_up, words.tolist()), np.uint8, len(words))
+
+    def _look_up(self, word: str) -> Meaning:
+        if word in self._usual or not _SHAPE.fullmatch(word):
+            return Meaning.USUAL
+        # The stem is what a version or an ending follows: python3, ubuntu-desktop.
+        stem = _AFTER_STEM.split(word, maxsplit=1)[0]
+        if word in self._technical or (len(stem) > 2 and stem in self._technical):
+            return Meaning.TECHNICAL
+        if not is_ordinary(word):
+            return Meaning.NONE
+        uses = max(general_english().counts[form] for form in (word, *infinitives(word)))
+        return Meaning.USUAL if uses >= _FEWEST_EVERYDAY_USES else Meaning.RARE
+
 
 class Calls(NamedTuple):
-    """Positions in a batch's tokens."""
+    """The positions, in a batch's tokens, of the words that may call someone."""
 
     labelled: Ints
     """`ann: try this`"""
@@ -104,7 +115,8 @@ class Calls(NamedTuple):
 
 
 def find_calls(tokens: Tokens, tags: Tags) -> Calls:
-    roles = tokens.table.column(_roles)
+    """Find the words that stand where a message calls someone."""
+    roles = tokens.table.column(_assign_roles)
 
     def role_at(positions: Ints, step: int) -> Ints:
         found: Ints = roles[tokens.neighbours(positions, step)]
@@ -124,7 +136,7 @@ def find_calls(tokens: Tokens, tags: Tags) -> Calls:
     calls_bot = own[tokens.offsets[tokens.rows[cues]]] == _BANG
     is_greeted = (cue == _AT) | (cue == _GREETING) | ((cue == _PIPE) & calls_bot)
     is_closing = (cue == _COMMA) & (is_last | np.isin(role_at(cues, 2), (_STOP, _BANG)))
-    with_signs = _words_among_signs(tokens, own, firsts[has_signs])
+    with_signs = _find_words_among_signs(tokens, own, firsts[has_signs])
     return Calls(
         labelled=np.concatenate((firsts[is_word & (second == _COLON)], with_signs)),
         set_off=firsts[is_word & (second == _COMMA)],
@@ -136,13 +148,13 @@ def find_calls(tokens: Tokens, tags: Tags) -> Calls:
 
 
 def follow_article(tokens: Tokens, positions: Ints) -> Bools:
-    """Which words come after `the`, `my` and the like, as a thing does and a person does not."""
-    follow: Bools = tokens.table.column(_roles)[tokens.neighbours(positions, -1)] == _ARTICLE
+    """Say which words come after `the`, `my` and the like, as things do and people do not."""
+    follow: Bools = tokens.table.column(_assign_roles)[tokens.neighbours(positions, -1)] == _ARTICLE
     return follow
 
 
-def _words_among_signs(tokens: Tokens, roles: Ints, firsts: Ints) -> Ints:
-    """The words of openings such as `ann|away:`, `[ann],` and `<ann>`."""
+def _find_words_among_signs(tokens: Tokens, roles: Ints, firsts: Ints) -> Ints:
+    """Return the positions of the words in openings such as `ann|away:`, `[ann],` and `<ann>`."""
     positions: list[int] = []
     for first, end in zip(firsts, tokens.offsets[tokens.rows[firsts] + 1], strict=True):
         if tokens.table.words[tokens.ids[first]] == "`":  # That opens a command.
@@ -159,19 +171,8 @@ def _words_among_signs(tokens: Tokens, roles: Ints, firsts: Ints) -> Ints:
     return np.array(positions, np.intp)
 
 
-def _roles(words: list[str]) -> Ints:
+def _assign_roles(words: list[str]) -> Ints:
     return np.array([_ROLES.get(word.lower(), _WORD) for word in words], np.uint8)
-
-
-Names: TypeAlias = Sequence[str]
-"""Those of one dialogue, sorted."""
-
-STAND_IN = "someone"
-"""A stop word in every corpus, which is no entity and no command."""
-
-_NAME_PART = re.compile(r"[\w.-]+")
-_SHORTEST_SHORT_FORM = 3
-_UNKNOWN = -1
 
 
 class Nicknames:
@@ -182,7 +183,7 @@ class Nicknames:
         self._table, self._keys = WordTable(), WordTable()
 
     def hide(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Tokens:
-        """The tokens with the stand-in in the place of each nickname.
+        """Return the tokens with the stand-in in the place of each nickname.
 
         Without `dialogues`, each utterance is taken by itself.
         """
@@ -193,27 +194,28 @@ class Nicknames:
         return Tokens(tokens.table, ids, tokens.offsets)
 
     def _find(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Ints:
+        """Return the positions of the nicknames."""
         keys = tokens.table.column(self._encode_keys)[tokens.ids]
         owners: Ints
         given: list[Names]
         if dialogues is None:
             owners, given = np.arange(len(tokens)), [()] * len(tokens)
         else:
-            owners, given = dialogues.owners, _names_in(dialogues)
+            owners, given = dialogues.owners, _list_names(dialogues)
 
         def uses(positions: Ints) -> Ints:
-            """A number for each pair of a dialogue and a word."""
+            """Return a number for each pair of a dialogue and a word."""
             pairs: Ints = owners[tokens.rows[positions]] << 32 | keys[positions]
             return pairs
 
         calls = find_calls(tokens, tags)
-        openings = self._openings(calls, keys)
+        openings = self._find_opening_names(calls, keys)
         has_names = np.array(list(map(bool, given)), bool)[owners[tokens.rows[openings]]]
         names = np.concatenate(
             (
-                self._uses_of(given),
+                self._encode_uses(given),
                 uses(openings[~has_names]),
-                self._short_forms(uses(openings[has_names]), given),
+                self._keep_short_forms(uses(openings[has_names]), given),
             )
         )
 
@@ -227,8 +229,8 @@ class Nicknames:
         greeted = calls.greeted[self._means_at_most(Meaning.NONE, keys[calls.greeted])]
         return np.concatenate((named[is_called[named] | is_person], greeted))
 
-    def _openings(self, calls: Calls, keys: Ints) -> Ints:
-        """The first words that their form alone shows to be names."""
+    def _find_opening_names(self, calls: Calls, keys: Ints) -> Ints:
+        """Return the positions of the first words that their form alone shows to be names."""
         limits = [(calls.labelled, Meaning.NONE)]
         if self._is_irc:
             limits = [
@@ -239,14 +241,15 @@ class Nicknames:
             ]
         return np.concatenate([at[self._means_at_most(limit, keys[at])] for at, limit in limits])
 
-    def _uses_of(self, given: list[Names]) -> Ints:
+    def _encode_uses(self, given: list[Names]) -> Ints:
+        """Return a number for each pair of a dialogue and one of its given names."""
         owners = np.repeat(np.arange(len(given)), list(map(len, given)))
         keys = self._keys.find(name for names in given for name in names)
         uses: Ints = (owners << 32 | keys)[keys > 0]
         return uses
 
-    def _short_forms(self, uses: Ints, given: list[Names]) -> Ints:
-        """Those of these words that begin a name of their dialogue, as `ann` does `annabel`."""
+    def _keep_short_forms(self, uses: Ints, given: list[Names]) -> Ints:
+        """Keep the words that begin a name of their dialogue, as `ann` does `annabel`."""
         words = self._keys.words[uses & 0xFFFFFFFF].tolist()
         names = (given[owner] for owner in (uses >> 32).tolist())
         is_short_form = list(map(_is_short_form, words, names))
@@ -260,18 +263,18 @@ class Nicknames:
         return is_within
 
     def _encode_keys(self, words: list[str]) -> Ints:
-        return self._keys.encode(map(_key, words))
+        return self._keys.encode(map(_normalize, words))
 
 
 def _unknown_meanings(words: list[str]) -> Ints:
     return np.full(len(words), _UNKNOWN, np.int8)
 
 
-def _names_in(messages: Messages) -> list[Names]:
+def _list_names(messages: Messages) -> list[Names]:
     """Return the words of each dialogue's authors and addressees."""
     columns = [messages.by_dialogue(name) for name in ("author", "addressee") if messages.has(name)]
     return [
-        sorted({part for name in set(chain(*lists)) if name for part in _parts(name)})
+        sorted({part for name in set(chain(*lists)) if name for part in _split_name(name)})
         for lists in zip(*columns, strict=True)
     ] or [()] * messages.dialogue_count
 
@@ -282,11 +285,11 @@ def _is_short_form(word: str, names: Names) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def _parts(name: str) -> list[str]:
-    """The words that a name becomes, as `ann|away` and `Ann Lee` become two."""
-    return list(map(_key, _NAME_PART.findall(name)))
+def _split_name(name: str) -> list[str]:
+    """Split a name into its words, as `ann|away` and `Ann Lee` become two."""
+    return list(map(_normalize, _NAME_PART.findall(name)))
 
 
-def _key(word: str) -> str:
-    """`Ann_` and `ann` are one person."""
+def _normalize(word: str) -> str:
+    """Normalize a word, so that `Ann_` and `ann` are one person."""
     return word.lower().strip("_-")

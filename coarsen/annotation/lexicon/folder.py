@@ -1,4 +1,8 @@
-"""Read and write a lexicon folder: its settings, and its five kinds of list."""
+"""Read and write a lexicon folder: its settings, and its five kinds of list.
+
+A line of a list is `name: form, form`. A `!` before a term removes it, a `#` opens a comment, and a
+backslash makes a sign part of a word.
+"""
 
 import re
 import tomllib
@@ -13,6 +17,17 @@ from coarsen.files.folders import folder_at
 from coarsen.files.output import OutputKind, claimed
 from coarsen.files.urls import is_url, public
 
+BUILTIN = RESOURCES / "lexicon"
+FORMAT = 1
+SETTINGS_FILE = "lexicon.toml"
+AUTHORS_ENTITY_FILE = "unigram2entity_dict.pkl"
+KINDS = ("activities", "entities", "commands", "ambiguous-commands", "ambiguous-entities")
+_CHOICES = {"format": (FORMAT,), "extends": ("builtin",), "rules": ("default", "2016")}
+# A lexicon may hold hours of editing, so no folder counts as one that may be written over.
+_LEXICON = OutputKind(
+    "empty", ".coarsen-lexicon", re.compile(r".*\.(txt|toml)"), (), lambda _: False
+)
+
 # A `#` inside a word is no comment, and a `:` inside a word does not end the name: c#, a:b.
 _COMMENT = re.compile(r"(?:^|\s)#")
 _END_OF_NAME = re.compile(r":(?: |$)")
@@ -26,6 +41,8 @@ _NEEDS_ESCAPE = re.compile(r'[\\,;"]|(?<!\S)[#!]|:(?!\S)')
 
 
 class Entry(NamedTuple):
+    """One line of a list."""
+
     name: str
     forms: list[str]
     path: Path
@@ -38,6 +55,16 @@ class Entry(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}"
+
+
+class FolderSettings(NamedTuple):
+    extends_builtin: bool = False
+    rules: str = "default"
+
+    def as_toml(self) -> str:
+        extends = 'extends = "builtin"\n' if self.extends_builtin else ""
+        rules = f'rules = "{self.rules}"\n' if self.rules != "default" else ""
+        return f"format = {FORMAT}\n{extends}{rules}"
 
 
 class Malformed(CoarsenError):
@@ -56,103 +83,6 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     return enumerate(read_text(path).split("\n"), start=1)
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    """The file's entries, with white space folded and case kept."""
-    return filter(None, (parse_line(line, path, number) for number, line in numbered_lines(path)))
-
-
-def parse_line(line: str, path: Path, number: int) -> Entry | None:
-    """The line's entry, or None if it is blank or a comment."""
-    content = _COMMENT.split(line, maxsplit=1)[0] if "#" in line else line
-    if invisible := _INVISIBLE.search(content):
-        code = f"U+{ord(invisible[0]):04X}"
-        raise Malformed(
-            f"{path}:{number}: this line holds the invisible character {code}. "
-            "Delete it, and save the file as UTF-8."
-        )
-    if "\\" in content:
-        content = _ESCAPED.sub(lambda match: _STAND_INS[_SIGNS.index(match[1])], content)
-    if not (content := " ".join(content.split())):
-        return None
-    name, *lists = (part.strip() for part in _END_OF_NAME.split(content))
-    forms = [form for listed in lists for form in map(str.strip, listed.split(",")) if form]
-    if fault := _fault_of_line(content, name, lists) or _fault_of_terms([name, *forms]):
-        raise Malformed(f"{path}:{number}: {fault}")
-    return Entry(
-        _literal(name),
-        [_literal(form) for form in forms if form[0] != "!"],
-        path,
-        number,
-        removals=[_literal(term) for term in (name, *forms) if term[0] == "!"],
-        removes_name=name[0] == "!",
-    )
-
-
-def _fault_of_line(content: str, name: str, lists: list[str]) -> str | None:
-    if not name:
-        return "the name before the colon is missing. Write `name: form, form`."
-    if len(lists) > 1:
-        return "this line has two names. Give each entry a line of its own."
-    if "," in name:
-        return "a colon and a space must follow the name. Write `name: form, form`."
-    if ";" in content:
-        return "forms are parted by commas. Write `\\;` for a semicolon that is part of a word."
-    if name[0] == "!" and any(lists):
-        return "a removal takes no forms. Write `!name`, or `name: !form`."
-    return None
-
-
-def _fault_of_terms(terms: list[str]) -> str | None:
-    for term in terms:
-        if term == "!":
-            return "`!` must be followed by the word to remove."
-        if term.startswith(("- ", "* ")) or term[0] == term[-1] == '"':
-            return f"{_literal(term)!r} would never match. Write it without bullet or quotes."
-        if term.count(" ") > 1 and _literal(term).count(" ") > 1:
-            return f"{_literal(term)!r} has over two words. Put commas between the forms."
-    return None
-
-
-def _literal(term: str) -> str:
-    if term[0] == "!":
-        term = term[1:].lstrip()
-    return term if term.isprintable() else term.translate(_RESTORE)
-
-
-def format_entry(name: str, forms: Iterable[str] = (), *, name_is_form: bool = True) -> str:
-    """The line that `parse_line` reads as this entry."""
-    listed = [_escape(form) for form in forms if form != name]
-    if not name_is_form:
-        listed.insert(0, f"!{_escape(name)}")
-    return f"{_escape(name)}: {', '.join(listed)}" if listed else _escape(name)
-
-
-def _escape(term: str) -> str:
-    return _NEEDS_ESCAPE.sub(r"\\\g<0>", term)
-
-
-BUILTIN = RESOURCES / "lexicon"
-FORMAT = 1
-SETTINGS_FILE = "lexicon.toml"
-AUTHORS_ENTITY_FILE = "unigram2entity_dict.pkl"
-KINDS = ("activities", "entities", "commands", "ambiguous-commands", "ambiguous-entities")
-_CHOICES = {"format": (FORMAT,), "extends": ("builtin",), "rules": ("default", "2016")}
-# A lexicon may hold hours of editing, so no folder counts as one that may be written over.
-_LEXICON = OutputKind(
-    "empty", ".coarsen-lexicon", re.compile(r".*\.(txt|toml)"), (), lambda _: False
-)
-
-
-class FolderSettings(NamedTuple):
-    extends_builtin: bool = False
-    rules: str = "default"
-
-    def as_toml(self) -> str:
-        extends = 'extends = "builtin"\n' if self.extends_builtin else ""
-        rules = f'rules = "{self.rules}"\n' if self.rules != "default" else ""
-        return f"format = {FORMAT}\n{extends}{rules}"
-
-
 def read_settings(folder: Path) -> FolderSettings:
     path = folder / SETTINGS_FILE
     if not path.exists():
@@ -165,25 +95,26 @@ def read_settings(folder: Path) -> FolderSettings:
         raise Malformed(f'{place}: {error}. Write settings as in: extends = "builtin"') from error
     if isinstance(version := settings.get("format"), int) and version > FORMAT:
         raise Malformed(
-            f"{_place(path, 'format')}: this lexicon has format {version}, and this release "
+            f"{_locate_setting(path, 'format')}: this lexicon has format {version}, and this release "
             f"reads up to format {FORMAT}. Upgrade coarsen."
         )
     for key, value in settings.items():
         if value not in _CHOICES.get(key, ()):
             raise Malformed(
-                f"{_place(path, key)}: {key} = {value!r} is not a setting. "
+                f"{_locate_setting(path, key)}: {key} = {value!r} is not a setting. "
                 'The settings are: format = 1, extends = "builtin", rules = "2016".'
             )
     return FolderSettings("extends" in settings, settings.get("rules", "default"))
 
 
-def _place(path: Path, key: str) -> str:
+def _locate_setting(path: Path, key: str) -> str:
+    """Return the file and line at which this setting stands."""
     numbers = (number for number, line in numbered_lines(path) if key in line.partition("#")[0])
     return f"{path}:{next(numbers, 1)}"
 
 
 def list_files(folder: Path) -> dict[str, list[Path]]:
-    """Each kind's files, in the order in which they are read."""
+    """Return each kind's files, in the order in which they are read."""
     if not folder.is_dir():
         raise CoarsenError(f"{folder}: there is no such folder. Give the folder of a lexicon.")
     if (folder / AUTHORS_ENTITY_FILE).exists():
@@ -200,6 +131,82 @@ def list_files(folder: Path) -> dict[str, list[Path]]:
 
 def _is_list(name: str, kind: str) -> bool:
     return name.lower().startswith(kind) and name.lower().endswith(".txt")
+
+
+def read_entries(path: Path) -> Iterator[Entry]:
+    """Return the file's entries, with white space folded and case kept."""
+    return filter(None, (parse_line(line, path, number) for number, line in numbered_lines(path)))
+
+
+def parse_line(line: str, path: Path, number: int) -> Entry | None:
+    """Return the line's entry, or None if it is blank or a comment."""
+    content = _COMMENT.split(line, maxsplit=1)[0] if "#" in line else line
+    if invisible := _INVISIBLE.search(content):
+        code = f"U+{ord(invisible[0]):04X}"
+        raise Malformed(
+            f"{path}:{number}: this line holds the invisible character {code}. "
+            "Delete it, and save the file as UTF-8."
+        )
+    if "\\" in content:
+        content = _ESCAPED.sub(lambda match: _STAND_INS[_SIGNS.index(match[1])], content)
+    if not (content := " ".join(content.split())):
+        return None
+    name, *lists = (part.strip() for part in _END_OF_NAME.split(content))
+    forms = [form for listed in lists for form in map(str.strip, listed.split(",")) if form]
+    if fault := _find_line_fault(content, name, lists) or _find_term_fault([name, *forms]):
+        raise Malformed(f"{path}:{number}: {fault}")
+    return Entry(
+        _unescape(name),
+        [_unescape(form) for form in forms if form[0] != "!"],
+        path,
+        number,
+        removals=[_unescape(term) for term in (name, *forms) if term[0] == "!"],
+        removes_name=name[0] == "!",
+    )
+
+
+def _find_line_fault(content: str, name: str, lists: list[str]) -> str | None:
+    if not name:
+        return "the name before the colon is missing. Write `name: form, form`."
+    if len(lists) > 1:
+        return "this line has two names. Give each entry a line of its own."
+    if "," in name:
+        return "a colon and a space must follow the name. Write `name: form, form`."
+    if ";" in content:
+        return "forms are parted by commas. Write `\\;` for a semicolon that is part of a word."
+    if name[0] == "!" and any(lists):
+        return "a removal takes no forms. Write `!name`, or `name: !form`."
+    return None
+
+
+def _find_term_fault(terms: list[str]) -> str | None:
+    for term in terms:
+        if term == "!":
+            return "`!` must be followed by the word to remove."
+        if term.startswith(("- ", "* ")) or term[0] == term[-1] == '"':
+            return f"{_unescape(term)!r} would never match. Write it without bullet or quotes."
+        if term.count(" ") > 1 and _unescape(term).count(" ") > 1:
+            return f"{_unescape(term)!r} has over two words. Put commas between the forms."
+    return None
+
+
+def _unescape(term: str) -> str:
+    """Return the term without its `!`, and with its escaped signs put back."""
+    if term[0] == "!":
+        term = term[1:].lstrip()
+    return term if term.isprintable() else term.translate(_RESTORE)
+
+
+def format_entry(name: str, forms: Iterable[str] = (), *, name_is_form: bool = True) -> str:
+    """Return the line that `parse_line` reads as this entry."""
+    listed = [_escape(form) for form in forms if form != name]
+    if not name_is_form:
+        listed.insert(0, f"!{_escape(name)}")
+    return f"{_escape(name)}: {', '.join(listed)}" if listed else _escape(name)
+
+
+def _escape(term: str) -> str:
+    return _NEEDS_ESCAPE.sub(r"\\\g<0>", term)
 
 
 def require_unused(folder: StrPath) -> None:

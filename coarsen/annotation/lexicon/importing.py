@@ -36,12 +36,12 @@ def import_lexicon(source: StrPath, output: StrPath) -> Lexicon:
     """
     folder = _find_files(Path(source))
     commands, conflicts = (
-        {word for line in _lines(folder / name) for word in line}
+        {word for line in _read_words(folder / name) for word in line}
         for name in (_COMMANDS, _CONFLICTS)
     )
     lists = {
-        "activities": _entries(_activities(folder)),
-        "entities": _entries(_entities(folder / AUTHORS_ENTITY_FILE)),
+        "activities": _format_entries(_read_activities(folder)),
+        "entities": _format_entries(_read_entities(folder / AUTHORS_ENTITY_FILE)),
         "commands": list(map(format_entry, sorted(commands - conflicts))),
         "ambiguous-commands": list(map(format_entry, sorted(commands & conflicts))),
     }
@@ -62,14 +62,17 @@ def _find_files(source: Path) -> Path:
     return folder
 
 
-def _lines(path: Path) -> list[list[str]]:
+def _read_words(path: Path) -> list[list[str]]:
     return [line.split() for line in read_text(path).rstrip().split("\n")]
 
 
-def _activities(folder: Path) -> dict[str, str]:
-    """Line N of both files is one activity. A later line wins, and the present over the past."""
+def _read_activities(folder: Path) -> dict[str, str]:
+    """Return each verb form's activity.
+
+    Line N of both files is one activity. A later line wins, and the present over the past.
+    """
     present, past = (
-        [[word.lower().replace("-", "") for word in line] for line in _lines(folder / name)]
+        [[word.lower().replace("-", "") for word in line] for line in _read_words(folder / name)]
         for name in (_PRESENT, _PAST)
     )
     if len(past) > len(present) or not all(present):
@@ -86,7 +89,8 @@ def _activities(folder: Path) -> dict[str, str]:
     }
 
 
-def _entities(path: Path) -> dict[str, str]:
+def _read_entities(path: Path) -> dict[str, str]:
+    """Return each word's entity, from the authors' pickled table."""
     # Git for Windows changes the line ends of this text pickle, which Python then cannot read.
     content = path.read_bytes()
     if content.startswith(b"(d"):
@@ -101,6 +105,7 @@ def _entities(path: Path) -> dict[str, str]:
 
 
 def _unpickle_plain(content: bytes) -> object:
+    """Load a pickle, or raise if it holds anything but dicts and strings."""
     for opcode, argument, _ in pickletools.genops(content):
         if opcode.name not in _PLAIN_OPCODES:
             raise ValueError(f"it holds the pickle instruction {opcode.name}, which is not run")
@@ -114,7 +119,7 @@ def _is_word(value: object) -> bool:
     return isinstance(value, str) and value.isprintable() and value.split() == [value]
 
 
-def _entries(names: Mapping[str, str]) -> list[str]:
+def _format_entries(names: Mapping[str, str]) -> list[str]:
     forms = defaultdict(list)
     for form, name in sorted(names.items()):
         forms[name].append(form)

@@ -1,4 +1,4 @@
-"""Load a lexicon folder."""
+"""Load a lexicon folder, on top of the built-in lexicon if it extends that."""
 
 import hashlib
 import json
@@ -23,7 +23,10 @@ from coarsen.core.paths import RESOURCES, StrPath
 
 @dataclass(frozen=True)
 class Lexicon:
-    """A two-word form has one space. Forms are in lower case, unless the rules are "2016"."""
+    """The forms that name activities, entities and commands.
+
+    A two-word form has one space. Forms are in lower case, unless the rules are "2016".
+    """
 
     activities: dict[str, str]
     """From form to name."""
@@ -67,25 +70,27 @@ EMPTY = Lexicon({}, {}, frozenset(), frozenset())
 
 
 def load_lexicon(folder: StrPath | None = None) -> Lexicon:
-    """The lexicon in this folder, or the built-in one."""
+    """Load the lexicon in this folder, or the built-in one."""
     path = BUILTIN if folder is None else Path(folder)
     files, settings = list_files(path), read_settings(path)
     lists: defaultdict[str, list[Entry]] = defaultdict(list)
     for kind, paths in files.items():
-        lists[kind] = [validated(e, kind, settings) for file in paths for e in read_entries(file)]
+        lists[kind] = [
+            validate_entry(e, kind, settings) for file in paths for e in read_entries(file)
+        ]
     base = load_lexicon() if settings.extends_builtin else EMPTY
     activities, entities = lists["activities"], lists["entities"]
     commands, ambiguous = lists["commands"], lists["ambiguous-commands"]
     # Listing an inherited command in either list takes it out of the other.
-    kept = _kept_words(base.commands | base.ambiguous_commands, commands + ambiguous)
-    names = _without(base.entities, entities) | _names(entities)
+    kept = _find_kept_words(base.commands | base.ambiguous_commands, commands + ambiguous)
+    names = _apply_removals(base.entities, entities) | _map_forms(entities)
     marks = lists["ambiguous-entities"]
-    marked = _kept_words(base.ambiguous_entities, entities + marks).union(_names(marks))
+    marked = _find_kept_words(base.ambiguous_entities, entities + marks).union(_map_forms(marks))
     return Lexicon(
-        _without(base.activities, activities) | _names(activities),
+        _apply_removals(base.activities, activities) | _map_forms(activities),
         names,
-        base.commands.intersection(kept).union(_names(commands)),
-        base.ambiguous_commands.intersection(kept).union(_names(ambiguous)),
+        base.commands.intersection(kept).union(_map_forms(commands)),
+        base.ambiguous_commands.intersection(kept).union(_map_forms(ambiguous)),
         settings.rules,
         ambiguous_entities=frozenset(marked.intersection(names)),
         removed_entities=frozenset(entry.name for entry in entities if entry.removes_name)
@@ -93,15 +98,15 @@ def load_lexicon(folder: StrPath | None = None) -> Lexicon:
     )
 
 
-def _kept_words(inherited: frozenset[str], entries: list[Entry]) -> set[str]:
-    """The inherited words that the entries neither remove nor list again."""
-    return _without({word: word for word in inherited}, entries).keys() - _names(entries)
+def _find_kept_words(inherited: frozenset[str], entries: list[Entry]) -> set[str]:
+    """Return the inherited words that the entries neither remove nor list again."""
+    return _apply_removals({word: word for word in inherited}, entries).keys() - _map_forms(entries)
 
 
-def validated(entry: Entry, kind: str, settings: FolderSettings) -> Entry:
-    """The entry with `name` as it is emitted, and in `forms` all that gives it."""
+def validate_entry(entry: Entry, kind: str, settings: FolderSettings) -> Entry:
+    """Check the entry, and return it with its name as emitted and every form that gives it."""
     if settings.rules != "2016":
-        entry = _lowered(entry)
+        entry = _lower_case(entry)
     if entry.removes_name and not settings.extends_builtin:
         raise Malformed(
             f"{entry.place}: there is nothing to remove {entry.name!r} from. "
@@ -117,17 +122,18 @@ def validated(entry: Entry, kind: str, settings: FolderSettings) -> Entry:
     return Entry(name, forms, *entry[2:])
 
 
-def _lowered(entry: Entry) -> Entry:
+def _lower_case(entry: Entry) -> Entry:
     forms, removals = list(map(str.lower, entry.forms)), list(map(str.lower, entry.removals))
     return Entry(entry.name.lower(), forms, entry.path, entry.line, removals, entry.removes_name)
 
 
-def _names(entries: Iterable[Entry]) -> dict[str, str]:
-    """From form to name. Where a form is listed twice, the later line wins."""
+def _map_forms(entries: Iterable[Entry]) -> dict[str, str]:
+    """Map each form to its name. Where a form is listed twice, the later line wins."""
     return {form: entry.name for entry in entries for form in entry.forms}
 
 
-def _without(inherited: dict[str, str], entries: list[Entry]) -> dict[str, str]:
+def _apply_removals(inherited: dict[str, str], entries: list[Entry]) -> dict[str, str]:
+    """Return the inherited forms and names, less those that the entries remove."""
     # Users know the activity log-in from the output, where it is login.
     names = {entry.name.replace("-", "") for entry in entries if entry.removes_name}
     forms = {form for entry in entries for form in entry.removals}
@@ -139,5 +145,6 @@ def _without(inherited: dict[str, str], entries: list[Entry]) -> dict[str, str]:
 
 
 def stop_words(corpus: str) -> frozenset[str]:
+    """Return the words of the shipped stop list that has this name."""
     lines = read_text(RESOURCES / f"stopwords/{corpus}.txt").splitlines()
     return frozenset(line for line in lines if line and not line.startswith("# "))

@@ -132,7 +132,6 @@ IDIOMS = (
     Rule(f"{VERB} {NOUN}", before=("END", "!")),
 )
 
-
 _BEFORE_A_PARTICLE = "it them this that me you him us back"  # set it up, log back in
 
 
@@ -150,10 +149,11 @@ class ActivityFinder:
         self._may_precede_particle = classes.listed_in(_BEFORE_A_PARTICLE)
 
     def find(self, passage: Passage) -> Found:
+        """Return the activities in the passage."""
         tokens = passage.tokens
         known = np.flatnonzero(self._phrases.known(tokens))
         positions = known.compress(
-            _verbs(passage)[known] | self._also_verbs.matches(passage, known)
+            _mark_verbs(passage)[known] | self._also_verbs.matches(passage, known)
         )
         adjacent = self._phrases.pairs(tokens, positions)
         separated = self._phrases.pairs(tokens, positions, reach=2)
@@ -167,8 +167,8 @@ class ActivityFinder:
         return Found.at(tokens, positions[kept], labels[kept], reach[kept])
 
 
-def _verbs(passage: Passage) -> Bools:
-    """The verbs, and the opening noun of an utterance with none: taggers miss imperatives."""
+def _mark_verbs(passage: Passage) -> Bools:
+    """Mark the verbs, and the opening noun of an utterance with none: taggers miss imperatives."""
     tokens, tags, _ = passage
     is_verb = IS_VERB.take(tags)
     lacks_verb = np.bincount(tokens.rows[is_verb], minlength=len(tokens)) == 0

@@ -21,20 +21,18 @@ TENSE_TOKENS = tuple(
 NO_NOUNS, NO_ACTIVITY, COMMAND, NO_COMMAND = "no_nouns", "none_activity", "cmd", "no_cmd"
 NO_KEYWORDS = "no_keywords"
 
+NOWHERE = -1
 
 _BIT_BY_TAG = {"VBD": 1, "VBN": 1, "VBP": 2, "VBZ": 2, "VBG": 2, "MD": 4}
 _BITS = np.array([_BIT_BY_TAG.get(tag, 0) for tag in TAGS], np.uint8)
 
 
 def tense_masks(tags: Tags, offsets: Ints) -> Ints:
-    """For each utterance, its position in `TENSE_TOKENS`."""
+    """Return the position in `TENSE_TOKENS` of each utterance's tenses."""
     masks = np.zeros(len(offsets) - 1, np.intp)
     has_tokens = offsets[:-1] < offsets[1:]
     masks[has_tokens] = np.bitwise_or.reduceat(_BITS.take(tags), offsets[:-1][has_tokens])
     return masks
-
-
-NOWHERE = -1
 
 
 class Found(NamedTuple):
@@ -47,7 +45,7 @@ class Found(NamedTuple):
 
     @classmethod
     def at(cls, tokens: Tokens, positions: Ints, labels: Ints, reach: Ints | int = 0) -> Self:
-        """Labels given by the words at `positions` and, with a reach, the words that far on.
+        """Make the tokens given by the words at `positions` and, with a reach, those that far on.
 
         A label is kept only where it first occurs in its utterance.
         """
@@ -59,12 +57,12 @@ class Found(NamedTuple):
 
     @classmethod
     def own(cls, labels: Ints) -> Self:
-        """One of a scheme's own tokens for each utterance."""
+        """Give each utterance one of the scheme's own tokens, which point back to no word."""
         nowhere = np.full(len(labels), NOWHERE)
         return cls(np.arange(len(labels)), labels, nowhere, nowhere)
 
     def or_else(self, label: int, utterances: int) -> Self:
-        """These tokens, and the scheme's own `label` for each utterance that has none."""
+        """Add the scheme's own `label` for each utterance that has no token."""
         lacking = np.bincount(self.rows, minlength=utterances) == 0
         fillers = self.own(np.full(utterances, label))
         pairs = zip(self, fillers, strict=True)
@@ -73,6 +71,8 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Coarse:
+    """The coarse sequences of a batch, and the words that gave each token."""
+
     labels: Strings
     ids: Ints
     """Positions in `labels`, with the utterances end to end."""
@@ -83,7 +83,7 @@ class Coarse:
 
     @classmethod
     def assemble(cls, labels: Strings, parts: Sequence[Found], utterances: int) -> Self:
-        """Within each utterance, the parts follow one another in the order given."""
+        """Join the parts into sequences. In each utterance they follow in the order given."""
         rows, ids, first, second = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(rows, kind="stable")
         offsets = offsets_of(np.bincount(rows, minlength=utterances))

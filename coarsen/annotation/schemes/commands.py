@@ -147,7 +147,6 @@ TALK = (
     Rule("which", after=("NOT", "?")),
 )
 
-
 _CANDIDATES = "COMMAND PROGRAM EVERYDAY PROSE FLAG SCRIPT PATH FILE HYPHENATED"
 
 
@@ -161,7 +160,7 @@ class CommandFinder:
         )
 
     def find(self, passage: Passage) -> Ints:
-        """The positions of the commands, in order."""
+        """Return the positions of the commands, in order."""
         positions = np.flatnonzero(self._is_candidate.take(passage.classes))
         is_offered = self._offers.matches(passage, positions)
         is_offered[is_offered] = ~self._talk.matches(passage, positions[is_offered])
@@ -169,7 +168,7 @@ class CommandFinder:
 
 
 def command_kinds(lexicon: Lexicon) -> dict[str, frozenset[str]]:
-    """The lexicon's commands, by the evidence that they need."""
+    """Group the lexicon's commands by the evidence that they need."""
     ambiguous = lexicon.ambiguous_commands
     everyday, prose = (ambiguous.intersection(words.split()) for words in (EVERYDAY, PROSE))
     return {

@@ -21,6 +21,8 @@ from coarsen.core.ragged import Bools, Ints
 
 NOUN = "NN NNS NNP NNPS"
 VERB = "VB VBD VBG VBN VBP VBZ"
+
+NO_LABEL = 0
 _RULES_IN_A_MASK = 64
 _NO_TAG = len(TAG_IDS)
 
@@ -35,7 +37,7 @@ class Rule(NamedTuple):
 
     @property
     def slots(self) -> dict[int, str]:
-        """By distance from the word."""
+        """The slots, by their distance from the word."""
         return dict(enumerate((*self.before, self.word, *self.after), -len(self.before)))
 
 
@@ -47,7 +49,7 @@ class Passage(NamedTuple):
     classes: Ints
 
     def look(self, positions: Ints, step: int) -> tuple[Ints, Ints]:
-        """The class and the tag `step` tokens on. Beyond the utterance are END and no tag."""
+        """Return the class and the tag `step` tokens on: END and no tag beyond the utterance."""
         others, rows = positions + step, self.tokens.rows.take(positions)
         offsets = self.tokens.offsets
         is_inside = others < offsets[1:].take(rows) if step > 0 else others >= offsets.take(rows)
@@ -58,7 +60,7 @@ class Passage(NamedTuple):
 
 
 class WordClasses:
-    """A word that a rule or `kinds` names is a class of its own. Others go by their shape."""
+    """The classes of words: one for each word that a rule or `kinds` names, and one a shape."""
 
     def __init__(self, rules: Iterable[Rule], kinds: Mapping[str, Iterable[str]]) -> None:
         labels = {label for rule in rules for slot in rule.slots.values() for label in slot.split()}
@@ -74,7 +76,7 @@ class WordClasses:
         return Passage(tokens, tags, tokens.table.column(self._classify).take(tokens.ids))
 
     def listed_in(self, slot: str) -> Bools:
-        """For each class, whether the slot lists it."""
+        """Say, for each class, whether the slot lists it."""
         is_listed = np.zeros(len(self.ids), bool)
         is_listed[[each for label in slot.split() for each in self._members.get(label, ())]] = True
         return is_listed
@@ -90,11 +92,36 @@ class RuleTable:
         self._blocks = [_Block(rules[at : at + _RULES_IN_A_MASK], classes) for at in starts]
 
     def matches(self, passage: Passage, positions: Ints) -> Bools:
-        """For each position, whether some rule fits the word there."""
+        """Say, for each position, whether some rule fits the word there."""
         is_match = np.zeros(len(positions), bool)
         for block in self._blocks:
             is_match[block.find(passage, positions)] = True
         return is_match
+
+
+class _Block:
+    def __init__(self, rules: Sequence[Rule], classes: WordClasses) -> None:
+        slots = [rule.slots for rule in rules]
+        nearest_first = sorted({step for each in slots for step in each} - {0}, key=abs)
+        self._word = _Slots([rule.word for rule in rules], classes)
+        self._tag = _Slots([rule.tagged for rule in rules], classes)
+        self._neighbours = {
+            step: _Slots([each.get(step, "NOT") for each in slots], classes)
+            for step in nearest_first
+        }
+
+    def find(self, passage: Passage, positions: Ints) -> Ints:
+        """Return the places in `positions` at which a rule fits."""
+        own = passage.classes.take(positions), passage.tags.take(positions)
+        masks = self._word.accepting(*own) & self._tag.accepting(*own)
+        places = np.arange(len(positions))
+        for step, slots in self._neighbours.items():
+            alive = np.flatnonzero(masks != 0)
+            if not len(alive):
+                return alive
+            places = places.take(alive)
+            masks = masks.take(alive) & slots.accepting(*passage.look(positions.take(places), step))
+        return places.compress(masks != 0)
 
 
 class _Slots:
@@ -119,39 +146,14 @@ class _Slots:
                 self._negated |= mask
 
     def accepting(self, classes: Ints, tags: Ints) -> Ints:
+        """Return, for each token, a mask of the rules whose slot accepts it."""
         masks: Ints = (self._by_class.take(classes) | self._by_tag.take(tags)) ^ self._negated
         return masks
 
 
-class _Block:
-    def __init__(self, rules: Sequence[Rule], classes: WordClasses) -> None:
-        slots = [rule.slots for rule in rules]
-        nearest_first = sorted({step for each in slots for step in each} - {0}, key=abs)
-        self._word = _Slots([rule.word for rule in rules], classes)
-        self._tag = _Slots([rule.tagged for rule in rules], classes)
-        self._neighbours = {
-            step: _Slots([each.get(step, "NOT") for each in slots], classes)
-            for step in nearest_first
-        }
-
-    def find(self, passage: Passage, positions: Ints) -> Ints:
-        """The places in `positions` at which a rule fits."""
-        own = passage.classes.take(positions), passage.tags.take(positions)
-        masks = self._word.accepting(*own) & self._tag.accepting(*own)
-        places = np.arange(len(positions))
-        for step, slots in self._neighbours.items():
-            alive = np.flatnonzero(masks != 0)
-            if not len(alive):
-                return alive
-            places = places.take(alive)
-            masks = masks.take(alive) & slots.accepting(*passage.look(positions.take(places), step))
-        return places.compress(masks != 0)
-
-
-NO_LABEL = 0
-
-
 class Phrases:
+    """A lexicon's forms of one or two words, with their labels."""
+
     def __init__(self, labels_by_form: Mapping[str, int]) -> None:
         words = dict.fromkeys(" ".join(labels_by_form).split())
         self._part_ids = {word: part for part, word in enumerate(words, start=1)}
@@ -166,18 +168,18 @@ class Phrases:
         self._opens_pair = np.bincount(firsts[1:], minlength=len(self._singles)) > 0
 
     def known(self, tokens: Tokens) -> Bools:
-        """Which tokens are a form, or a word of one."""
-        is_known: Bools = tokens.table.column(self._parts)[tokens.ids] > 0
+        """Say which tokens are a form, or a word of one."""
+        is_known: Bools = tokens.table.column(self._encode_parts)[tokens.ids] > 0
         return is_known
 
     def singles(self, tokens: Tokens, positions: Ints) -> Ints:
-        """The label of the word at each position, or NO_LABEL."""
-        labels: Ints = self._singles[tokens.table.column(self._parts)[tokens.ids[positions]]]
+        """Return the label of the word at each position, or NO_LABEL."""
+        labels: Ints = self._singles[tokens.table.column(self._encode_parts)[tokens.ids[positions]]]
         return labels
 
     def pairs(self, tokens: Tokens, positions: Ints, reach: int = 1) -> Ints:
-        """The label of the word at each position with the word `reach` on, or NO_LABEL."""
-        parts = tokens.table.column(self._parts)
+        """Return the label of the word at each position with the word `reach` on, or NO_LABEL."""
+        parts = tokens.table.column(self._encode_parts)
         firsts = parts[tokens.ids[positions]]
         openers = np.flatnonzero(self._opens_pair[firsts])
         seconds = parts[tokens.neighbours(positions[openers], reach)]
@@ -187,12 +189,12 @@ class Phrases:
         labels[openers] = self._pair_labels[nearest] * (self._pair_keys[nearest] == keys)
         return labels
 
-    def _parts(self, words: list[str]) -> Ints:
+    def _encode_parts(self, words: list[str]) -> Ints:
         return np.array([self._part_ids.get(word.lower(), 0) for word in words], np.int32)
 
 
 def outside_pairs(positions: Ints, opens_pair: Bools) -> Bools:
-    """Which matches remain when, from left to right, each pair takes its second word."""
+    """Say which matches remain when, from left to right, each pair takes its second word."""
     follows_pair = np.zeros(len(positions), bool)
     follows_pair[1:] = opens_pair[:-1] & (np.diff(positions) == 1)
     # In a chain of overlapping pairs, every second match is taken by the one before it.

@@ -1,13 +1,11 @@
 """Find the entities: the lexicon's words and pairs, URLs and paths.
 
-A file is named for its format. A package loses its version and endings such as `-dev`, or else
-takes the name of its family: `gnome-pilot` is gnome. A release, a kernel, a device or a model of
-hardware is known by the pattern of its digits.
-
 An AMBIGUOUS word of the lexicon counts if a rule of EVIDENCE fits it and none of ORDINARY_SENSES.
 
-A lexicon that lists commands is about computers. With one, a command's name counts where it is
-used as a command, and `entity_names.py` names files, packages and versions that are not listed.
+A lexicon that lists commands is about computers. With one, a command's name counts where it is used
+as a command, and words that are not listed get names too. A file is named for its format. A package
+loses its version and endings such as `-dev`, or else takes the name of its family: `gnome-pilot` is
+gnome. A release, a kernel, a device or a model of hardware is known by the pattern of its digits.
 """
 
 import re
@@ -59,58 +57,6 @@ _DEVICE_OR_MODEL = re.compile(
 _PLACEHOLDER = re.compile(r"foo|bar|blah|name|app|program|some|what|any|every|xx|xyz|p(?:ac)?ka?g")
 _SHORTEST_STEM = 3
 _LONGEST = 60
-
-
-def derive_name(word: str, shape: str, names: Mapping[str, str]) -> str | None:
-    """The name for a lower-case word that the lexicon lacks. `names` has its unambiguous forms."""
-    if shape == "FILE":
-        return _name_file(word, names)
-    if shape == "IP":
-        return names.get("ip")
-    if shape == "VERSION":
-        return _name_version(word, names)
-    if len(word) > _LONGEST:
-        return None
-    if disk := _DISK.fullmatch(word):
-        return disk[1]
-    return word if _DEVICE_OR_MODEL.fullmatch(word) else _name_package(word, names)
-
-
-def name_argument(word: str) -> str | None:
-    """The name for a word that is given to a package manager, unless it stands for any package."""
-    return None if len(word) > _LONGEST or _PLACEHOLDER.match(word) else _stems(word)[-1]
-
-
-def _name_file(word: str, names: Mapping[str, str]) -> str:
-    parts = word.split(".")
-    formats = (".".join(parts[-2:]), f".{parts[-1]}", parts[-1])  # tar.gz, .sh, iso
-    return next(filter(None, map(names.get, formats)), "<file>")
-
-
-def _name_version(word: str, names: Mapping[str, str]) -> str | None:
-    if _KERNEL.fullmatch(word):
-        return names.get("kernel")
-    release = _RELEASE.fullmatch(word)
-    return release and names.get(f"{release[1]}.{release[2] or release[3]:0>2}")
-
-
-def _name_package(word: str, names: Mapping[str, str]) -> str | None:
-    stems = _stems(word)
-    if known := next(filter(None, map(names.get, stems)), None):
-        return known
-    if _OF_A_PACKAGE.match(word):
-        return stems[-1]
-    families = (word[:end] for end in reversed(range(len(word))) if word[end] == "-")
-    return next(filter(None, map(names.get, families)), None)
-
-
-def _stems(word: str) -> list[str]:
-    """The word, and what is left of it as each ending goes."""
-    stems = [word]
-    while ending := _ENDING.search(stems[-1], _SHORTEST_STEM):
-        stems.append(stems[-1][: ending.start()])
-    return stems
-
 
 _CODE_NAME = """artful bionic breezy dapper edgy feisty focal gutsy hardy hirsute hoary impish
     intrepid jaunty kinetic lucid lunar natty noble oracular plucky precise raring resolute saucy
@@ -183,7 +129,6 @@ BEFORE_A_PACKAGE = (
     Rule("modprobe rmmod modinfo", after=(ANY_NAME,)),
 )
 
-
 _TABLES = (
     EVIDENCE,
     ORDINARY_SENSES,
@@ -225,7 +170,7 @@ class EntityFinder:
         self._derive = lru_cache(_REMEMBERED_WORDS)(self._derive_label)
 
     def find(self, passage: Passage, commands: Ints) -> Found:
-        """The entities, given the positions of the words that are used as commands."""
+        """Return the entities, given the positions of the words that are used as commands."""
         tokens = passage.tokens
         known = np.flatnonzero(self._phrases.known(tokens))
         labels = self._addresses.take(passage.classes)
@@ -287,6 +232,57 @@ def _overwrite(labels: Ints, positions: Ints, new_labels: Ints) -> None:
 
 
 def _label_each_word(tokens: Tokens, positions: Ints, label: Callable[[str], int]) -> Ints:
-    """The labels at these positions, with one call for each distinct word."""
+    """Return the labels at these positions, with one call for each distinct word."""
     ids, places = np.unique(tokens.ids[positions], return_inverse=True)
     return np.fromiter(map(label, tokens.table.words[ids].tolist()), np.intp).take(places)
+
+
+def derive_name(word: str, shape: str, names: Mapping[str, str]) -> str | None:
+    """Name a lower-case word that the lexicon lacks. `names` has the unambiguous forms."""
+    if shape == "FILE":
+        return _name_file(word, names)
+    if shape == "IP":
+        return names.get("ip")
+    if shape == "VERSION":
+        return _name_version(word, names)
+    if len(word) > _LONGEST:
+        return None
+    if disk := _DISK.fullmatch(word):
+        return disk[1]
+    return word if _DEVICE_OR_MODEL.fullmatch(word) else _name_package(word, names)
+
+
+def name_argument(word: str) -> str | None:
+    """Name a word that is given to a package manager, unless it stands for any package."""
+    return None if len(word) > _LONGEST or _PLACEHOLDER.match(word) else _strip_endings(word)[-1]
+
+
+def _name_file(word: str, names: Mapping[str, str]) -> str:
+    parts = word.split(".")
+    formats = (".".join(parts[-2:]), f".{parts[-1]}", parts[-1])  # tar.gz, .sh, iso
+    return next(filter(None, map(names.get, formats)), "<file>")
+
+
+def _name_version(word: str, names: Mapping[str, str]) -> str | None:
+    if _KERNEL.fullmatch(word):
+        return names.get("kernel")
+    release = _RELEASE.fullmatch(word)
+    return release and names.get(f"{release[1]}.{release[2] or release[3]:0>2}")
+
+
+def _name_package(word: str, names: Mapping[str, str]) -> str | None:
+    stems = _strip_endings(word)
+    if known := next(filter(None, map(names.get, stems)), None):
+        return known
+    if _OF_A_PACKAGE.match(word):
+        return stems[-1]
+    families = (word[:end] for end in reversed(range(len(word))) if word[end] == "-")
+    return next(filter(None, map(names.get, families)), None)
+
+
+def _strip_endings(word: str) -> list[str]:
+    """Return the word, and what is left of it as each ending goes."""
+    stems = [word]
+    while ending := _ENDING.search(stems[-1], _SHORTEST_STEM):
+        stems.append(stems[-1][: ending.start()])
+    return stems

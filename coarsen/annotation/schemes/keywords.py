@@ -36,15 +36,17 @@ class KeywordsScheme:
         # A word that spelt one of the scheme's own tokens would seem to have no source.
         self._stop_words = stop_words("chat") | {*TENSE_TOKENS, NO_KEYWORDS}
         self._light_verbs = stop_words("light-verbs")
-        self._cached_keyword = lru_cache(maxsize=1 << 17)(self._keyword)
+        self._cached_keyword = lru_cache(maxsize=1 << 17)(self._make_keyword)
 
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse:
         table = tokens.table
-        shapes, kinds = table.column(_shapes)[tokens.ids], _KIND_OF_TAG.take(tags)
+        shapes, kinds = table.column(_classify_shapes)[tokens.ids], _KIND_OF_TAG.take(tags)
         kinds[shapes == _TECHNICAL] = _NOUN
         positions = np.flatnonzero((shapes >= _PLAIN) & (kinds != _NOTHING))
         # Of `haven 't`, the first token is no word.
-        positions = positions[table.column(_shapes)[tokens.neighbours(positions, 1)] != _NEGATION]
+        positions = positions[
+            table.column(_classify_shapes)[tokens.neighbours(positions, 1)] != _NEGATION
+        ]
 
         uses = tokens.ids[positions] * len(_KINDS) + kinds[positions]
         distinct, which = np.unique(uses, return_inverse=True)
@@ -59,8 +61,8 @@ class KeywordsScheme:
         parts = Found.own(tenses), keywords.or_else(lemmas.id_of(NO_KEYWORDS), len(tokens))
         return Coarse.assemble(lemmas.words, parts, len(tokens))
 
-    def _keyword(self, word: str, kind: int) -> str:
-        """What the word gives when it is of this kind, if anything."""
+    def _make_keyword(self, word: str, kind: int) -> str:
+        """Return the keyword that the word gives when it is of this kind, or an empty string."""
         lemma = word = word.lower()
         if kind == _PLURAL:
             lemma = noun_lemma(word)
@@ -72,11 +74,11 @@ class KeywordsScheme:
         return "" if is_light or not self._stop_words.isdisjoint((word, lemma)) else lemma
 
 
-def _shapes(words: list[str]) -> Ints:
-    return np.array(list(map(_shape, words)), np.uint8)
+def _classify_shapes(words: list[str]) -> Ints:
+    return np.array(list(map(_classify_shape, words)), np.uint8)
 
 
-def _shape(word: str) -> int:
+def _classify_shape(word: str) -> int:
     if word.isalpha() and word.isascii():
         return _PLAIN if 1 < len(word) <= 40 else _NO_WORD
     word = word.lower()

@@ -29,6 +29,6 @@ class NounScheme:
         return Coarse.assemble(table.words, parts, len(tokens))
 
     def _as_nouns(self, words: list[str]) -> list[str]:
-        """What each word gives when it is tagged as a noun, if anything."""
+        """Return what each word gives when it is tagged as a noun, or an empty string."""
         lowered = (word.lower() if word.isalpha() else "" for word in words)
         return ["" if word in self._stop_words else word for word in lowered]

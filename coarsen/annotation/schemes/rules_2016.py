@@ -1,4 +1,4 @@
-"""The MrRNN authors' matching of 2016, quirks included, which published scores depend on."""
+"""Match as the MrRNN authors did in 2016, with the quirks that published scores depend on."""
 
 import re
 import string
@@ -58,7 +58,7 @@ class Rules2016:
         self._entities = {form.replace(" ", "_"): name for form, name in lexicon.entities.items()}
         self._longest_entity = max(map(len, self._entities), default=0)
         self._activities = {
-            _squeezed(form): f"{name.replace('-', '')}_activity"
+            _squeeze(form): f"{name.replace('-', '')}_activity"
             for form, name in lexicon.activities.items()
         }
         for slip, form in _TAKEN_FOR.items():
@@ -66,16 +66,19 @@ class Rules2016:
                 self._activities.setdefault(slip, self._activities[form])
         self._sure_commands = lexicon.commands - lexicon.ambiguous_commands
         self._listed_commands = lexicon.commands | lexicon.ambiguous_commands
-        self._cached_entity = lru_cache(maxsize=1 << 17)(self._entity)
+        self._cached_entity = lru_cache(maxsize=1 << 17)(self._name_entity)
 
     def tag(self, tokens: Tokens, tagger: Tagger) -> Tags:
-        """The words of a hidden run share the tag of the one "something" that the tagger saw."""
+        """Tag the tokens, with each run of entities or commands shown as one "something".
+
+        The words of such a run share its tag.
+        """
         seen: list[list[str]] = []
         is_new: list[bool] = []
         for words in tokens.lists():
             roles = self._read(words).roles
             opens = [role is None or role != before for before, role in pairwise([None, *roles])]
-            shown = _stand_ins(words, roles)
+            shown = _put_stand_ins(words, roles)
             seen.append([word for word, is_seen in zip(shown, opens, strict=True) if is_seen])
             is_new += opens
         tags = tagger.tag(Tokens.from_lists(seen))[np.cumsum(is_new, dtype=np.int64) - 1]
@@ -89,7 +92,7 @@ class Rules2016:
         tenses = tense_masks(tags, tokens.offsets).tolist()
         tag_lists = split([TAGS[tag] for tag in tags.tolist()], tokens.offsets)
         sequences = [
-            self._sequence(words, word_tags, TENSE_TOKENS[tense])
+            self._make_sequence(words, word_tags, TENSE_TOKENS[tense])
             for words, word_tags, tense in zip(tokens.lists(), tag_lists, tenses, strict=True)
         ]
         return Coarse.from_lists(
@@ -97,11 +100,11 @@ class Rules2016:
             [list(sequence.values()) for sequence in sequences],
         )
 
-    def _sequence(self, words: list[str], tags: list[str], tense: str) -> dict[str, list[int]]:
+    def _make_sequence(self, words: list[str], tags: list[str], tense: str) -> dict[str, list[int]]:
         entities, roles = self._read(words)
         activities = [
             (self._activities[form], positions)
-            for form, positions in self._verb_forms(_stand_ins(words, roles), tags)
+            for form, positions in self._list_verb_forms(_put_stand_ins(words, roles), tags)
             if form in self._activities
         ]
         sequence: dict[str, list[int]] = {tense: []}
@@ -110,17 +113,19 @@ class Rules2016:
         sequence[COMMAND if _IN_COMMAND in roles else NO_COMMAND] = []
         return sequence
 
-    def _verb_forms(self, words: list[str], tags: list[str]) -> Iterator[tuple[str, list[int]]]:
-        """The strings that may be activities: single verbs first, then each with its next word."""
+    def _list_verb_forms(
+        self, words: list[str], tags: list[str]
+    ) -> Iterator[tuple[str, list[int]]]:
+        """Yield the possible activities: single verbs first, then each with its next word."""
         verbs = [at for at, tag in enumerate(tags) if tag.startswith("VB")]
         for at in verbs:
-            form = _squeezed(words[at])
+            form = _squeeze(words[at])
             yield from (
                 (part, [at]) for part in ([form] if form in self._activities else form.split("/"))
             )
         for at in verbs:
             if at + 1 < len(words):
-                yield _squeezed(words[at] + words[at + 1]), [at, at + 1]
+                yield _squeeze(words[at] + words[at + 1]), [at, at + 1]
         if not verbs and words and tags[0].startswith("NN"):
             yield words[0], [0]
 
@@ -128,7 +133,7 @@ class Rules2016:
         entities: list[_Match] = []
         roles: list[str | None] = [None] * len(words)
         for at, word in enumerate(words):
-            paired = self._entity(f"{word}_{words[at + 1]}") if at + 1 < len(words) else None
+            paired = self._name_entity(f"{word}_{words[at + 1]}") if at + 1 < len(words) else None
             if name := paired or self._cached_entity(word):
                 positions = [at, at + 1] if paired else [at]
                 entities.append((f"{name}_entity", positions))
@@ -150,32 +155,35 @@ class Rules2016:
             if roles[at - 1 : at + 2] == [_IN_COMMAND, None, _IN_COMMAND]:
                 roles[at] = _IN_COMMAND
 
-    def _entity(self, text: str) -> str | None:
-        if name := self._listed_entity(text):
+    def _name_entity(self, text: str) -> str | None:
+        if name := self._look_up_entity(text):
             return name
         if "." in text and _URL_SIGNS.search(text):
             return "<url>"
         if text.startswith("/") and "/" in text[1:]:
             return "<path>"
         # A head lacks the separator that ended it, so this goes three deep at most.
-        if 4 <= len(head := _head(text)) < len(text):
-            return self._entity(head)
-        return self._entity_before_digits(text) if text[-1:].isdigit() else None
+        if 4 <= len(head := _cut_at_separator(text)) < len(text):
+            return self._name_entity(head)
+        return self._name_without_digits(text) if text[-1:].isdigit() else None
 
-    def _entity_before_digits(self, text: str) -> str | None:
-        """Drop final digits one by one. That can change what the table says, but no other rule."""
+    def _name_without_digits(self, text: str) -> str | None:
+        """Drop final digits one by one until the lexicon lists what is left.
+
+        Dropping them can change what the table says, but no other rule.
+        """
         stem = len(text.rstrip(string.digits))
         longest = min(len(text) - 1, stem + self._longest_entity)
-        names = (self._listed_entity(text[:end]) for end in range(longest, max(stem, 3) - 1, -1))
+        names = (self._look_up_entity(text[:end]) for end in range(longest, max(stem, 3) - 1, -1))
         return next(filter(None, names), None)
 
-    def _listed_entity(self, text: str) -> str | None:
+    def _look_up_entity(self, text: str) -> str | None:
         name_of, lowered = self._entities.get, text.lower()
         return name_of(text) or name_of(lowered) or name_of(lowered.replace(".", ""))
 
 
-def _head(text: str) -> str:
-    """The part before the first separator, or all of it."""
+def _cut_at_separator(text: str) -> str:
+    """Return the part before the first separator, or all of the text."""
     if "-" in text:
         return text.partition("-")[0]
     if text.strip("/\\") != text:
@@ -183,11 +191,11 @@ def _head(text: str) -> str:
     return text.partition("/" if "/" in text else "\\")[0]
 
 
-def _squeezed(form: str) -> str:
+def _squeeze(form: str) -> str:
     return form.lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
-def _stand_ins(words: list[str], roles: list[str | None]) -> list[str]:
+def _put_stand_ins(words: list[str], roles: list[str | None]) -> list[str]:
     return [
         _STAND_IN if role else _STAND_INS.get(word, word)
         for word, role in zip(words, roles, strict=True)

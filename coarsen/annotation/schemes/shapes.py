@@ -26,17 +26,6 @@ _ADDRESS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
-
-def address_kind(word: str) -> int:
-    """The word's position in `ADDRESSES`. A lone `/join` is a chat command, not a path."""
-    match = _ADDRESS.match(word)
-    return match.lastindex or NO_ADDRESS if match else NO_ADDRESS
-
-
-def address_kinds(words: list[str]) -> Ints:
-    return np.array([NO_ADDRESS if w.isalnum() else address_kind(w) for w in words], np.uint8)
-
-
 _EXTENSIONS = """7z apk appimage avi bak bat bin bmp bz2 c cfg class cnf conf config cpp crt css csv
     dat db deb desktop diff dll dmg doc docx exe flac flv gif gpg gz h htm html img inf ini iso jar
     java jpeg jpg js json key ko list log lst md mkv mov mp3 mp4 mpg msi odt ogg patch pdf pem php
@@ -65,8 +54,18 @@ _ADDRESS_SHAPES = {URL: "URL", PATH: "PATH"}
 SHAPES = (*_SHAPE.groupindex, "URL", "NAME", "CAPITALIZED", "NUMBER", "NUMBERED", "OTHER")
 
 
+def address_kind(word: str) -> int:
+    """Return the word's position in `ADDRESSES`. A lone `/join` is a chat command, not a path."""
+    match = _ADDRESS.match(word)
+    return match.lastindex or NO_ADDRESS if match else NO_ADDRESS
+
+
+def address_kinds(words: list[str]) -> Ints:
+    return np.array([NO_ADDRESS if w.isalnum() else address_kind(w) for w in words], np.uint8)
+
+
 def shape_of(word: str) -> str:
-    """One of SHAPES: END for the empty string beyond an utterance's ends, and OTHER for none."""
+    """Return one of SHAPES: END for the empty string beyond an utterance, OTHER if none fits."""
     if word.isalpha():
         return "NAME" if word.islower() else "CAPITALIZED"
     if word.isalnum():

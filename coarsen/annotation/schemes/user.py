@@ -1,4 +1,4 @@
-"""A user's function as a scheme: it is called for each utterance, and its answer is checked."""
+"""Run a user's function as a scheme: call it for each utterance, and check its answer."""
 
 from collections.abc import Sequence
 from operator import index
@@ -24,7 +24,7 @@ class Tagged(NamedTuple):
 
 
 class SchemeFailure(CoarsenError):
-    """The caller knows where the utterance came from, and adds that."""
+    """A user's scheme failed. The caller knows where the utterance came from, and adds that."""
 
     utterance = 0
     """Its number in the batch."""
@@ -44,28 +44,30 @@ class UserScheme:
         for number, utterance in enumerate(map(Tagged, texts, tokens.lists(), tag_lists)):
             size = len(utterance.tokens)  # Before the function can change the list.
             try:
-                pairs = _checked(self._function(utterance), size)
+                pairs = _check_answer(self._function(utterance), size)
             except _WrongAnswer as wrong:
-                raise self._failure(number, f"gave {wrong}. {_FORM}") from None
+                raise self._make_failure(number, f"gave {wrong}. {_FORM}") from None
             except (Exception, SystemExit) as error:
-                raise self._failure(number, f"raised {describe_error(error)}. Mend it") from error
+                raise self._make_failure(
+                    number, f"raised {describe_error(error)}. Mend it"
+                ) from error
             sequences.append([token for token, _ in pairs])
             sources.append([positions for _, positions in pairs])
         return Coarse.from_lists(sequences, sources)
 
-    def _failure(self, number: int, fault: str) -> SchemeFailure:
+    def _make_failure(self, number: int, fault: str) -> SchemeFailure:
         failure = SchemeFailure(f"the scheme {self._name} {fault}.")
         failure.utterance = number
         return failure
 
 
-def _checked(answer: Any, size: int) -> list[tuple[str, list[int]]]:
+def _check_answer(answer: Any, size: int) -> list[tuple[str, list[int]]]:
     if isinstance(answer, str | dict | set) or not hasattr(answer, "__iter__"):
         raise _WrongAnswer(quoted(answer))
-    return [_checked_pair(pair, size) for pair in answer]
+    return [_check_pair(pair, size) for pair in answer]
 
 
-def _checked_pair(pair: Any, size: int) -> tuple[str, list[int]]:
+def _check_pair(pair: Any, size: int) -> tuple[str, list[int]]:
     try:
         token, given = pair
         positions = list(map(index, given))

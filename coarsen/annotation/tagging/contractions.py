@@ -39,6 +39,8 @@ _IS_VERB_OR_MODAL = tags_starting("VB", "MD")
 
 @dataclass(frozen=True)
 class Respelled:
+    """Tokens in the Treebank's spelling, with the way back to the original ones."""
+
     tokens: Tokens
     places: Ints
     """For each original token, the new token that speaks for it."""
@@ -46,7 +48,7 @@ class Respelled:
     """The original tokens that became two."""
 
     def original_tags(self, tags: Tags) -> Tags:
-        """A contraction left whole takes the tag of its verb."""
+        """Return a tag for each original token. A contraction left whole takes its verb's."""
         originals = tags[self.places]
         clitics = tags[self.places[self.divided] + 1]
         is_verb = _IS_VERB_OR_MODAL[clitics] & ~_IS_VERB_OR_MODAL[originals[self.divided]]
@@ -55,6 +57,7 @@ class Respelled:
 
 
 def in_treebank_spelling(tokens: Tokens) -> Respelled:
+    """Divide or join the tokens of each contraction as the Treebank does."""
     changed = np.flatnonzero(tokens.table.column(_is_respelled).take(tokens.ids))
     distinct, which = np.unique(tokens.ids[changed], return_inverse=True)
     parts = chain.from_iterable(map(_divide, tokens.table.words[distinct].tolist()))
@@ -103,6 +106,7 @@ def _has_apostrophe(word: str) -> bool:
 
 
 def _divide(word: str) -> tuple[str, str]:
+    """Return the word's host and its clitic, which is empty if it has none."""
     for apostrophe in _APOSTROPHES[1:]:
         word = word.replace(apostrophe, "'")
     lowered = word.lower()

@@ -1,4 +1,4 @@
-"""spaCy and NLTK as back ends. Their models never saw a placeholder, so they get stand-ins."""
+"""Tag with spaCy or NLTK. Their models never saw a placeholder, so they get stand-ins."""
 
 import hashlib
 from collections.abc import Iterable

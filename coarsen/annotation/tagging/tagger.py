@@ -1,7 +1,4 @@
-"""Choose a back end, and show it text in the form that it knows.
-
-Left as it is, the `<name>` of `--mask` is now and then tagged as a verb, and then gives a tense.
-"""
+"""Choose a tagging model, and show it text in the form that it knows."""
 
 import re
 from typing import Protocol
@@ -28,10 +25,48 @@ _PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
 _IN_BRACKETS = re.compile(r"\$?[<\[{](?=.*\w).*[>\]}]")
 
 
+class Model(Protocol):
+    @property
+    def identity(self) -> str: ...
+
+    def tag(self, tokens: Tokens) -> Tags: ...
+
+
+class Tagger:
+    def __init__(self, name: str = "builtin") -> None:
+        self.model = _load_model(name)
+
+    @property
+    def identity(self) -> str:
+        """A name that changes whenever the model does, and holds no path."""
+        return self.model.identity
+
+    def tag(self, tokens: Tokens) -> Tags:
+        """Return one tag for each of `tokens.ids`."""
+        respelled = in_treebank_spelling(with_one_unknown_word(tokens))
+        return respelled.original_tags(self.model.tag(respelled.tokens))
+
+
+def _load_model(name: str) -> Model:
+    match name.split(":", maxsplit=1):
+        case ["builtin"]:
+            return BuiltinModel.load()
+        case ["nltk"]:
+            return NltkModel()
+        case ["spacy"]:
+            return SpacyModel("en_core_web_sm")
+        case ["spacy", model] if model:
+            return SpacyModel(model)
+    raise CoarsenError(
+        f"There is no tagger {name!r}. Choose from: builtin, spacy, spacy:MODEL, spacy:PATH, nltk."
+    )
+
+
 def with_known_placeholders(tokens: Tokens) -> Tokens:
     """Return the tokens with each placeholder as one that the tagger was trained on.
 
-    Any other token in brackets, such as `[EMAIL]` or `{{name}}`, becomes an unknown word.
+    Any other token in brackets, such as `[EMAIL]` or `{{name}}`, becomes an unknown word. Left as
+    it is, the `<name>` of `--mask` is now and then tagged as a verb, and then gives a tense.
     """
     choices = tokens.table.column(_choose_stand_ins)[tokens.ids]
     ids = np.where(choices, tokens.table.encode(_STAND_INS)[choices], tokens.ids)
@@ -57,40 +92,3 @@ def _choose_stand_in(word: str) -> str:
         return ""
     placeholder = _PLACEHOLDER.fullmatch(word)
     return _ALIKE.get(placeholder[1], UNKNOWN_WORD) if placeholder else UNKNOWN_WORD
-
-
-class Model(Protocol):
-    @property
-    def identity(self) -> str: ...
-
-    def tag(self, tokens: Tokens) -> Tags: ...
-
-
-class Tagger:
-    def __init__(self, name: str = "builtin") -> None:
-        self.model = _model_named(name)
-
-    @property
-    def identity(self) -> str:
-        """Changes whenever the model does, and holds no path."""
-        return self.model.identity
-
-    def tag(self, tokens: Tokens) -> Tags:
-        """Return one tag for each of `tokens.ids`."""
-        respelled = in_treebank_spelling(with_one_unknown_word(tokens))
-        return respelled.original_tags(self.model.tag(respelled.tokens))
-
-
-def _model_named(name: str) -> Model:
-    match name.split(":", maxsplit=1):
-        case ["builtin"]:
-            return BuiltinModel.load()
-        case ["nltk"]:
-            return NltkModel()
-        case ["spacy"]:
-            return SpacyModel("en_core_web_sm")
-        case ["spacy", model] if model:
-            return SpacyModel(model)
-    raise CoarsenError(
-        f"There is no tagger {name!r}. Choose from: builtin, spacy, spacy:MODEL, spacy:PATH, nltk."
-    )

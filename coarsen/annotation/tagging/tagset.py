@@ -18,7 +18,7 @@ TAG_IDS = {tag: index for index, tag in enumerate(TAGS)}
 
 
 def tags_starting(*prefixes: str) -> Bools:
-    """A table that, indexed by tags, says which of them start with one of the prefixes."""
+    """Return a table that says, for each tag, whether it starts with one of the prefixes."""
     return np.array([tag.startswith(prefixes) for tag in TAGS])
 
 
