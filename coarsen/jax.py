@@ -90,7 +90,7 @@ class Loader:
         return make_global(self.device, array, shape)
 
     def _check_sharding(self) -> None:
-        """Processes that hold the same rows must not be given different ones."""
+        """Raise if processes that hold the same rows would be given different ones."""
         own, ranks = self.sampler.batch_size, self.sampler.world_size
         try:
             self.device.shard_shape((own * ranks,))

@@ -19,6 +19,7 @@ class English(NamedTuple):
 
 @cache
 def general_english() -> English:
+    """Load the shipped counts of English words."""
     counts: dict[str, int] = {}
     common: list[str] = []
     for count, *words in read_rows("counts"):
@@ -28,10 +29,11 @@ def general_english() -> English:
 
 
 def word_list(name: str) -> frozenset[str]:
+    """Return all the words of a shipped list."""
     return frozenset(word for row in read_rows(name) for word in row)
 
 
 def read_rows(name: str) -> list[list[str]]:
-    """The words on each line of a shipped list."""
+    """Return the words on each line of a shipped list."""
     lines = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return [line.split() for line in lines if line and not line.startswith("#")]

@@ -1,4 +1,4 @@
-"""A user's own function, named as FILE.py:NAME or by an entry point, or given from Python."""
+"""Load a user's own function, named as FILE.py:NAME or by an entry point, or given from Python."""
 
 import inspect
 import marshal
@@ -19,7 +19,7 @@ from coarsen.core.terminal import shown
 
 @dataclass(frozen=True)
 class Plugin:
-    """Callable like the function. A file's source travels with it, so workers need no copy."""
+    """A user's function. A file's source travels with it, so workers need no copy."""
 
     name: str
     code: str
@@ -38,27 +38,27 @@ class Plugin:
 
 
 def file_and_name(spec: object) -> tuple[str, str] | None:
-    """The two halves of FILE.py:NAME, if that is the form of `spec`."""
+    """Return the two halves of FILE.py:NAME, or None if `spec` has another form."""
     file, _, name = spec.rpartition(":") if isinstance(spec, str) else ("", "", "")
     return (file, name) if file.endswith(".py") else None
 
 
 def find_plugin(spec: object, group: str) -> Plugin | None:
-    """The function that `spec` names, or None if the entry points of `group` lack the name."""
+    """Return the function that `spec` names, or None if no entry point of `group` has the name."""
     if isinstance(spec, Plugin):
         return spec
     if callable(spec):
         name = getattr(spec, "__name__", type(spec).__name__)
-        return Plugin(name, _function_digest(spec), _Given(spec))
+        return Plugin(name, _hash_function(spec), _Given(spec))
     require_local(spec, "A scheme's or filter's file")
     if halves := file_and_name(spec):
-        return _from_file(*halves)
+        return _load_from_file(*halves)
     if str(spec).endswith(".py"):
         raise CoarsenError(f"{shown(str(spec))} names no function. Write FILE.py:NAME.")
     if str(spec) not in installed_names(group):
         return None
     load = _FromEntryPoint(group, str(spec))
-    return Plugin(str(spec), _package_digest(load().__module__), load)
+    return Plugin(str(spec), _hash_package(load().__module__), load)
 
 
 def installed_names(group: str) -> list[str]:
@@ -66,7 +66,7 @@ def installed_names(group: str) -> list[str]:
 
 
 def describe_error(error: BaseException) -> str:
-    """What a user's code raised, on one line."""
+    """Describe on one line what a user's code raised."""
     return shown(f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
@@ -109,7 +109,7 @@ class _FromEntryPoint:
         return function
 
 
-def _from_file(file: str, name: str) -> Plugin:
+def _load_from_file(file: str, name: str) -> Plugin:
     try:
         source = Path(file).read_bytes()
     except OSError as error:
@@ -121,7 +121,10 @@ def _from_file(file: str, name: str) -> Plugin:
 
 @lru_cache(maxsize=16)
 def _run_module(path: str, source: bytes) -> ModuleType:
-    """Not through `import`, whose cached bytecode can miss an edit made within one second."""
+    """Run the source as a module.
+
+    `import` would not do, since its cached bytecode can miss an edit made within one second.
+    """
     module = ModuleType(f"coarsen_plugin_{sha256(path.encode() + source).hexdigest()[:16]}")
     module.__file__ = path
     sys.modules[module.__name__] = module  # Dataclasses and pickle look their module up there.
@@ -134,8 +137,8 @@ def _run_module(path: str, source: bytes) -> ModuleType:
     return module
 
 
-def _package_digest(module: str) -> str:
-    """Of all the source of the package that holds a module, since it may call any of it."""
+def _hash_package(module: str) -> str:
+    """Hash all the source of the package that holds a module, since it may call any of it."""
     top = sys.modules[module.partition(".")[0]]
     folders = map(Path, getattr(top, "__path__", ()))
     files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
@@ -145,8 +148,8 @@ def _package_digest(module: str) -> str:
     return digest.hexdigest()
 
 
-def _function_digest(function: Callable[..., Any]) -> str:
-    """Of the file that defines it or, in a notebook, of its own source or bytecode."""
+def _hash_function(function: Callable[..., Any]) -> str:
+    """Hash the file that defines a function or, in a notebook, its own source or bytecode."""
     defined = function if inspect.isroutine(function) else type(function)
     try:
         source = "".join(inspect.findsource(defined)[0]).encode()

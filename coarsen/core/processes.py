@@ -15,9 +15,13 @@ from coarsen.core.errors import CoarsenError
 
 _TERMINATIONS = (signal.SIGTERM, signal.SIGHUP)
 
+P = ParamSpec("P")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 
 def tune_process() -> None:
-    """Call it before NumPy is imported."""
+    """Limit BLAS to one thread and collect garbage less often. Call it before importing NumPy."""
     # The matrices are small and workers fill the cores, so BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many lists and no cycles, so frequent collections would find nothing.
@@ -25,7 +29,7 @@ def tune_process() -> None:
 
 
 class _Terminated(BaseException):
-    """Not SystemExit, which is caught around a user's own code."""
+    """Raised on a signal to end. It is no SystemExit, which is caught around a user's own code."""
 
 
 @contextmanager
@@ -52,11 +56,6 @@ def cleaning_up_on_termination() -> Iterator[None]:
             raise SystemExit(128 + received[0])  # A container's first process outlives the signal.
 
 
-P = ParamSpec("P")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -74,6 +73,7 @@ class _InProcess(Executor):
 
 @contextmanager
 def executor(workers: int) -> Iterator[Executor]:
+    """Open a pool of this many worker processes. With one, tasks run in this process."""
     if workers < 1:
         raise CoarsenError(f"The number of workers must be 1 or more, not {workers}.")
     if workers == 1:
@@ -95,7 +95,10 @@ def executor(workers: int) -> Iterator[Executor]:
 def ordered_map(
     pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], *, ahead: int
 ) -> Iterator[Result]:
-    """Like `pool.map`, which however would read all the items into memory first."""
+    """Yield the results in order, with at most `ahead` items under way.
+
+    `pool.map` would read all the items into memory first.
+    """
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(function, item))

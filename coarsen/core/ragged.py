@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
+    """Return where each list starts, and then where the last one ends."""
     sizes = np.asarray(lengths, np.int64)
     offsets = np.empty(sizes.size + 1, np.int64)
     offsets[0] = 0
@@ -22,22 +23,23 @@ def offsets_of(lengths: ArrayLike) -> Ints:
 
 
 def rows_of(offsets: Ints) -> Ints:
-    """For each element, the number of the list that holds it."""
+    """Return, for each element, the number of the list that holds it."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """Every `range(start, start + length)`, end to end."""
+    """Return every `range(start, start + length)`, end to end."""
     offsets = offsets_of(lengths)
     positions: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
     return positions
 
 
 def split(flat: Sequence[T], offsets: Ints) -> list[list[T]]:
+    """Cut the flat items into their lists."""
     items = list(flat)
     return [items[start:end] for start, end in pairwise(offsets.tolist())]
 
 
 def strings(items: Sequence[str]) -> Strings:
-    """An array that a list of ids can index, with no copy of the text."""
+    """Return the strings as an array that a list of ids can index, with no copy of the text."""
     return np.array(items, dtype=object)

@@ -1,4 +1,4 @@
-"""The recipe file: a build's inputs, output and settings in TOML, and a `[pack]` table."""
+"""Read a recipe file: a build's inputs, output and settings in TOML, and a `[pack]` table."""
 
 import glob
 import os
@@ -32,7 +32,7 @@ class RecipeFile(NamedTuple):
     path: Path
 
     def located(self, value: Any) -> str:
-        """A path in the recipe, which counts from the recipe's own folder."""
+        """Resolve a path in the recipe, which counts from the recipe's own folder."""
         if not isinstance(value, str) or not value:
             raise CoarsenError(f"{shown(str(self.path))}: {quoted(value)} is no path. Give text.")
         if value == "-" or "://" in value:
@@ -65,11 +65,11 @@ def read_recipe(path: StrPath) -> RecipeFile:
     for name, value in keys.items():
         if name in INPUT_KEYS:
             paths = value if isinstance(value, list) else [value]
-            recipe.build[name] = [_located_input(recipe, each) for each in paths]
+            recipe.build[name] = [_locate_input(recipe, each) for each in paths]
         elif name == "output":
             recipe.build[name] = recipe.located(value)
         else:
-            recipe.build[name] = _located_setting(recipe, name, getattr(settings, name))
+            recipe.build[name] = _locate_setting(recipe, name, getattr(settings, name))
     return recipe
 
 
@@ -94,15 +94,18 @@ def _load(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def _located_input(recipe: RecipeFile, value: Any) -> str:
-    """The recipe's own folder may have a name such as `runs[1]`, which is no pattern."""
+def _locate_input(recipe: RecipeFile, value: Any) -> str:
+    """Resolve an input's path or pattern.
+
+    The recipe's own folder may have a name such as `runs[1]`, which is no pattern.
+    """
     path = recipe.located(value)
     if os.path.lexists(path) or not glob.has_magic(value) or not path.endswith(value):
         return path
     return glob.escape(path.removesuffix(value)) + str(value)
 
 
-def _located_setting(recipe: RecipeFile, name: str, value: Any) -> Any:
+def _locate_setting(recipe: RecipeFile, name: str, value: Any) -> Any:
     if ABOUT[name].is_path:
         return tuple(map(recipe.located, value)) if is_repeatable(name) else recipe.located(value)
     if ABOUT[name].is_plugin:

@@ -1,4 +1,4 @@
-"""Settings as the keywords of a public function, in its signature and in its docstring."""
+"""Show settings as the keywords of a public function, in its signature and in its docstring."""
 
 import inspect
 import textwrap
@@ -32,7 +32,7 @@ def takes_settings(*groups: Group) -> Callable[[Function], Function]:
 
 
 def settings_from(options: Mapping[str, Any], groups: Collection[Group]) -> Settings:
-    """The settings that a function's `**options` give."""
+    """Make the settings from a function's `**options`, or raise on one outside these groups."""
     if unknown := options.keys() - set(names_in(groups)):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return Settings(**options)

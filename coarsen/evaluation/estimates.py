@@ -34,7 +34,9 @@ class Comparison:
 
 
 class Sample(NamedTuple):
-    """A metric's value is the sum of `totals` over the sum of `weights`, with one entry a pair.
+    """One metric's scores, with an entry for each pair.
+
+    The metric's value is the sum of `totals` over the sum of `weights`.
 
     A weight is 1, or 0 for a pair that does not count, or a word count for a figure per word.
     """
@@ -49,6 +51,7 @@ class Sample(NamedTuple):
         return cls(totals * weights, weights)
 
     def estimate(self) -> Estimate:
+        """Return the weighted mean, with its 95% interval."""
         pairs, weight = int(np.count_nonzero(self.weights)), self.weights.sum()
         if not pairs:
             return Estimate(None, None, 0)
@@ -75,7 +78,7 @@ def paired_bootstrap(
     differences = (means[:, 1:] - means[:, :1]).transpose(1, 2, 0)
     return [
         {
-            metric: _comparison(row[0], row[1:])
+            metric: _compare(row[0], row[1:])
             for metric, row in zip(systems[0], rows, strict=True)
             if np.isfinite(row[1:]).any()
         }
@@ -83,7 +86,8 @@ def paired_bootstrap(
     ]
 
 
-def _comparison(observed: float, resampled: Floats) -> Comparison:
+def _compare(observed: float, resampled: Floats) -> Comparison:
+    """Return the observed difference, with its bootstrap interval and p-value."""
     resampled = resampled[np.isfinite(resampled)]  # A resample may hold no pair that counts.
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     # Centred on zero, the resampled differences show what chance alone would give.
@@ -114,13 +118,13 @@ class Evaluation:
         return json.dumps(asdict(self), indent=2, allow_nan=False)
 
     def to_table(self) -> str:
-        """One row a metric and one column a file, and then the signature."""
+        """Format a table with one row a metric and one column a file, and then the signature."""
         first = self.responses[0].metrics
         files = [*self.responses, self.references] if self.references.metrics else self.responses
         rows = zip(
-            map(_title, first),
+            map(_format_title, first),
             (f"{estimate.pairs:,}" for estimate in first.values()),
-            *(_cells(scores, list(first)) for scores in files),
+            *(_format_cells(scores, list(first)) for scores in files),
             strict=True,
         )
         table = table_lines(
@@ -132,12 +136,12 @@ class Evaluation:
         return "\n".join([*table, "", legend, self.signature])
 
 
-def _title(metric: str) -> str:
+def _format_title(metric: str) -> str:
     title = metric.replace("_", " ").replace("f1", "F1")
     return f"{title} %" if metric.endswith(("precision", "recall", "f1", "accuracy")) else title
 
 
-def _cells(scores: Scores, metrics: list[str]) -> list[str]:
+def _format_cells(scores: Scores, metrics: list[str]) -> list[str]:
     values, margins, tests = [], [], []
     for metric in metrics:
         estimate, comparison = scores.metrics.get(metric), scores.against_first.get(metric)

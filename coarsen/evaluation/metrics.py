@@ -32,7 +32,7 @@ _COMMAND_FLAGS = (COMMAND, NO_COMMAND)
 
 
 def is_sequence(tokens: Sequence[str]) -> bool:
-    """Whether these are one or more whole activity-entity sequences."""
+    """Say whether these tokens are one or more whole activity-entity sequences."""
     others = set(tokens).difference(TENSE_TOKENS, _COMMAND_FLAGS)
     return (
         all(token.endswith(("_activity", "_entity")) for token in others)
@@ -44,41 +44,42 @@ def is_sequence(tokens: Sequence[str]) -> bool:
 def overlap_scores(
     references: Sequences, responses: Sequences, scheme: str, *, paper: bool
 ) -> dict[str, Sample]:
+    """Score each response by the coarse tokens that it shares with its reference."""
     if scheme == "noun":
-        return {"tense_accuracy": _accuracy(references, responses, TENSE_TOKENS)}
+        return {"tense_accuracy": _score_accuracy(references, responses, TENSE_TOKENS)}
     kept = [not (paper and NO_ACTIVITY in reference) for reference in references]
     scores = {}
     for kind in ("activity", "entity"):
-        wanted = [_of_kind(reference, kind) for reference in references]
-        given = [_of_kind(response, kind) for response in responses]
+        wanted = [_select_kind(reference, kind) for reference in references]
+        given = [_select_kind(response, kind) for response in responses]
         counted = kept if paper else list(map(bool, wanted))
-        columns = 100 * np.array(list(map(_precision_recall_f1, wanted, given))).T
+        columns = 100 * np.array(list(map(_measure_overlap, wanted, given))).T
         for name, column in zip(("precision", "recall", "f1"), columns, strict=True):
             scores[f"{kind}_{name}"] = Sample.of(column, counted)
     # The authors' script looks for a token that ends with "_cmd", and so never finds "cmd".
     flags = (NO_COMMAND,) if paper else _COMMAND_FLAGS
-    scores["tense_accuracy"] = _accuracy(references, responses, TENSE_TOKENS, kept)
-    scores["command_accuracy"] = _accuracy(references, responses, flags, kept)
+    scores["tense_accuracy"] = _score_accuracy(references, responses, TENSE_TOKENS, kept)
+    scores["command_accuracy"] = _score_accuracy(references, responses, flags, kept)
     return scores
 
 
-def _of_kind(tokens: Sequence[str], kind: str) -> set[str]:
+def _select_kind(tokens: Sequence[str], kind: str) -> set[str]:
     return {token for token in tokens if token.endswith(f"_{kind}")} - {NO_ACTIVITY}
 
 
-def _precision_recall_f1(wanted: set[str], given: set[str]) -> tuple[float, float, float]:
+def _measure_overlap(wanted: set[str], given: set[str]) -> tuple[float, float, float]:
     if not (shared := len(wanted & given)):
         return 0, 0, 0
     return shared / len(given), shared / len(wanted), 2 * shared / (len(given) + len(wanted))
 
 
-def _accuracy(
+def _score_accuracy(
     references: Sequences,
     responses: Sequences,
     choices: Collection[str],
     counted: Sequence[bool] | bool = True,
 ) -> Sample:
-    """Whether the first of these tokens in the reference is anywhere in the response."""
+    """Score whether the reference's first token of `choices` is anywhere in the response."""
     firsts = (next(filter(choices.__contains__, tokens), None) for tokens in references)
     hits = [first in response for first, response in zip(firsts, responses, strict=True)]
     return Sample.of(100 * np.array(hits), counted)
@@ -87,7 +88,7 @@ def _accuracy(
 def count_training(
     path: StrPath, settings: Settings, encoding: str, notes: list[str]
 ) -> Counter[str]:
-    """The word counts of a corpus, or of a data set's train split."""
+    """Count the words of a corpus, or of a data set's train split."""
     if kind_at(path) or Path(path, layout.WORK).exists():
         snapshot = open_data_set(path)
         with snapshot.reading():
@@ -112,7 +113,7 @@ def _count_words(settings: Settings, batch: Batch) -> dict[str, int]:
 
 
 def _count_dataset(snapshot: Snapshot[Manifest], settings: Settings) -> Counter[str]:
-    """From the Parquet files, since the vocabulary lacks the words past its cut-off."""
+    """Count the words in the Parquet files, since the vocabulary lacks those past its cut-off."""
     manifest, folder = snapshot.manifest, snapshot.label
     built = manifest.settings
     if built.corpus != settings.corpus:
@@ -142,7 +143,10 @@ def digest_of(counts: Counter[str]) -> str:
 def information_scores(
     responses: Sequence[Sequence[str]], counts: Counter[str] | None
 ) -> dict[str, Sample]:
-    """A word that training lacks costs as much as one that it holds once."""
+    """Score each response's length and, given the training counts, its bits.
+
+    A word that training lacks costs as much as one that it holds once.
+    """
     lengths = Sample.of(list(map(len, responses)))
     if counts is None:
         return {"length": lengths}

@@ -1,4 +1,4 @@
-"""Files of one response a line."""
+"""Read files of one response a line, and annotate the responses."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,7 +32,10 @@ class Responses(NamedTuple):
 
 
 def scheme_of(annotator: Annotator) -> str:
-    """Twitter has no activities or entities without a lexicon, but the noun scheme has tenses."""
+    """Return the name of the scheme to score by.
+
+    Twitter has no activities or entities without a lexicon, but the noun scheme has tenses.
+    """
     return "activity-entity" if "activity-entity" in annotator.schemes else "noun"
 
 
@@ -64,9 +67,10 @@ class ResponseFile:
         return next(filter(None, map(text_form.corpus_of, self.lines)), None)
 
     def as_references(self, annotator: Annotator, notes: list[str], *, coarse: bool) -> Responses:
-        dialogues = self._last_turns(self.lines, annotator.corpus, notes)
+        """Annotate the lines as references, or with `coarse` take them as sequences already."""
+        dialogues = self._parse_last_turns(self.lines, annotator.corpus, notes)
         if not coarse:
-            return self._annotated(dialogues, annotator)
+            return self._annotate(dialogues, annotator)
         if scheme_of(annotator) == "noun":
             raise CoarsenError(
                 "On Twitter, activities and entities need a lexicon. Pass --lexicon."
@@ -81,6 +85,7 @@ class ResponseFile:
         return Responses(self.label, [], sequences)
 
     def as_responses(self, annotator: Annotator, notes: list[str], *, paper: bool) -> Responses:
+        """Annotate the lines as a model's responses, and note those that are empty or tabbed."""
         lines = self.lines
         if paper:
             lines = [line.partition("\t")[0].replace(END_OF_TURN, " ") for line in lines]
@@ -89,12 +94,16 @@ class ResponseFile:
                 f"{self.label}: lines with a tab, each scored whole: {tabbed:,}. "
                 "To score the first candidates, use `cut -f1` or --protocol paper."
             )
-        responses = self._annotated(self._last_turns(lines, annotator.corpus, notes), annotator)
+        responses = self._annotate(
+            self._parse_last_turns(lines, annotator.corpus, notes), annotator
+        )
         if empty := responses.words.count([]):
             notes.append(f"{self.label}: empty responses, which score zero: {empty:,}.")
         return responses
 
-    def _last_turns(self, lines: list[str], corpus: Corpus, notes: list[str]) -> list[list[str]]:
+    def _parse_last_turns(
+        self, lines: list[str], corpus: Corpus, notes: list[str]
+    ) -> list[list[str]]:
         for number, line in enumerate(lines, start=1):
             if text_form.corpus_of(line) not in (None, corpus):
                 raise CoarsenError(
@@ -104,9 +113,9 @@ class ResponseFile:
         dialogues = [text_form.parse(line, corpus) for line in lines]
         if longer := sum(any(dialogue.turns) for dialogue in dialogues):
             notes.append(f"{self.label}: lines of several turns, scored by the last: {longer:,}.")
-        return list(map(_last_turn, dialogues))
+        return list(map(_take_last_turn, dialogues))
 
-    def _annotated(self, dialogues: list[list[str]], annotator: Annotator) -> Responses:
+    def _annotate(self, dialogues: list[list[str]], annotator: Annotator) -> Responses:
         # Coarse tokens read as words would score about zero, and nobody would see why.
         if is_sequence(next((texts[0].split() for texts in dialogues if texts), [])):
             raise CoarsenError(
@@ -130,6 +139,6 @@ class ResponseFile:
         return responses
 
 
-def _last_turn(dialogue: text_form.Line) -> list[str]:
+def _take_last_turn(dialogue: text_form.Line) -> list[str]:
     utterances = zip(dialogue.texts, dialogue.turns, strict=True)
     return [text for text, turn in utterances if text and turn == dialogue.turns[-1]]

@@ -55,13 +55,16 @@ def evaluate(
     paths = [responses] if isinstance(responses, str | os.PathLike) else responses
     files = _read_in_step([references, *paths], encoding)
     settings = Settings(
-        corpus=_corpus_of(files, corpus).name, tokenizer=tokenizer, tagger=tagger, lexicon=lexicon
+        corpus=_choose_corpus(files, corpus).name,
+        tokenizer=tokenizer,
+        tagger=tagger,
+        lexicon=lexicon,
     )
     annotator, paper = annotator_for(settings), protocol == "paper"
     notes: list[str] = []
     reference = files[0].as_references(annotator, notes, coarse=coarse_references)
     systems = [file.as_responses(annotator, notes, paper=paper) for file in files[1:]]
-    signature = _signature(annotator, protocol)
+    signature = _make_signature(annotator, protocol)
 
     counts = None
     if train is not None:
@@ -82,8 +85,8 @@ def evaluate(
     own = {} if coarse_references else information_scores(reference.words, counts)
     return Evaluation(
         pairs=len(reference.coarse),
-        references=_scores(reference, own, {}),
-        responses=list(map(_scores, systems, samples, comparisons)),
+        references=_summarize(reference, own, {}),
+        responses=list(map(_summarize, systems, samples, comparisons)),
         notes=notes,
         signature="|".join(f"{key}:{value}" for key, value in signature.items()),
     )
@@ -103,6 +106,7 @@ def _check_options(protocol: str, seed: int, embeds_coarse_tokens: bool) -> None
 
 
 def _read_in_step(paths: list[StrPath], encoding: str) -> list[ResponseFile]:
+    """Read the files, or raise unless each has a line for every reference."""
     if len(paths) < 2:
         raise CoarsenError("There is nothing to score. Give at least one file of responses.")
     if paths.count("-") > 1:
@@ -120,13 +124,13 @@ def _read_in_step(paths: list[StrPath], encoding: str) -> list[ResponseFile]:
     return files
 
 
-def _corpus_of(files: list[ResponseFile], named: str | None) -> Corpus:
+def _choose_corpus(files: list[ResponseFile], named: str | None) -> Corpus:
     if named is not None:
         return corpus_named(named)
     return next(filter(None, (file.corpus for file in files)), UBUNTU)
 
 
-def _signature(annotator: Annotator, protocol: str) -> dict[str, str]:
+def _make_signature(annotator: Annotator, protocol: str) -> dict[str, str]:
     settings = annotator.settings
     source = "builtin" if settings.lexicon is None else annotator.lexicon.rules
     return {
@@ -157,6 +161,6 @@ def _add_similarity(
     return digest
 
 
-def _scores(side: Responses, samples: dict[str, Sample], tests: dict[str, Comparison]) -> Scores:
+def _summarize(side: Responses, samples: dict[str, Sample], tests: dict[str, Comparison]) -> Scores:
     estimates = {metric: sample.estimate() for metric, sample in samples.items()}
     return Scores(side.label, side.coarse.count([]), estimates, tests)

@@ -35,7 +35,7 @@ class WordVectors(NamedTuple):
 
 
 def read_vectors(path: StrPath, words: Iterable[str]) -> WordVectors:
-    """The vectors of these words. The rest of the file is not kept, so it can be of any size."""
+    """Read the vectors of these words. The others are not kept, so the file can be of any size."""
     require_local(path, "--embeddings")
     if not Path(path).is_file():
         raise CoarsenError(f"{path}: there is no such file of word vectors. Check the path.")
@@ -45,8 +45,8 @@ def read_vectors(path: StrPath, words: Iterable[str]) -> WordVectors:
         file.seek(0)
         try:
             vectors = {
-                wanted.pop(word): _vector(word, numbers)
-                for word, numbers in _records(decompressed(file))
+                wanted.pop(word): _parse_vector(word, numbers)
+                for word, numbers in _read_records(decompressed(file))
                 if word in wanted
             }
         except (ValueError, *READ_ERRORS) as error:
@@ -56,25 +56,26 @@ def read_vectors(path: StrPath, words: Iterable[str]) -> WordVectors:
     return WordVectors(vectors, digest)
 
 
-def _records(stream: BinaryIO) -> Iterator[_Record]:
+def _read_records(stream: BinaryIO) -> Iterator[_Record]:
+    """Tell the file's format from its first lines, and return its records."""
     lines = iter(partial(stream.readline, _MAX_LINE), b"")
     first = next(lines, b"").removeprefix(codecs.BOM_UTF8)
     if not (header := _HEADER.fullmatch(first)):
         if not _TEXT_RECORD.fullmatch(first):
             raise ValueError("line 1 is neither a header nor a word with its numbers")
-        return _text_records(chain([first], lines), len(first.split()) - 1, start=1)
+        return _read_text_records(chain([first], lines), len(first.split()) - 1, start=1)
     count, size = int(header[1]), int(header[2])
     if not 0 < size <= _MAX_DIMENSIONS:
         raise ValueError(f"the header gives {size:,} dimensions, not 1 to {_MAX_DIMENSIONS:,}")
     second = next(lines, b"")
     # Packed floats can spell a digit and a line end, but not this many numbers.
     if _TEXT_RECORD.fullmatch(second) and len(second.split()) > min(size, 2):
-        return _exactly(count, _text_records(chain([second], lines), size, start=2))
+        return _check_count(count, _read_text_records(chain([second], lines), size, start=2))
     chunks = chain([second], iter(partial(stream.read, 1 << 16), b""))
-    return _exactly(count, _binary_records(chunks, size))
+    return _check_count(count, _read_binary_records(chunks, size))
 
 
-def _text_records(lines: Iterable[bytes], size: int, start: int) -> Iterator[_Record]:
+def _read_text_records(lines: Iterable[bytes], size: int, start: int) -> Iterator[_Record]:
     for number, line in enumerate(lines, start):
         # Splitting from the right keeps the few GloVe words that hold a space.
         word, *numbers = line.rsplit(maxsplit=size) or [b""]
@@ -85,7 +86,7 @@ def _text_records(lines: Iterable[bytes], size: int, start: int) -> Iterator[_Re
             yield word.lstrip(), numbers
 
 
-def _binary_records(chunks: Iterable[bytes], size: int) -> Iterator[_Record]:
+def _read_binary_records(chunks: Iterable[bytes], size: int) -> Iterator[_Record]:
     record = re.compile(rb"\n?+([^ ]*+) (.{%d})" % (4 * size), re.DOTALL)
     rest = b""
     for chunk in chunks:
@@ -99,7 +100,8 @@ def _binary_records(chunks: Iterable[bytes], size: int) -> Iterator[_Record]:
         raise ValueError("a vector is cut short")
 
 
-def _exactly(count: int, records: Iterator[_Record]) -> Iterator[_Record]:
+def _check_count(count: int, records: Iterator[_Record]) -> Iterator[_Record]:
+    """Yield the records, and raise if there are not as many as the header says."""
     found = 0
     for record in records:
         found += 1
@@ -108,7 +110,7 @@ def _exactly(count: int, records: Iterator[_Record]) -> Iterator[_Record]:
         raise ValueError(f"the header promises {count:,} vectors, and there are {found:,}")
 
 
-def _vector(word: bytes, numbers: bytes | list[bytes]) -> Floats:
+def _parse_vector(word: bytes, numbers: bytes | list[bytes]) -> Floats:
     with suppress(ValueError):
         values = np.frombuffer(numbers, "<f4") if isinstance(numbers, bytes) else numbers
         if np.isfinite(vector := np.array(values, dtype=np.float64)).all():
@@ -128,11 +130,14 @@ def similarity_scores(
     responses: Sequence[Sequence[str]],
     vectors: Mapping[str, Floats],
 ) -> dict[str, Sample]:
-    """A reference with no known word cannot be matched, so its pair does not count."""
-    metrics = {"average": _average, "greedy": _greedy, "extrema": _extrema}
+    """Score each pair by the three embedding metrics.
+
+    A reference with no known word cannot be matched, so its pair does not count.
+    """
+    metrics = {"average": _score_average, "greedy": _score_greedy, "extrema": _score_extrema}
     rows, counted = [], []
     for reference, response in zip(references, responses, strict=True):
-        wanted, given = _bag(reference, vectors), _bag(response, vectors)
+        wanted, given = _make_bag(reference, vectors), _make_bag(response, vectors)
         rows.append([score(wanted, given) if wanted and given else 0 for score in metrics.values()])
         counted.append(wanted is not None)
     return {
@@ -141,39 +146,39 @@ def similarity_scores(
     }
 
 
-def _bag(words: Sequence[str], vectors: Mapping[str, Floats]) -> _Bag | None:
+def _make_bag(words: Sequence[str], vectors: Mapping[str, Floats]) -> _Bag | None:
     if not (counts := Counter(word for word in words if word in vectors)):
         return None
     return _Bag(np.array([vectors[word] for word in counts]), np.array([*counts.values()], float))
 
 
-def _average(first: _Bag, second: _Bag) -> float:
+def _score_average(first: _Bag, second: _Bag) -> float:
     return _cosine(first.counts @ first.vectors, second.counts @ second.vectors)
 
 
-def _greedy(first: _Bag, second: _Bag) -> float:
-    cosines = _unit(first.vectors) @ _unit(second.vectors).T
+def _score_greedy(first: _Bag, second: _Bag) -> float:
+    cosines = _normalize(first.vectors) @ _normalize(second.vectors).T
     forward = np.average(cosines.max(axis=1), weights=first.counts)
     backward = np.average(cosines.max(axis=0), weights=second.counts)
     return float(forward + backward) / 2
 
 
-def _extrema(first: _Bag, second: _Bag) -> float:
-    return _cosine(_extremes(first.vectors), _extremes(second.vectors))
+def _score_extrema(first: _Bag, second: _Bag) -> float:
+    return _cosine(_find_extremes(first.vectors), _find_extremes(second.vectors))
 
 
-def _extremes(vectors: Floats) -> Floats:
+def _find_extremes(vectors: Floats) -> Floats:
     highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
     extremes: Floats = np.where(highest >= -lowest, highest, lowest)
     return extremes
 
 
 def _cosine(first: Floats, second: Floats) -> float:
-    return float(_unit(first) @ _unit(second))
+    return float(_normalize(first) @ _normalize(second))
 
 
-def _unit(vectors: Floats) -> Floats:
-    """Scaled to length 1. A vector of zeros stays as it is, and so has a cosine of 0."""
+def _normalize(vectors: Floats) -> Floats:
+    """Scale to length 1. A vector of zeros stays as it is, and so has a cosine of 0."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     scaled: Floats = vectors / np.where(lengths > 0, lengths, 1)
     return scaled

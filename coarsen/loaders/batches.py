@@ -1,4 +1,4 @@
-"""Cutting and padding a stream's utterances, all of a batch at once."""
+"""Cut and pad a stream's utterances, all of a batch at once."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -10,14 +10,6 @@ from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.store.layout import UNK_ID, reserved_tokens
-
-
-def require_at_least(least: int, **arguments: int | None) -> None:
-    """Each argument that is given must be a whole number, no smaller than `least`."""
-    for name, value in arguments.items():
-        if value is not None and not (isinstance(value, Integral) and value >= least):
-            raise CoarsenError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-
 
 Batch: TypeAlias = dict[str, Ints]
 
@@ -32,6 +24,13 @@ class BatchOptions(TypedDict, total=False):
     flat: bool
     max_utterances: int | None
     max_tokens: int | None
+
+
+def require_at_least(least: int, **arguments: int | None) -> None:
+    """Raise unless each argument that is given is a whole number, no smaller than `least`."""
+    for name, value in arguments.items():
+        if value is not None and not (isinstance(value, Integral) and value >= least):
+            raise CoarsenError(f"{name} is {value!r}. Give a whole number, {least} or more.")
 
 
 def cut(ids: Ints, lengths: Ints, limit: int, closing: int, corpus: Corpus) -> tuple[Ints, Ints]:
@@ -55,16 +54,16 @@ class Grid:
         self._cells = ranges(np.arange(len(utterances)) * self._shape[1], utterances)
 
     def spread(self, values: Ints) -> Ints:
-        """One value an utterance, as [dialogue, utterance]."""
+        """Lay out one value an utterance as [dialogue, utterance]."""
         return _scatter(values, self._cells, self._shape)
 
     def nested(self, ids: Ints, lengths: Ints) -> Ints:
-        """[dialogue, utterance, token]"""
+        """Lay out the ids as [dialogue, utterance, token]."""
         width = int(lengths.max())
         return _scatter(ids, ranges(self._cells * width, lengths), (*self._shape, width))
 
     def flat(self, ids: Ints, lengths: Ints) -> Ints:
-        """[dialogue, token]"""
+        """Lay out the ids as [dialogue, token]."""
         totals = self.spread(lengths).sum(axis=1)
         rows, width = len(totals), int(totals.max())
         return _scatter(ids, ranges(np.arange(rows) * width, totals), (rows, width))

@@ -12,9 +12,15 @@ from coarsen.core.ragged import Ints
 from coarsen.loaders.batches import Batch, BatchOptions
 from coarsen.loaders.dataset import Dataset
 
+Gather: TypeAlias = Callable[[Sequence[int] | Ints], Batch]
+
+_NO_ITEM, _NO_LOSS = -1, -100
+
+T = TypeVar("T")
+
 
 class Source(Protocol):
-    """It must pickle, since a loader's workers each get a copy."""
+    """What a loader takes batches from. It must pickle, since each worker gets a copy."""
 
     def __len__(self) -> int: ...
 
@@ -25,11 +31,8 @@ class Source(Protocol):
         """Measure every item, for the sampler's `bucket_by`."""
 
 
-Gather: TypeAlias = Callable[[Sequence[int] | Ints], Batch]
-
-
 def bind_options(source: Source, options: BatchOptions) -> Gather:
-    """Give `source.batch` with these options. A bad one is told now, and not in a worker."""
+    """Return `source.batch` with these options. A bad one raises now, and not in a worker."""
     if not isinstance(source, Dataset):
         if options:
             raise CoarsenError(f"{min(options)} shapes a Dataset's batches. Leave it out here.")
@@ -37,9 +40,6 @@ def bind_options(source: Source, options: BatchOptions) -> Gather:
     gather = partial(source.batch, **options)
     gather([0])
     return gather
-
-
-_NO_ITEM, _NO_LOSS = -1, -100
 
 
 class Padding:
@@ -73,11 +73,8 @@ def _next_power_of_two(size: int) -> int:
     return 1 << (size - 1).bit_length()
 
 
-T = TypeVar("T")
-
-
 def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
-    """The same items, each handed on only when `depth` later ones have been made."""
+    """Yield the same items, each only when `depth` later ones have been made."""
     waiting: deque[T] = deque()
     for item in items:
         waiting.append(item)

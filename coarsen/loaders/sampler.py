@@ -1,4 +1,4 @@
-"""Which dialogues each rank gets, and in what order."""
+"""Decide which dialogues each rank gets, and in what order."""
 
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -91,7 +91,7 @@ class Sampler:
         self._chosen = [*self._chosen[-1:], (epoch, start)]
 
     def __len__(self) -> int:
-        """The number of batches that the next pass yields. It is the same on every rank."""
+        """Return the number of batches that the next pass yields, the same on every rank."""
         return self._steps - self._start
 
     def __iter__(self) -> Iterator[list[int]]:
@@ -127,7 +127,7 @@ class Sampler:
         return order[np.lexsort((self._lengths[order], buckets))]
 
     def _cut(self, order: Ints) -> tuple[Ints, Ints]:
-        """Give the order, and where every rank's batches start in it. No batch is empty.
+        """Return the order, and where every rank's batches start in it. No batch is empty.
 
         The last batches shrink to leave an item for each one after them. Items repeat only if
         there are fewer of them than batches.

@@ -16,7 +16,7 @@ _MIN_SHARED_CONTEXT = 0.5
 
 
 def find_misspellings(forms: Iterable[str], usage: Usage) -> dict[str, str]:
-    """From misspelling to the form that was meant."""
+    """Map each misspelling to the form that was meant."""
     counts = usage.words
     # Taken by rising count, the commonest of several forms is the one that stays.
     meant = {
@@ -27,22 +27,22 @@ def find_misspellings(forms: Iterable[str], usage: Usage) -> dict[str, str]:
         if 0 < _RARER_BY * counts[slip] <= counts[form]
         if not is_another_name(slip, form) and not _is_word(slip)
     }
-    contexts = _contexts({*meant, *meant.values()}, usage)
+    contexts = _count_neighbours({*meant, *meant.values()}, usage)
     return {
         slip: form
         for slip, form in sorted(meant.items())
-        if _shared(contexts[slip], contexts[form]) >= _MIN_SHARED_CONTEXT
+        if _measure_shared(contexts[slip], contexts[form]) >= _MIN_SHARED_CONTEXT
     }
 
 
 def _is_word(word: str) -> bool:
-    """English has it, or it names a doer, as installer does beside installed."""
+    """Say whether English has the word, or it names a doer, as installer does beside installed."""
     english, participle = general_english(), re.sub("ers?$", "ed", word)
     return word in english.counts or is_ordinary(word) or participle in english.common
 
 
 def one_edit_from(word: str) -> set[str]:
-    """A letter dropped, added or replaced, or two neighbours swapped."""
+    """Return every spelling with a letter dropped, added or replaced, or two letters swapped."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     return {
         *(left + right[1:] for left, right in cuts),
@@ -53,14 +53,14 @@ def one_edit_from(word: str) -> set[str]:
 
 
 def is_another_name(near: str, word: str) -> bool:
-    """Whether the one edit tells two things apart, as in cs5 and cs6, kubuntu, and iphonex."""
+    """Say whether the one edit tells two things apart, as in cs5 and cs6, kubuntu, and iphonex."""
     changes_start = near[0] != word[0] and near[:2] != word[1::-1]
     adds_end = near[:-1] == word and near[-1] != word[-1]
     return changes_start or adds_end or re.findall(r"\d", near) != re.findall(r"\d", word)
 
 
-def _contexts(words: set[str], usage: Usage) -> dict[str, Counter[str]]:
-    """For each of these words, its neighbours: `my ` stands before it, and ` is` after."""
+def _count_neighbours(words: set[str], usage: Usage) -> dict[str, Counter[str]]:
+    """Count each word's neighbours: `my ` stands before it, and ` is` after."""
     contexts: dict[str, Counter[str]] = defaultdict(Counter)
     for pair, count in usage.neighbours.items():
         first, _, second = pair.partition(" ")
@@ -71,8 +71,8 @@ def _contexts(words: set[str], usage: Usage) -> dict[str, Counter[str]]:
     return contexts
 
 
-def _shared(slip: Counter[str], form: Counter[str]) -> float:
-    """The share of a slip's neighbours that the form has too, not counting a message's ends."""
+def _measure_shared(slip: Counter[str], form: Counter[str]) -> float:
+    """Return the share of a slip's neighbours that the form has too, but for a message's ends."""
     telling = {neighbour: count for neighbour, count in slip.items() if neighbour.strip()}
     shared = sum(count for neighbour, count in telling.items() if neighbour in form)
     return shared / max(1, sum(telling.values()))

@@ -18,6 +18,24 @@ from coarsen.mining.usage import Tally, Usage
 
 _COMMENT_COLUMN = 48
 
+_VERB = re.compile(r"[a-z]{2,15}(-[a-z]{2,15})?")
+_MIN_KEYNESS = 1.3
+_MIN_VERB_SHARE = 0.2
+
+_WORD = re.compile(r"(?=.{2,30}$)(?=.*[a-z])[^\W_]+([-&+.][^\W_]+)*\+*")
+_QUANTITY = re.compile(r"[\d.,-]+(st|nd|rd|th|am|pm|[kmgt]b|[kmg]bps|[kmg]hz|mins?|hrs?|[hkmsx])")
+# These, and verbs, come before things, but seldom before people or foreign words.
+_INTRODUCERS = (
+    *("the", "my", "your", "our", "their", "this", "an", "new", "old"),
+    *("on", "in", "with", "from", "for", "of", "to", "via"),
+)
+# These come before a customer's name or an agent's initials.
+_SALUTATIONS = ("hi", "hey", "hello", "thanks", "sorry", ",", "^", "*", "-", "~", "/")
+_MIN_INTRODUCED = 0.2
+_MIN_NAME_KEYNESS, _MIN_NOUN_KEYNESS = 4, 2
+_MIN_COMPOUND_KEYNESS = 4
+_MIN_BOND = 0.1
+
 
 class Evidence(NamedTuple):
     uses: int
@@ -40,7 +58,7 @@ class Proposal(NamedTuple):
     misspellings: Mapping[str, Evidence] = {}
 
     def lines(self) -> Iterator[str]:
-        """The entry is one line, so that deleting that line deletes all of it."""
+        """Yield the entry as one line, which is easy to delete whole, and then its comments."""
         entry = format_entry(self.name, [*self.forms, *self.misspellings])
         yield f"{entry:{_COMMENT_COLUMN}}  # {self.evidence}"
         for slip, evidence in self.misspellings.items():
@@ -51,20 +69,16 @@ class Proposal(NamedTuple):
         return Proposal(self.name, self.forms + other.forms, evidence)
 
     def beyond(self, known: Mapping[str, str]) -> "Proposal | None":
-        """What this adds to a lexicon, under that lexicon's name for it. None if nothing."""
+        """Return what this adds to a lexicon, under that lexicon's name for it, or None."""
         name = next((known[form] for form in self.forms if form in known), self.name)
         forms = [form for form in self.forms if form not in known]
         return self._replace(name=name, forms=forms) if forms or self.misspellings else None
 
 
-_VERB = re.compile(r"[a-z]{2,15}(-[a-z]{2,15})?")
-_MIN_KEYNESS = 1.3
-_MIN_VERB_SHARE = 0.2
-
-
 def propose_activities(usage: Usage, min_count: int) -> Iterator[Proposal]:
+    """Yield the verbs that mark this corpus, and its phrasal verbs."""
     excluded = word_list("not-activities")
-    conjugations = _conjugations(usage)
+    conjugations = _collect_conjugations(usage)
     particles = defaultdict(set)
     for verb, particle in map(str.split, usage.phrasal_verbs):
         particles[verb].add(particle)
@@ -80,27 +94,30 @@ def propose_activities(usage: Usage, min_count: int) -> Iterator[Proposal]:
                 yield Proposal(f"{name}-{particle}", phrases, evidence)
 
 
-def _conjugations(usage: Usage) -> dict[str, list[str]]:
-    """Each infinitive, with its forms in the corpus and in English."""
+def _collect_conjugations(usage: Usage) -> dict[str, list[str]]:
+    """Map each infinitive to its forms in the corpus and in English."""
     forms: dict[str, set[str]] = defaultdict(set)
     for word in filter(_VERB.fullmatch, {*usage.words, *general_english().common}):
-        if infinitive := irregular_infinitives().get(word) or _infinitive(word, usage):
+        if infinitive := irregular_infinitives().get(word) or _find_infinitive(word, usage):
             forms[infinitive].add(word)
     # The slip `chang` would give `changed` by rule, but that is a form of `change`.
     taken = set[str]().union(*forms.values())
     return {
-        name: [name, *sorted((forms[name] | (_by_rule(name, forms[name]) - taken)) - {name})]
+        name: [
+            name,
+            *sorted((forms[name] | (_conjugate_by_rule(name, forms[name]) - taken)) - {name}),
+        ]
         for name in sorted(forms)
         if not usage.verbs.keys().isdisjoint(forms[name])
     }
 
 
-def _by_rule(verb: str, forms: set[str]) -> set[str]:
+def _conjugate_by_rule(verb: str, forms: set[str]) -> set[str]:
     may_be_a_form = verb.endswith(("ed", "ing"))  # Of an infinitive that is unknown.
     return set() if may_be_a_form else set(conjugate(verb, forms))
 
 
-def _infinitive(word: str, usage: Usage) -> str | None:
+def _find_infinitive(word: str, usage: Usage) -> str | None:
     english = general_english()
 
     def support(stem: str) -> tuple[int, int]:
@@ -114,25 +131,13 @@ def _infinitive(word: str, usage: Usage) -> str | None:
 
 
 def _is_verb(name: str, forms: list[str], usage: Usage) -> bool:
-    """The tagger guesses at slips and foreign words, so an unknown verb must show two forms."""
+    """Say whether this is a real verb, and used as one often enough.
+
+    The tagger guesses at slips and foreign words, so an unknown verb must show two forms.
+    """
     uses = [usage.verbs[form] for form in forms if form in usage.verbs]
     is_known = (len(name) > 2 and name in general_english().common) or len(uses) > 1
     return is_known and sum(uses) >= _MIN_VERB_SHARE * sum(usage.words[form] for form in forms)
-
-
-_WORD = re.compile(r"(?=.{2,30}$)(?=.*[a-z])[^\W_]+([-&+.][^\W_]+)*\+*")
-_QUANTITY = re.compile(r"[\d.,-]+(st|nd|rd|th|am|pm|[kmgt]b|[kmg]bps|[kmg]hz|mins?|hrs?|[hkmsx])")
-# These, and verbs, come before things, but seldom before people or foreign words.
-_INTRODUCERS = (
-    *("the", "my", "your", "our", "their", "this", "an", "new", "old"),
-    *("on", "in", "with", "from", "for", "of", "to", "via"),
-)
-# These come before a customer's name or an agent's initials.
-_SALUTATIONS = ("hi", "hey", "hello", "thanks", "sorry", ",", "^", "*", "-", "~", "/")
-_MIN_INTRODUCED = 0.2
-_MIN_NAME_KEYNESS, _MIN_NOUN_KEYNESS = 4, 2
-_MIN_COMPOUND_KEYNESS = 4
-_MIN_BOND = 0.1
 
 
 class Entities:
@@ -141,20 +146,24 @@ class Entities:
         self._excluded = word_list("not-entities")
 
     def names(self) -> Iterator[Proposal]:
-        words = [word for word in self._frequent(self._usage.nouns) if self._is_name(word)]
+        words = [word for word in self._list_frequent(self._usage.nouns) if self._is_name(word)]
         pairs = [
-            pair for pair in self._frequent(self._usage.compounds) if self._is_two_word_name(pair)
+            pair
+            for pair in self._list_frequent(self._usage.compounds)
+            if self._is_two_word_name(pair)
         ]
-        yield from self._with_plurals(words, self._usage.words)
-        yield from self._with_plurals(pairs, self._usage.compounds)
+        yield from self._propose_with_plurals(words, self._usage.words)
+        yield from self._propose_with_plurals(pairs, self._usage.compounds)
 
     def nouns(self) -> Iterator[Proposal]:
-        words = [word for word in self._frequent(self._usage.nouns) if self._is_key_noun(word)]
-        pairs = [pair for pair in self._frequent(self._usage.compounds) if self._is_compound(pair)]
-        yield from self._with_plurals(words, self._usage.nouns)
-        yield from self._with_plurals(pairs, self._usage.compounds)
+        words = [word for word in self._list_frequent(self._usage.nouns) if self._is_key_noun(word)]
+        pairs = [
+            pair for pair in self._list_frequent(self._usage.compounds) if self._is_compound(pair)
+        ]
+        yield from self._propose_with_plurals(words, self._usage.nouns)
+        yield from self._propose_with_plurals(pairs, self._usage.compounds)
 
-    def _frequent(self, tally: Tally) -> list[str]:
+    def _list_frequent(self, tally: Tally) -> list[str]:
         return [
             term
             for term, count in tally.items()
@@ -178,7 +187,7 @@ class Entities:
         return is_set_off or (all(map(self._is_name, pair.split())) and self._is_compound(pair))
 
     def _is_compound(self, pair: str) -> bool:
-        """Whether two nouns are so often together that they name one thing."""
+        """Say whether two nouns are so often together that they name one thing."""
         words, usage = pair.split(), self._usage
         rarer = min(usage.words[word] for word in words)
         return (
@@ -202,16 +211,16 @@ class Entities:
     def _keyness(self, word: str) -> float:
         return self._usage.keyness([word, f"{word}s", *singulars(word)])
 
-    def _with_plurals(self, terms: list[str], tally: Tally) -> Iterator[Proposal]:
+    def _propose_with_plurals(self, terms: list[str], tally: Tally) -> Iterator[Proposal]:
         forms = defaultdict(list)
         for term in sorted(tally):
-            forms[self._singular(term)].append(term)
-        for head in sorted(set(map(self._singular, terms))):
+            forms[self._find_singular(term)].append(term)
+        for head in sorted(set(map(self._find_singular, terms))):
             listed = list(dict.fromkeys([head, *forms[head]]))
             yield Proposal(head.replace(" ", "_"), listed, Evidence.of(listed, tally))
 
-    def _singular(self, term: str) -> str:
-        """A plural that far outnumbers its singular is a word of its own, like windows."""
+    def _find_singular(self, term: str) -> str:
+        """Return the term's singular, unless the plural far outnumbers it, as windows does."""
         tally = self._usage.compounds if " " in term else self._usage.nouns
         stems = (stem for stem in singulars(term) if 3 * tally[stem] >= max(1, tally[term]))
         return next(stems, term)

@@ -1,4 +1,4 @@
-"""How a corpus uses its words, counted in one pass and in bounded memory.
+"""Count how a corpus uses its words, in one pass and in bounded memory.
 
 A term counts once for each thread that uses it, and not again for an author who has used it before.
 So neither one thread's pet word nor one agent's stock phrase passes for a word of the domain.
@@ -26,9 +26,18 @@ _NEGATIONS = (["'t"], ["’t"])  # Moses leaves `won` and `haven` of won't and h
 _AFTER_LOWER_CASE = re.compile(r"\b[a-z]++ (?=([^\W\d_][\w-]*+)( [^\W_][\w-]*+)?)")
 _FEWEST_TO_JUDGE, _LEAST_ENGLISH = 4, 0.4
 
+_MOST_TERMS = 1_500_000
+_MOST_REMEMBERED = 2_000_000
+"""Pairs of an author and a term. Past this, every author starts afresh."""
+_FEWEST_AUTHORS = 20
+"""Fewer are roles, such as `customer` and `agent`, or a few friends. Then only threads count."""
+_LONGEST_DIALOGUE = 100
+"""A longer one, such as a year's chat of two people, counts as several threads."""
+_EXAMPLE_WORDS = 4
+
 
 class Kind(StrEnum):
-    """A term is this letter, and then its words in lower case, joined by a space."""
+    """The kinds of term. A term is this letter, then its lower-case words, joined by a space."""
 
     WORD, NOUN, VERB = "w", "n", "v"
     COMPOUND, PHRASAL_VERB, AFTER_VERB = "c", "p", "a"
@@ -50,26 +59,26 @@ def read_messages(annotator: Annotator, batch: Batch) -> list[list[Message]]:
     dialogues = batch.messages
     annotation = annotator.annotate_dialogues(dialogues)
     tokens = annotator.nicknames.hide(annotation.tokens, annotation.tags, dialogues)
-    all_words = split(tokens.table.column(_lowered)[tokens.ids].tolist(), tokens.offsets)
+    all_words = split(tokens.table.column(_lower_case)[tokens.ids].tolist(), tokens.offsets)
     all_tags = split(strings(TAGS)[annotation.tags].tolist(), tokens.offsets)
-    terms = map(_terms, dialogues.bodies, all_words, all_tags)
+    terms = map(_find_terms, dialogues.bodies, all_words, all_tags)
     found = list(
         map(Message, dialogues.values("root"), dialogues.values("author"), all_words, terms)
     )
     return in_places(batch, split(found, dialogues.offsets), list)
 
 
-def _terms(text: str, words: list[str], tags: list[str]) -> dict[str, int]:
+def _find_terms(text: str, words: list[str], tags: list[str]) -> dict[str, int]:
     if _is_foreign(words):  # The tagger would take its words for unknown nouns and verbs.
         return {}
     pairs = (f"{Kind.NEIGHBOURS}{first} {second}" for first, second in pairwise(["", *words, ""]))
-    terms = dict.fromkeys([*pairs, *_capitals(text)], NO_PLACE)
-    for term, place in _tagged_terms(words, tags):
+    terms = dict.fromkeys([*pairs, *_find_capitals(text)], NO_PLACE)
+    for term, place in _find_tagged_terms(words, tags):
         terms.setdefault(term, place)
     return terms
 
 
-def _tagged_terms(words: list[str], tags: list[str]) -> Iterator[tuple[str, int]]:
+def _find_tagged_terms(words: list[str], tags: list[str]) -> Iterator[tuple[str, int]]:
     for at, (word, tag) in enumerate(zip(words, tags, strict=True)):
         yield Kind.WORD + word, at
         if tag.startswith("NN"):
@@ -85,8 +94,8 @@ def _tagged_terms(words: list[str], tags: list[str]) -> Iterator[tuple[str, int]
             yield Kind.AFTER_VERB + words[at + 1], NO_PLACE
 
 
-def _capitals(text: str) -> Iterator[str]:
-    """These come from the text, since Twitter's tokens have lost their capitals."""
+def _find_capitals(text: str) -> Iterator[str]:
+    """Yield the terms that record capitals, from the text, since Twitter's tokens have none."""
     for first, second in _AFTER_LOWER_CASE.findall(text):
         if len(first + second) <= _LONGEST_WORD:
             yield Kind.MID_SENTENCE + first.lower()
@@ -102,18 +111,8 @@ def _is_foreign(words: list[str]) -> bool:
     return len(spelt) >= _FEWEST_TO_JUDGE and english < _LEAST_ENGLISH * len(spelt)
 
 
-def _lowered(words: list[str]) -> Strings:
+def _lower_case(words: list[str]) -> Strings:
     return strings([word[:_LONGEST_WORD].lower() for word in words])
-
-
-_MOST_TERMS = 1_500_000
-_MOST_REMEMBERED = 2_000_000
-"""Pairs of an author and a term. Past this, every author starts afresh."""
-_FEWEST_AUTHORS = 20
-"""Fewer are roles, such as `customer` and `agent`, or a few friends. Then only threads count."""
-_LONGEST_DIALOGUE = 100
-"""A longer one, such as a year's chat of two people, counts as several threads."""
-_EXAMPLE_WORDS = 4
 
 
 class Tally(Counter[str]):
@@ -129,7 +128,7 @@ class Usage:
 
     def __init__(self, dialogues: Iterable[list[Message]]) -> None:
         counter = _TermCounter()
-        for thread in _threads(dialogues):
+        for thread in _group_threads(dialogues):
             counter.add(thread)
         tallies = counter.by_kind()
         self.words, self.nouns = tallies[Kind.WORD], tallies[Kind.NOUN]
@@ -140,7 +139,7 @@ class Usage:
         self.threads, self._size = counter.threads, self.words.total()
 
     def keyness(self, words: Iterable[str]) -> float:
-        """How many times as frequent as in general English these words are."""
+        """Return how many times as frequent as in general English these words are."""
         english, distinct = general_english(), set(words)
         here = sum(self.words[word] for word in distinct) / self._size
         there = (1 + sum(english.counts[word] for word in distinct)) / english.size
@@ -201,8 +200,8 @@ class _TermCounter:
             self._tally.examples.pop(term, None)
 
 
-def _threads(dialogues: Iterable[list[Message]]) -> Iterator[Iterable[Message]]:
-    """The reply chains of one thread come one after another, and share their root."""
+def _group_threads(dialogues: Iterable[list[Message]]) -> Iterator[Iterable[Message]]:
+    """Group the dialogues into threads. A thread's reply chains are adjacent, and share a root."""
     for root, group in groupby(filter(None, dialogues), key=lambda messages: messages[0].root):
         if root is not None:
             yield (message for chain in group for message in chain)

@@ -1,4 +1,4 @@
-"""The messages that each message might answer."""
+"""Find the messages that each message might answer."""
 
 from typing import NamedTuple
 

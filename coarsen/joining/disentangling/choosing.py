@@ -1,4 +1,4 @@
-"""From scores to chances, and from chances to one parent for each message."""
+"""Turn scores into chances, and choose one parent for each message."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -16,7 +16,7 @@ _ODDS = np.array([(15**points << 20) // 16**points for points in range(256)])
 
 
 def to_chances(pairs: Pairs, scores: Ints) -> Ints:
-    """The softmax over each message's candidates."""
+    """Return the softmax of the scores over each message's candidates."""
     starts = pairs.starts
     behind = np.maximum.reduceat(scores, starts)[pairs.children] - scores
     odds = _ODDS.take(behind, mode="clip")
@@ -25,7 +25,7 @@ def to_chances(pairs: Pairs, scores: Ints) -> Ints:
 
 
 def choose_parents(pairs: Pairs, chances: Ints, known: Mapping[int, int]) -> tuple[Ints, Ints]:
-    """Each message's parent, and the first message of its conversation.
+    """Return each message's parent, and the first message of its conversation.
 
     A message joins the conversation whose candidates together are likeliest, and answers the
     likeliest of those. `known` gives the parents that need no choosing.

@@ -17,7 +17,10 @@ _STEP = CERTAIN // 32
 
 
 class Draft:
-    """`is_kept` tells which of the first network's pairs are likely enough to be in `pairs`."""
+    """The conversations that the first network's scores give.
+
+    `is_kept` tells which of that network's pairs are likely enough to be in `pairs`.
+    """
 
     def __init__(
         self, window: Window, pairs: Pairs, scores: Ints, known: Mapping[int, int]
@@ -38,6 +41,7 @@ class Draft:
         self._until_reply = self._answered.around(rows, rows)[1]
 
     def describe_messages(self) -> Table:
+        """Return the features of each message's place in the draft."""
         w, rows, roots = self._window, self._window.rows, self._roots
         since, until = self._went_on.around(roots, rows)
         return as_table(
@@ -64,7 +68,10 @@ class Draft:
         )
 
     def describe_pairs(self) -> Table:
-        """Here "I" wrote the message, "you" the candidate, and "there" is its conversation."""
+        """Return the features of each pair's place in the draft.
+
+        Here "I" wrote the message, "you" the candidate, and "there" is its conversation.
+        """
         w, (mine, yours), roots = self._window, self.pairs, self._roots
         me, you, i_name = w.speakers[mine], w.speakers[yours], w.named[mine]
         there, earlier = roots[yours], mine - REACH

@@ -20,12 +20,12 @@ class Events:
     """
 
     def __init__(self, keys: Ints, rows: Ints) -> None:
-        """An event with a negative key is left out."""
+        """Index the events, leaving out those with a negative key."""
         codes = np.sort(_encode(keys, rows)[keys >= 0])
         self._codes = np.concatenate(([-(1 << 60)], codes, [1 << 60, 1 << 60]))
 
     def around(self, keys: Ints, rows: Ints) -> tuple[Ints, Ints]:
-        """How far back the last event of each key is from its row, and how far ahead the next."""
+        """Return how far back from its row each key's last event is, and how far ahead the next."""
         codes = _encode(keys, rows)
         places = np.searchsorted(self._codes, codes)
         since = codes - self._codes[places - 1]
@@ -33,14 +33,14 @@ class Events:
         return np.minimum(since, REACH + 1), np.minimum(until, AHEAD + 1)
 
     def latest(self, keys: Ints, rows: Ints, count: int) -> Ints:
-        """How far back each of the last `count` events is, in as many columns."""
+        """Return how far back each of the last `count` events is, in as many columns."""
         codes = _encode(keys, rows)
         places = np.searchsorted(self._codes, codes)[:, None] - np.arange(1, count + 1)
         distances: Ints = codes[:, None] - self._codes[np.maximum(places, 0)]
         return np.minimum(distances, REACH + 1)
 
     def count(self, keys: Ints, starts: Ints, stops: Ints) -> Ints:
-        """How many events of each key lie in `range(start, stop)`."""
+        """Count the events of each key that lie in `range(start, stop)`."""
         first = np.searchsorted(self._codes, _encode(keys, starts))
         counts: Ints = np.searchsorted(self._codes, _encode(keys, stops)) - first
         return np.maximum(counts, 0)
@@ -61,7 +61,7 @@ class Sums:
 
 
 def join_keys(first: Ints, second: Ints) -> Ints:
-    """One key for two, which is negative if either is."""
+    """Combine two keys into one, which is negative if either is."""
     return np.where((first < 0) | (second < 0), -1, first * _SPAN + second)
 
 

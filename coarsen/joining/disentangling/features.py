@@ -22,7 +22,7 @@ _SCALE = np.array([((1 + number) ** 4).bit_length() - 1 for number in range(512)
 
 
 def log_scale(values: Ints) -> Ints:
-    """Four times the logarithm to base 2 of one more than each value, from 0 to 36."""
+    """Return four times the logarithm to base 2 of one more than each value, from 0 to 36."""
     return _SCALE.take(values, mode="clip")
 
 
@@ -33,6 +33,7 @@ def as_table(features: dict[str, Ints | Bools]) -> Table:
 
 
 def describe_messages(window: Window) -> Table:
+    """Return the features of each message."""
     w, rows, speakers, minutes = window, window.rows, window.speakers, window.minutes
     names_anyone = w.named >= 0
     earlier, later = np.maximum(rows - REACH, 0), rows + AHEAD
@@ -115,7 +116,7 @@ def describe_messages(window: Window) -> Table:
 
 
 def describe_pairs(window: Window, pairs: Pairs) -> Table:
-    """Here "I" wrote the message, and "you" wrote the candidate."""
+    """Return the features of each pair. "I" wrote the message, and "you" the candidate."""
     w, (mine, yours) = window, pairs
     me, you, distance = w.speakers[mine], w.speakers[yours], mine - yours
     i_name, you_name, my_partner = w.named[mine], w.named[yours], w.partners[mine]

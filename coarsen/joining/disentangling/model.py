@@ -41,7 +41,7 @@ def view_first(window: Window, vocabulary: Mapping[str, int]) -> View:
 
 
 def view_second(first: View, draft: Draft) -> View:
-    """The likeliest pairs of the first view, with features of the conversations that it gave."""
+    """Return the likeliest pairs of the first view, with features of the draft that it gave."""
     messages = np.vstack((first.messages, draft.describe_messages()))
     of_pairs = np.vstack((first.of_pairs.compress(draft.is_kept, axis=1), draft.describe_pairs()))
     return View(first.words, messages, draft.pairs, of_pairs)
@@ -71,7 +71,7 @@ class Disentangler:
         np.savez_compressed(path, vocabulary=np.array(list(self.vocabulary)), **arrays)
 
     def link(self, messages: Sequence[Row], known: Mapping[int, int]) -> Ints:
-        """The row that each message answers, or its own. `known` gives some of them already."""
+        """Return the row that each message answers, or its own. `known` gives some already."""
         window = Window(messages, self.vocabulary)
         first = view_first(window, self.vocabulary)
         scores = self.first.score(*first)

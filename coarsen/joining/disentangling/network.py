@@ -30,7 +30,7 @@ _PAIRS_AT_ONCE = 1024  # Their hidden layer stays in the processor's cache.
 
 
 def list_words(window: Window, vocabulary_size: int) -> Ints:
-    """For each message, the rows of `word_vectors` that are added up."""
+    """Return, for each message, the rows of `word_vectors` that are added up."""
     placed = np.column_stack((window.opening[:, : WORD_SLOTS - 2], window.last_word))
     return np.hstack((window.opening, placed + vocabulary_size * np.arange(1, WORD_SLOTS)))
 
@@ -66,7 +66,7 @@ class Network:
         return scores.astype(np.int64) // DIVISOR
 
     def bound_sums(self) -> float:
-        """The most that any sum can reach, whatever the input."""
+        """Return the most that any sum can reach, whatever the input."""
         weights = np.vstack((*self.message_weights, self.pair_weights))
         first = LARGEST_INPUT * np.abs(weights).sum(axis=0, dtype=np.float64)
         second = LARGEST_ACTIVATION * np.abs(self.second_weights).sum(axis=0, dtype=np.float64)

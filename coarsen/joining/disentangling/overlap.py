@@ -15,7 +15,10 @@ _LOGARITHMS = np.array([(max(number, 1) ** 2).bit_length() - 1 for number in ran
 
 
 class Overlap:
-    """`later`, `earlier` and `weights` have an entry for each shared word of two messages."""
+    """The words that a window's messages share.
+
+    `later`, `earlier` and `weights` have an entry for each shared word of two messages.
+    """
 
     def __init__(self, words: Ints, rows: Ints, size: int) -> None:
         codes = np.sort(words * size + rows)
@@ -43,12 +46,12 @@ class Overlap:
         """How far back the message is with which each one shares most. 0 if it shares nothing."""
 
     def between(self, rows: Ints, others: Ints) -> Ints:
-        """The weight of the words that two messages share, in either order."""
+        """Return the weight of the words that two messages share, in either order."""
         distances = np.minimum(np.abs(rows - others), REACH + 1)
         places = np.maximum(rows, others) * (REACH + 2) + distances
         weights: Ints = self._table.take(places, mode="clip")
         return weights
 
     def by_group(self, groups: Ints) -> Sums:
-        """What a message shares with the earlier ones of a group, by `join_keys(row, group)`."""
+        """Sum what a message shares with a group's earlier ones, by `join_keys(row, group)`."""
         return Sums(join_keys(self.later, groups[self.earlier]), self.weights)

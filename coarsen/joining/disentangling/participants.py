@@ -22,7 +22,7 @@ class Participants:
         self._names, self._common = _collect_names(messages), common
 
     def find_addressee(self, text: str, conversation: Iterable[Row]) -> str | None:
-        """The name with which a text opens, as in `ann: hi` or `@ann hi`, if more follows."""
+        """Return the name that opens a text, as in `ann: hi` or `@ann hi`, if more follows."""
         for name, found in _find_openings(text):
             # Somebody in the channel may be called "well", but "well, no" is seldom for them.
             is_doubtful = name in self._common and name in self._names
@@ -32,7 +32,7 @@ class Participants:
         return None
 
     def find_mentions(self, text: str) -> tuple[str, ...]:
-        """The one-word names anywhere in a text."""
+        """Return the one-word names anywhere in a text."""
         words = dict.fromkeys(_NICK.findall(text))
         return tuple(word for word in words if word.casefold() in self._names)
 
@@ -46,11 +46,11 @@ def _find_openings(text: str) -> Iterator[tuple[str, re.Match[str]]]:
 
 def _collect_names(messages: Iterable[Row]) -> set[str]:
     authors = {message["author"] or "" for message in messages}
-    return {name for author in authors for name in _names_of(author)} - {""}
+    return {name for author in authors for name in _list_names(author)} - {""}
 
 
-def _names_of(author: str) -> list[str]:
-    """An author's name, and `ann` for Matrix's `@ann:example.org` and Discord's `ann#1234`."""
+def _list_names(author: str) -> list[str]:
+    """List an author's name, and `ann` for Matrix's `@ann:example.org` or Discord's `ann#1234`."""
     author = author.casefold()
     handle = _HANDLE.fullmatch(author)
     return [author.removeprefix("@"), *([handle[1] or handle[2]] if handle else [])]

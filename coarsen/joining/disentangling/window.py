@@ -18,7 +18,7 @@ _STEM = 5
 
 
 class Window:
-    """Each array has an entry for each message. `vocabulary` gives the common words' ids."""
+    """Arrays with an entry for each message. `vocabulary` gives the common words' ids."""
 
     def __init__(self, messages: Sequence[Row], vocabulary: Mapping[str, int]) -> None:
         self.rows: Ints = np.arange(len(messages))
@@ -70,7 +70,7 @@ class Window:
         self.partners = np.where(self.named >= 0, self.named, latest)
 
     def look_back(self, values: Ints, distances: Ints, absent: int = NOBODY) -> Ints:
-        """The value at each distance before its row, or `absent` if that is out of reach."""
+        """Return the value at each distance before its row, or `absent` if out of reach."""
         return np.where(distances <= REACH, values.take(self.rows - distances, mode="clip"), absent)
 
     def look_ahead(self, values: Ints, distances: Ints, absent: int = NOBODY) -> Ints:
@@ -78,7 +78,10 @@ class Window:
 
 
 def _number_speakers(speakers: list[str | None], authors: list[str]) -> list[int]:
-    """Who comes back under a nick that another speaker bore here is most likely that speaker."""
+    """Return the number of each message's speaker.
+
+    Who comes back under a nick that another speaker bore here is most likely that speaker.
+    """
     by_speaker: dict[str | None, int] = {}
     by_author: dict[str, int] = {}
     numbers = []
@@ -93,12 +96,12 @@ def _number_speakers(speakers: list[str | None], authors: list[str]) -> list[int
 
 
 def _number_stems(words: Iterable[str]) -> Ints:
-    """One number for `mount` and `mounting`, and -1 for a mark or a single letter."""
+    """Number the words by stem: one number for `mount` and `mounting`, -1 for a mark or letter."""
     stems = {NAME[:_STEM]: -1, LINK[:_STEM]: -1}
     numbers = [stems.setdefault(word[:_STEM], len(stems)) if word[1:] else -1 for word in words]
     return np.array(numbers, np.int64)
 
 
 def _is_command(words: list[str]) -> bool:
-    """Whether it is a call to a bot, such as `!help`."""
+    """Say whether the words are a call to a bot, such as `!help`."""
     return len(words) > 1 and words[0] in "!.?~$%" and words[1][0].isalpha()

@@ -18,7 +18,6 @@ _PREFIX = 3
 _RECENT = 60
 """A shortened name is understood for this many messages after its bearer spoke."""
 
-
 Naming: TypeAlias = tuple[int, int, bool]
 """The first two speakers that a message names, and whether a name is shortened or misspelt."""
 _NAMES_NOBODY = (NOBODY, NOBODY, False)
@@ -36,7 +35,7 @@ def mark_names(
     common: Container[str],
 ) -> list[Naming]:
     """Find whom each message names, and put NAME in the place of those words."""
-    handle_of = {author: _handle_of(author) for author in set(authors)}
+    handle_of = {author: _shorten_name(author) for author in set(authors)}
     handles = [handle_of[author] for author in authors]
     # A name means whoever bore it last or, until somebody has, whoever will bear it first.
     bearers = dict(zip(handles[::-1], speakers[::-1], strict=True))
@@ -68,7 +67,7 @@ def mark_names(
 def _guess_name(
     words: list[str], by_prefix: dict[str, tuple[str, int]], row: int, common: Container[str]
 ) -> tuple[int, str] | None:
-    """The place of a first or last word that is like a recent speaker's handle, and that handle."""
+    """Find a first or last word like a recent speaker's handle. Return its place and the handle."""
     for place in (0, -1) if words else ():
         word = words[place]
         if word not in common and len(word) >= _PREFIX and word[:_PREFIX] in by_prefix:
@@ -79,8 +78,8 @@ def _guess_name(
     return None
 
 
-def _handle_of(author: str) -> str:
-    """What people call an author: `ann` for `Ann Lee`, `ann#1234` and `@ann:example.org`."""
+def _shorten_name(author: str) -> str:
+    """Return what people call an author: `ann` for `Ann Lee`, `ann#1234` and `@ann:example.org`."""
     return next(iter(split_words(author.lstrip("@"))), "")
 
 
