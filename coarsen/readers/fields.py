@@ -22,7 +22,7 @@ _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def getter(paths: Names) -> Getter:
-    """Gives the value at the first of these paths that is not null."""
+    """Make a function that returns a record's first value at these paths that is not null."""
     if len(paths) == 1 and "." not in paths[0]:
         return methodcaller("get", paths[0])
     steps = [(path, "." in path) for path in paths]
@@ -38,7 +38,7 @@ def getter(paths: Names) -> Getter:
 
 
 def find(value: Any, path: str) -> Any:
-    """The value at a path, or MISSING. A key may itself hold dots, and a cell may hold JSON."""
+    """Return the value at a path, or MISSING. A key may hold dots, and a cell may hold JSON."""
     value = unpack(value)
     if isinstance(value, list):
         value = {str(place): item for place, item in enumerate(value)}
@@ -51,13 +51,13 @@ def find(value: Any, path: str) -> Any:
 
 
 def columns_of(paths: Iterable[str]) -> Names:
-    """The columns in which these paths may start: `a.b.c`, `a.b` and `a`."""
+    """Return the columns in which these paths may start: `a.b.c`, `a.b` and `a`."""
     split = (path.split(".") for path in paths)
     return tuple(".".join(parts[:end]) for parts in split for end in range(len(parts), 0, -1))
 
 
 def unpack(value: Any) -> Any:
-    """The object or list that a text spells in JSON. Any other value stays as it is."""
+    """Return the object or list that a text spells in JSON. Any other value stays as it is."""
     if not isinstance(value, str | bytes):
         return value
     with suppress(BadRecord, UnicodeError):
@@ -68,7 +68,7 @@ def unpack(value: Any) -> Any:
 
 
 def as_text(value: Any) -> str | None:
-    """A value as a data set stores it: text stripped, a list or an object as JSON, or None."""
+    """Spell a value as it is stored: text stripped, a list or an object as JSON, or None."""
     if isinstance(value, str):
         return whole_characters(value).strip() or None
     if value is None or value != value:  # NaN is how pandas spells nothing.

@@ -1,4 +1,4 @@
-"""Ids as APIs, pandas and spreadsheets write them."""
+"""Read ids as APIs, pandas and spreadsheets write them."""
 
 import re
 from collections.abc import Callable
@@ -29,7 +29,7 @@ IdReader: TypeAlias = Callable[[object, str], str | None]
 
 
 def optional_id(value: object, name: str) -> str | None:
-    """One spelling for an id, so that `3`, `"3"` and `3.0` are the same. None if it is absent."""
+    """Return an id in one spelling, so that `3`, `"3"` and `3.0` agree, or None if it is absent."""
     if value is None or value == "":
         return None
     text = str(value)
@@ -57,7 +57,7 @@ def plain_ids(values: pa.Array, *, digits_only: bool = False) -> pa.Array:
 
 
 def any_id(value: object, name: str) -> str | None:
-    """Like `optional_id`, for a table whose ids may look like `#12` or `1512085950.000216`."""
+    """Read an id as `optional_id` does, but allow such forms as `#12` and `1512085950.000216`."""
     text = normalize("NFKC", str(value)).strip()
     is_free_form = not (_FLOAT.fullmatch(text) or _FORMULA_ERROR.fullmatch(text))
     if isinstance(value, str) and is_free_form and text.lower() not in ABSENT:
@@ -72,7 +72,7 @@ def required_id(value: object, name: str, read: IdReader = optional_id) -> str:
 
 
 def _digits(text: str, name: str) -> str:
-    """The whole number that a float spells, if none of its digits can have been lost."""
+    """Return the whole number that a float spells, or raise if digits may have been lost."""
     number = Decimal(text.replace(",", "."))
     if int(number.as_tuple().exponent) > 0 or number >= _EXACT_FLOATS or number != int(number):
         raise BadRecord(
@@ -83,12 +83,12 @@ def _digits(text: str, name: str) -> str:
 
 
 def account(value: object, name: str) -> str | None:
-    """What tells Twitter's authors apart: an account's number, or its handle."""
+    """Return what tells Twitter's authors apart: an account's number, or its handle."""
     if isinstance(value, str) and not value.lstrip()[:1].isdigit():
         return nick(value) or None
     return optional_id(value, name)
 
 
 def nick(text: str) -> str:
-    """Neither IRC nor Twitter tells upper from lower case in a name."""
+    """Fold a name's case, since neither IRC nor Twitter tells upper from lower."""
     return normalize("NFKC", text).strip().casefold()

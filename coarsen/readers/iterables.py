@@ -1,4 +1,4 @@
-"""Dialogues from Python, read as if they were JSON lines that come through a pipe."""
+"""Read dialogues from Python as if they were JSON lines that come through a pipe."""
 
 import io
 import json
@@ -19,7 +19,7 @@ NAME = "dialogues"
 
 
 def paths_or_file(given: Any) -> Any:
-    """An iterable of dialogues as an `InputFile`, or else the paths that were given."""
+    """Wrap an iterable of dialogues as an `InputFile`, or return the paths that were given."""
     if _is_path(given) or not isinstance(given, Iterable):
         return given
     if isinstance(given, Mapping):
@@ -56,7 +56,7 @@ class _Lines:
 
 
 def _as_line(number: int, item: Any) -> bytes:
-    """A mapping is a whole record, as a row of a Hugging Face data set is."""
+    """Write a dialogue as a JSON line. A mapping is a whole record, as a Hugging Face row is."""
     is_record = isinstance(item, Mapping) and not _is_object_of_lists(item)
     try:
         return (

@@ -45,7 +45,7 @@ _WHOLE_FLOAT = re.compile(r"([0-9]+)\.0")
 
 
 def name_of(value: object, path: str = "") -> str | None:
-    """An author as given, but for the `.0` that pandas adds to a number."""
+    """Return an author as given, but for the `.0` that pandas adds to a number."""
     if value is None:
         return None
     text = as_text(value) or ""
@@ -58,7 +58,7 @@ def name_of(value: object, path: str = "") -> str | None:
 
 @dataclass(frozen=True)
 class Layout:
-    """Each part has a list of paths, of which the first that is not null counts."""
+    """Where a record keeps each part. Of a part's paths, the first that is not null counts."""
 
     text: Names = ("text",)
     speaker: Names = ()
@@ -112,7 +112,7 @@ class Layout:
         return Joining.NONE
 
     def wanted(self, options: Settings) -> Wanted:
-        """The columns of a table that are read."""
+        """Return the columns of a table that are read."""
         kept = [path for _, path in options.kept]
         if self.holds_dialogues:
             parts = [self.messages] if self.messages else [*self.prompt[:1], self.reply]
@@ -128,7 +128,7 @@ class Layout:
         return Wanted(tuple(groups), columns_of(optional))
 
     def steered(self, options: Settings) -> "Layout":
-        """With the paths that --field gives."""
+        """Return this layout with the paths that --field gives, and the roles that --role gives."""
         named = named_fields(options)
         paths: dict[str, Any] = {part: (path,) for part, path in named.items()}
         prompt = tuple(paths.pop(part) for part in named if part.startswith("prompt"))
@@ -180,7 +180,7 @@ def named_roles(options: Settings) -> dict[str, str]:
 
 
 def named_fields(options: Settings) -> dict[str, str]:
-    """The path of each part that --field names."""
+    """Return the path of each part that --field names."""
     named: dict[str, str] = {}
     for entry in options.field:
         part, _, path = (half.strip() for half in entry.partition("="))

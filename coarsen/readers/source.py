@@ -78,9 +78,10 @@ TOO_LARGE = BadRecord(f"the record is over the limit of {MAX_RECORD:,} character
 
 
 def _without_mark(line: str, number: int) -> str:
-    """Files that were joined with cat have a byte-order mark on later lines too.
+    """Remove the byte-order mark that opens this line.
 
-    Real messages also start with one, so there it goes only if it hides a marker, object or blank.
+    Files that were joined with cat have one on later lines too. Real messages also start with one,
+    so there it goes only if it hides a marker, object or blank.
     """
     is_mark = number == 1 or line[1:2] in "<{\r\n"
     return line[1:] if is_mark and len(line) <= MAX_RECORD else line
@@ -127,7 +128,7 @@ class Source:
         return self.span.first if self.span else 1
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number and its newline. An overlong one is cut past the limit."""
+        """Yield each line with its number and its newline. An overlong one is cut past the limit."""
         # Escaped, bad bytes spoil only their own line.
         text = io.TextIOWrapper(self.stream, self.options.encoding, "surrogateescape", newline="\n")
         number = self.first
@@ -163,7 +164,7 @@ class Source:
             )
 
     def checked(self, text: str) -> str:
-        """The text of a record, unless it is too long or was not decoded."""
+        """Return the text of a record, or raise if it is too long or was not decoded."""
         self.characters += len(text)
         check_size(len(text))
         if not _is_text(text):
@@ -179,7 +180,7 @@ class Source:
     def parsed(
         self, records: Iterable[tuple[int, Record]], parse: Callable[[Record], Parsed]
     ) -> Iterator[tuple[int, Parsed]]:
-        """What `parse` makes of each record that it accepts."""
+        """Yield what `parse` makes of each record, and reject those that it refuses."""
         for number, record in records:
             try:
                 yield number, parse(record)

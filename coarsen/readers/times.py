@@ -105,7 +105,10 @@ def plain_times(values: pa.Array) -> pa.Array:
 
 
 def time_if_clear(value: object, report: Report) -> int | None:
-    """For a format whose dialogues do not depend on their times."""
+    """Return a time, or count it and return None if it is ambiguous or unreadable.
+
+    This suits a format whose dialogues do not depend on their times.
+    """
     try:
         return parse_time(value)
     except BadRecord as fault:
@@ -177,12 +180,12 @@ def _from_text(text: str, is_day_first: Callable[[], bool | None]) -> datetime:
 
 
 def _as_digits(worded: re.Match[str]) -> str:
-    """`2024-01-2` for `Tue, 2 Jan 2024` or `January 2, 2024`."""
+    """Respell `Tue, 2 Jan 2024` or `January 2, 2024` as `2024-01-2`."""
     return f"{worded['year']}-{_MONTHS.get(worded['month'])}-{worded['before'] or worded['after']}"
 
 
 def _iso_clock(text: str) -> str:
-    """`14:05+02:00` for `2:05 PM +02:00`. A zone's name other than UTC is not understood."""
+    """Respell `2:05 PM +02:00` as `14:05+02:00`. Of zones' names, only UTC's are understood."""
     if not (match := _CLOCK.fullmatch(text)):
         raise ValueError(text)
     hour, rest, half, zone = match.groups()

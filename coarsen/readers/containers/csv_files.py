@@ -58,7 +58,7 @@ class Wanted(NamedTuple):
 
 
 def needing(*columns: str | Names) -> Wanted:
-    """Each is a column's name, or several of which any will do."""
+    """Describe the columns that a table must have: each a name, or several of which any will do."""
     return Wanted(tuple((each,) if isinstance(each, str) else each for each in columns))
 
 
@@ -75,7 +75,7 @@ class Header(NamedTuple):
 
 
 def find_header(line: str, wanted: Wanted) -> Header | None:
-    """The header that this line is, if it has the needed columns."""
+    """Return this line as a header, or None if it lacks the needed columns."""
     for delimiter, cells in readings(line):
         keys = set(map(key_of, cells))
         found = [name for name in wanted.names if key_of(name) in keys]
@@ -88,7 +88,7 @@ def find_header(line: str, wanted: Wanted) -> Header | None:
 
 
 def readings(line: str) -> Iterator[tuple[str, list[str]]]:
-    """The line's cells under each delimiter that it holds."""
+    """Yield the line's cells under each delimiter that it holds."""
     if len(line) <= _LONGEST_HEADER:
         for delimiter in [each for each in _DELIMITERS if each in line] or ",":
             with suppress(csv.Error):
@@ -97,12 +97,12 @@ def readings(line: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def key_of(name: str) -> str:
-    """A column's name without its case, spaces and punctuation, unless that is all it has."""
+    """Return a column's name without case, spaces and punctuation, unless that is all it has."""
     return "".join(filter(str.isalnum, name.casefold())) or name.strip()
 
 
 def _place(name: str, cells: list[str]) -> int:
-    """The same punctuation decides between `author_id` and `author.id`."""
+    """Return the column's place. Punctuation decides between `author_id` and `author.id`."""
     alike = [place for place, cell in enumerate(cells) if key_of(cell) == key_of(name)]
     same = [place for place in alike if cells[place].strip().casefold() == name.casefold()]
     if len(same or alike) > 1:
@@ -204,7 +204,7 @@ def _row_patterns(delimiter: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]
 
 
 def _may_change_header(text: bytes, header: Header, options: Settings) -> bool:
-    """Whether some line has a cell that is named like a column, and is not the header as it was."""
+    """Say whether some line has a cell named like a column, and is not the header as it was."""
     name = max((header.cells[place].strip() for place in header.places.values()), key=len)
     cell = re.escape(name.lower().encode(options.encoding, "replace"))
     for found in re.finditer(cell + rb'(?=[" ]*[,;|\t\r\n])', text.lower()):
@@ -216,7 +216,10 @@ def _may_change_header(text: bytes, header: Header, options: Settings) -> bool:
 
 
 def _header_again(text: str, cells: list[str], header: Header, wanted: Wanted) -> Header | None:
-    """Files that were joined with cat repeat their header. One name alone could be a message."""
+    """Return the header that this row is, if any, since files joined with cat repeat theirs.
+
+    One name alone could be a message.
+    """
     if header.named.isdisjoint(cells) or not (again := find_header(text, wanted)):
         return None
     return again if len(again.places) > 1 or again.cells == header.cells else None
@@ -275,7 +278,7 @@ class _Feed:
 
 
 def _records(source: Source, feed: _Feed, delimiter: str) -> Iterator[tuple[int, str, list[str]]]:
-    """The first line, text and cells of each row that is not empty."""
+    """Yield the first line, text and cells of each row that is not empty."""
     while True:
         try:
             for cells in csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True):

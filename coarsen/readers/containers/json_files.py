@@ -78,7 +78,7 @@ def _depth(value: object) -> int:
 
 
 def field(record: Object, key: str, kind: type[Value]) -> Value:
-    """A field of this type. One that is absent or null is empty."""
+    """Return a field, or raise if it is not of this type. One that is absent or null is empty."""
     value = record.get(key)
     if value is None:
         return kind()
@@ -99,7 +99,10 @@ def text_field(record: Object, key: str) -> str:
 
 
 def whole_characters(text: str) -> str:
-    """JSON can spell half of a character, as in a cut emoji. No output could hold that."""
+    """Replace each half of a character, as in a cut emoji, with U+FFFD.
+
+    JSON can spell such a half, and no output could hold it.
+    """
     return text if text.isascii() else _HALF_CHARACTER.sub("\ufffd", text)
 
 
