@@ -1,4 +1,4 @@
-"""The command line: one thin module a command, imported only when it is asked for."""
+"""The command line: thin modules of commands, each imported only when it is asked for."""
 
 import os
 import sys
@@ -11,10 +11,9 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.processes import tune_process
 from coarsen.version import __version__
 
+_FILTERS = ("tokenize", "tag", "extract")
 COMMANDS = (
-    "tokenize",
-    "tag",
-    "extract",
+    *_FILTERS,
     "build",
     "verify",
     "show",
@@ -35,7 +34,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"coarsen.cli.{cmd_name}").command
+        module, name = ("filters", cmd_name) if cmd_name in _FILTERS else (cmd_name, "command")
+        command: click.Command = getattr(import_module(f"coarsen.cli.{module}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

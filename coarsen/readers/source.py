@@ -128,7 +128,7 @@ class Source:
         return self.span.first if self.span else 1
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Yield each line with its number and its newline. An overlong one is cut past the limit."""
+        """Yield each line with its number and newline. An overlong one is cut past the limit."""
         # Escaped, bad bytes spoil only their own line.
         text = io.TextIOWrapper(self.stream, self.options.encoding, "surrogateescape", newline="\n")
         number = self.first

@@ -95,19 +95,19 @@ def read_settings(folder: Path) -> FolderSettings:
         raise Malformed(f'{place}: {error}. Write settings as in: extends = "builtin"') from error
     if isinstance(version := settings.get("format"), int) and version > FORMAT:
         raise Malformed(
-            f"{_locate_setting(path, 'format')}: this lexicon has format {version}, and this release "
+            f"{_locate_key(path, 'format')}: this lexicon has format {version}, and this release "
             f"reads up to format {FORMAT}. Upgrade coarsen."
         )
     for key, value in settings.items():
         if value not in _CHOICES.get(key, ()):
             raise Malformed(
-                f"{_locate_setting(path, key)}: {key} = {value!r} is not a setting. "
+                f"{_locate_key(path, key)}: {key} = {value!r} is not a setting. "
                 'The settings are: format = 1, extends = "builtin", rules = "2016".'
             )
     return FolderSettings("extends" in settings, settings.get("rules", "default"))
 
 
-def _locate_setting(path: Path, key: str) -> str:
+def _locate_key(path: Path, key: str) -> str:
     """Return the file and line at which this setting stands."""
     numbers = (number for number, line in numbered_lines(path) if key in line.partition("#")[0])
     return f"{path}:{next(numbers, 1)}"
