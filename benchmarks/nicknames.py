@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from coarsen.annotation.annotator import Annotator
-from coarsen.annotation.schemes import Coarse
+from coarsen.annotation.schemes.coarse import Coarse
 from coarsen.annotation.schemes.registry import BUILT_IN
 from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.messages import Messages

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coarsen.annotation.lexicon import Lexicon, load_lexicon
 from coarsen.annotation.nicknames import Nicknames
-from coarsen.annotation.schemes import Coarse
+from coarsen.annotation.schemes.coarse import Coarse
 from coarsen.annotation.schemes.registry import (
     BUILT_IN,
     AnyScheme,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from coarsen.annotation.annotator import Annotation
-from coarsen.annotation.schemes import TENSE_TOKENS, tense_masks
+from coarsen.annotation.schemes.coarse import TENSE_TOKENS, tense_masks
 from coarsen.annotation.tagging import TAGS
 from coarsen.core.messages import Messages
 from coarsen.core.ragged import Ints, ranges, strings

@@ -1,7 +1,7 @@
 import pytest
 
 import coarsen
-from coarsen.annotation.schemes import TENSE_TOKENS
+from coarsen.annotation.schemes.coarse import TENSE_TOKENS
 
 
 @pytest.mark.parametrize(
