@@ -6,6 +6,7 @@ import re
 import shutil
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -201,3 +202,12 @@ def test_a_users_scheme_may_be_named_topic(folder):
     assert coarsen.annotate(["hi"], scheme=topic)[0].coarse == {"topic": ["mine"]}
     with pytest.raises(CoarsenError, match="Rename yours"):
         coarsen.annotate(["hi"], scheme=topic, topics=folder)
+
+
+def test_a_folder_from_an_earlier_release_gives_the_same_tokens():
+    folder = Path(__file__).parents[1] / "released/topics-1"
+    assert label(folder, PARCEL, CRASH, "thanks") == [
+        "delivery_tracking_parcel_topic",
+        "app_crashes_freezes_topic",
+        "no_topic",
+    ]
