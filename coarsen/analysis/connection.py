@@ -172,7 +172,7 @@ class DataSetFiles(AbstractFileSystem):  # type: ignore[misc]
             return local.stat().st_size
 
     def modified(self, path: str) -> datetime:
-        """Always the same, since a snapshot's files never change."""
+        """Return one fixed time, since a snapshot's files never change."""
         return datetime(2000, 1, 1, tzinfo=UTC)
 
     def open(self, path: str, *_: Any, **__: Any) -> "SharedFile":

@@ -234,8 +234,8 @@ def _measure_information(
     return Information(
         tokens_per_dialogue=train.tokens[stream] / train.dialogues,
         content_tokens_per_dialogue=content / train.dialogues,
-        unigram_bits=_entropy(tokens) if content else None,
-        bigram_bits=_entropy(pairs) - _entropy(before) if content else None,
+        unigram_bits=_measure_entropy(tokens) if content else None,
+        bigram_bits=_measure_entropy(pairs) - _measure_entropy(before) if content else None,
     )
 
 
@@ -266,6 +266,6 @@ def _sum_pairs(connection: DuckDBPyConnection, by: str) -> Ints:
     return np.asarray(counts.fetchnumpy()["n"])
 
 
-def _entropy(counts: Ints) -> float:
+def _measure_entropy(counts: Ints) -> float:
     shares = counts / counts.sum()
     return float(np.sum(shares * np.log2(1 / shares)))

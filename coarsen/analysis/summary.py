@@ -66,11 +66,17 @@ def summarize(stats: Stats) -> Lines:
         yield from _describe_groups(stats, stats.groups)
         return
     yield from _describe_requests(stats)
-    tables = [*tabulate_overview(stats), _lengths(stats), _ranking("Tenses", stats.tenses)]
+    tables = [
+        *tabulate_overview(stats),
+        _tabulate_lengths(stats),
+        _tabulate_ranking("Tenses", stats.tenses),
+    ]
     for role, top in (stats.top_by_role or {"all": stats.top}).items():
-        tables += [_ranking(f"Top {name}{OF_ROLE[role]}", found) for name, found in top.items()]
+        tables += [
+            _tabulate_ranking(f"Top {name}{OF_ROLE[role]}", found) for name, found in top.items()
+        ]
     if stats.authors:
-        tables.append(_ranking("Top authors", stats.authors, "author"))
+        tables.append(_tabulate_ranking("Top authors", stats.authors, "author"))
     for table in [*tables, *tabulate_account(stats)]:
         yield from _lay_out(table)
     if stats.command_share is not None:
@@ -160,7 +166,12 @@ def describe_repeats(stats: Stats) -> str | None:
 
 
 def tabulate_overview(stats: Stats) -> list[Table]:
-    return [_sizes(stats), _vocabularies(stats), _information(stats), _copies(stats)]
+    return [
+        _tabulate_sizes(stats),
+        _tabulate_vocabularies(stats),
+        _tabulate_information(stats),
+        _tabulate_copies(stats),
+    ]
 
 
 def tabulate_account(stats: Stats) -> list[Table]:
@@ -182,7 +193,7 @@ def tabulate_account(stats: Stats) -> list[Table]:
     ]
 
 
-def _copies(stats: Stats) -> Table:
+def _tabulate_copies(stats: Stats) -> Table:
     rows = []
     for split, near in stats.near_copies.items():
         size = stats.splits[split].dialogues
@@ -196,7 +207,7 @@ def _copies(stats: Stats) -> Table:
     )
 
 
-def _sizes(stats: Stats) -> Table:
+def _tabulate_sizes(stats: Stats) -> Table:
     rows = [
         [name, *map(figure, (size.dialogues, size.utterances, *size.tokens.values()))]
         for name, size in {**stats.splits, "total": stats.total}.items()
@@ -205,7 +216,7 @@ def _sizes(stats: Stats) -> Table:
     return Table("Dialogues, utterances and tokens", columns, rows)
 
 
-def _vocabularies(stats: Stats) -> Table:
+def _tabulate_vocabularies(stats: Stats) -> Table:
     sizes = stats.splits.values()
     rows = [
         [stream, figure(ids), *(figure(size.unknown_rate[stream], ".2%") for size in sizes)]
@@ -214,7 +225,7 @@ def _vocabularies(stats: Stats) -> Table:
     return Table("Vocabularies and unknown rates", ["stream", "ids", *stats.splits], rows)
 
 
-def _information(stats: Stats) -> Table:
+def _tabulate_information(stats: Stats) -> Table:
     rows = [
         [stream, *(figure(value, ",.2f") for value in astuple(figures))]
         for stream, figures in stats.information.items()
@@ -223,7 +234,7 @@ def _information(stats: Stats) -> Table:
     return Table("Tokens a dialogue and bits a content token, in train", columns, rows)
 
 
-def _lengths(stats: Stats) -> Table:
+def _tabulate_lengths(stats: Stats) -> Table:
     rows = [
         [name.replace("_", " "), f"{of.mean:,.1f}", f"{of.median:,g}", f"{of.p95:,}", f"{of.max:,}"]
         for name, of in stats.lengths.items()
@@ -231,6 +242,6 @@ def _lengths(stats: Stats) -> Table:
     return Table("Lengths", ["measure", "mean", "median", "95%", "max"], rows)
 
 
-def _ranking(title: str, ranking: list[Frequency], heading: str = "token") -> Table:
+def _tabulate_ranking(title: str, ranking: list[Frequency], heading: str = "token") -> Table:
     rows = [[entry.token, figure(entry.utterances), f"{entry.share:.1%}"] for entry in ranking]
     return Table(title, [heading, "utterances", "share"], rows)

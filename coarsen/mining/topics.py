@@ -183,7 +183,7 @@ def _read_train(snapshot: Snapshot[Manifest]) -> Iterator[Messages]:
 
 
 def _are_from_users(messages: Messages, only_openers: bool) -> Bools:
-    """Without roles, the user is whoever opens a dialogue, or else everybody."""
+    """Find the users' messages. Without roles, they are the first speaker's, or everybody's."""
     roles = np.array(messages.values("role"), object)
     asks = messages.numbers("speaker") == 0 if only_openers else True
     are_users: Bools = (roles == USER) | (messages.is_null("role") & asks)
