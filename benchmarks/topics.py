@@ -13,7 +13,7 @@ from benchmarks.large_input import write_copies
 from benchmarks.processes import CORES, coarsen_in, side_by_side
 
 SETS = ("banking77", "clinc150", "sgd")
-_COPIES = 4  # About a million utterances.
+_COPIES = 5  # About a million utterances.
 
 
 @click.command()
