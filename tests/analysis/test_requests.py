@@ -1,7 +1,7 @@
 """What dialogues were opened for, who answered them, and the same for each group."""
 
 import json
-import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,19 +24,16 @@ tweet_id,author_id,inbound,created_at,text,in_response_to_tweet_id,start,turns
 9,Apps,False,Fri Nov 03 10:00:30 +0000 2017,reinstall the app,8,,
 10,eve,True,Fri Nov 03 11:00:00 +0000 2017,@Apps help,,,
 """
+RELEASED = Path(__file__).parents[1] / "released"
 FIELDS = ["dialogue=ticket", "speaker=author", "role=role", "time=time", "text=text"]
 
 
 @pytest.fixture(scope="module")
 def home(examples, tmp_path_factory):
     home = tmp_path_factory.mktemp("requests")
-    options = {"split": "100/0/0", "workers": 1}
-    coarsen.build(examples / "support.csv", output=home / "plain", field=FIELDS, **options)
-    coarsen.topics(home / "plain", home / "topics")
-    lines = (home / "topics/topics.txt").read_text("utf-8").splitlines()
-    [crash] = [line.partition(":")[0] for line in lines if re.match(r"\d: .*crash", line)]
-    (home / "topics/topics.txt").write_text(f"1: parcel\n{crash}: crash\n")
-    options["topics"] = home / "topics"
+    options = {"split": "100/0/0", "scheme": "noun", "workers": 1, "topics": home / "topics"}
+    shutil.copytree(RELEASED / "topics-1", home / "topics")
+    (home / "topics/topics.txt").write_text("1: parcel\n2: crash\n")
     support = examples / "support.csv"
     coarsen.build(support, output=home / "support", field=FIELDS, keep="brand", **options)
     (home / "tweets.csv").write_text(TWEETS)
@@ -62,7 +59,7 @@ def test_the_dialogues_view(home):
 def test_a_name_stays_with_the_column_that_had_it_first(home):
     query = "SELECT start, turns, kept_turns FROM dialogues WHERE answered_by = 'Shop'"
     assert select(home / "tweets", query) == [("<b>", 2, "7")]
-    released = Path(__file__).parents[1] / "released/format-2"
+    released = RELEASED / "format-2"
     query = "SELECT count(channel) > 0, count(message_channel) FROM dialogues"
     assert select(released, query) == [(True, 0)]
     assert all(group.value for group in coarsen.stats(released, by="channel").groups.largest)

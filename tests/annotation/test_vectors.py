@@ -19,9 +19,11 @@ def test_an_unknown_word_is_spelt_from_the_longest_pieces():
 
 
 def test_a_direction_is_that_of_the_sum_of_its_words(embedder):
-    texts = ["", "refund my xyzzyq order", "refund " * 5000, "!!!", "order"] * 200
+    texts = ["", "refund my xyzzyq order", "refund " * 900, "!!!", "order"]
     rows, table = embedder.vectors.rows, embedder.vectors.table.astype(int)
-    for text, direction in zip(texts[:5] * 200, embedder.embed(texts), strict=True):
+    found = embedder.embed(texts * 60).reshape(60, len(texts), -1)
+    assert (found == found[0]).all()
+    for text, direction in zip(texts, found[0], strict=True):
         total = table[[0, *(row for word in split_words(text[:70]) for row in spell(word, rows))]]
         total = total.sum(axis=0)
         assert np.abs(direction - UNIT * total / (np.linalg.norm(total) or 1)).max() <= 0.501

@@ -76,11 +76,12 @@ def test_small_talk_and_what_is_new_have_no_topic(folder):
     assert label(folder, f"Hello there, {PARCEL} Thanks!") == label(folder, PARCEL) != ["no_topic"]
 
 
-def test_a_token_depends_on_neither_the_batch_nor_the_tokenizer(examples, folder):
-    texts = (examples / "support.csv").read_text("utf-8").splitlines()[:40]
-    together = label(folder, *texts * 60)
-    assert together == [label(folder, text)[0] for text in texts] * 60
-    assert together[:40] == label(folder, *texts, tokenizer="none")
+def test_a_token_depends_on_neither_the_batch_nor_the_tokenizer(examples, folder, monkeypatch):
+    monkeypatch.setattr("coarsen.annotation.schemes.topic._UTTERANCES_AT_ONCE", 5)
+    texts = (examples / "support.csv").read_text("utf-8").splitlines()[:12]
+    together = label(folder, *texts)
+    assert together == [label(folder, text)[0] for text in texts] and len(set(together)) > 2
+    assert together == label(folder, *texts, tokenizer="none")
 
 
 def test_the_command_prints_shares_names_and_examples(run, home, tmp_path):
@@ -104,7 +105,7 @@ def test_a_canned_opening_and_the_test_split_make_no_topic(tmp_path):
     cars = ["my car won't start", "the engine stalls", "a flat tyre on my van", "brakes squeal"]
     canned = "Chat started from the website"
     train, test = [say(canned, text) for text in (pets + cars) * 2], [say("oboe")] * 9
-    coarsen.build(train=train, test=test, output=tmp_path / "data", workers=1)
+    coarsen.build(train=train, test=test, output=tmp_path / "data", scheme="noun", workers=1)
     found = coarsen.topics(tmp_path / "data", tmp_path / "topics", count=2)
     assert sorted(len(set(topic.examples) & set(pets)) for topic in found[:-1]) == [0, 3]
     assert label(tmp_path / "topics", canned, "oboe") == ["no_topic"] * 2
