@@ -87,7 +87,7 @@ class PartCheck:
         return ids
 
     def _rows(self) -> Iterator[pa.RecordBatch]:
-        """In runs of whole dialogues, however the row groups lie."""
+        """Yield the rows in runs of whole dialogues, however the row groups lie."""
         name, schema = self._paths.parquet, self._schema
         with self._path_of(name).open("rb") as file:
             parquet = pq.ParquetFile(file)

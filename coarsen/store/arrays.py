@@ -28,7 +28,7 @@ class Packed(NamedTuple):
 
 
 def markers_around(rows: pa.RecordBatch, corpus: Corpus) -> tuple[Markers, Markers]:
-    """The opening and the closing markers of rows that hold whole dialogues."""
+    """Return the opening and the closing markers of rows that hold whole dialogues."""
     ends_dialogue = np.append(as_numpy(rows["utterance"])[1:] == 0, True)
     ends_turn = np.append(np.diff(as_numpy(rows["turn"])) != 0, True) | ends_dialogue
     speakers = as_numpy(rows["speaker"]).clip(0, len(SPEAKER_MARKERS) - 1)
@@ -49,7 +49,7 @@ def _choose(choices: list[tuple[str, ...]], chosen: Ints, corpus: Corpus) -> Mar
 
 
 def encode(tokens: pa.DictionaryArray, vocabulary: pa.Array, corpus: Corpus) -> Ints:
-    """A token is <unk> if the vocabulary lacks it, or if it only spells a reserved one."""
+    """Return the ids. A token is <unk> if it has no id, or if it only spells a reserved one."""
     first = len(reserved_tokens(corpus))
     found = pc.index_in(tokens.dictionary, value_set=vocabulary[first:])
     ids = np.full(len(found), UNK_ID, id_dtype(len(vocabulary)))

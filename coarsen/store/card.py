@@ -65,7 +65,7 @@ def _row(manifest: Manifest, split: str) -> str:
 
 
 def _rows_digest(manifest: Manifest) -> str:
-    """`datasets` caches by the header and the folder's name, so the header must tell rows apart."""
+    """Hash the rows for the header, since `datasets` caches by that and the folder's name."""
     hashes = (manifest.files[paths.parquet] for paths, _ in manifest.parts())
     return sha256(" ".join(hashes).encode()).hexdigest()
 

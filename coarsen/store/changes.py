@@ -21,7 +21,7 @@ def changed_settings(old: Settings, new: Settings) -> list[str]:
 
 
 def changed_annotation(old: Tools, new: Tools) -> list[str]:
-    """The changes after which a coarse token may mean something else."""
+    """List the changes after which a coarse token may mean something else."""
     return [
         *_changed("the", {"lexicon": old.lexicon[:12]}, {"lexicon": new.lexicon[:12]}),
         *_changed("the", {"tagger": old.tagger}, {"tagger": new.tagger}),
@@ -93,7 +93,7 @@ def _changed_inputs(old: list[Input], new: list[Input]) -> list[str]:
 
 
 def _by_name(inputs: list[Input]) -> dict[str, list[Input]]:
-    """Files in different folders may share a name."""
+    """Group the inputs by name, which files in different folders may share."""
     named = defaultdict(list)
     for file in inputs:
         named[shown(file.name) + (f" (--{file.split})" if file.split else "")].append(file)

@@ -19,7 +19,7 @@ def texts(items: Iterable[str]) -> pa.Array:
 
 
 def spelled(ids: Ints, spellings: Strings) -> pa.Array:
-    """`spellings[ids]` as a dictionary array, which spells each distinct string once."""
+    """Return `spellings[ids]` as a dictionary array, which spells each distinct string once."""
     used = numbers(ids, np.int32).dictionary_encode()
     dictionary = texts(spellings[as_numpy(used.dictionary)].tolist())
     return pa.DictionaryArray.from_arrays(used.indices, dictionary, safe=False)
@@ -35,7 +35,7 @@ def as_numpy(array: pa.Array) -> NDArray[Any]:
 
 
 def lengths_of(array: pa.Array) -> Ints:
-    """Of lists, in elements."""
+    """Return the number of elements in each list."""
     return np.diff(as_numpy(array.offsets))
 
 
@@ -45,7 +45,7 @@ def joined(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 
 def compacted(array: pa.Array) -> pa.Array:
-    """With a dictionary of just the strings in use, in order of first appearance.
+    """Return the array with a dictionary of just the strings in use, in order of first appearance.
 
     Parquet stores the dictionary as it is, so it must not show which piece the rows came from.
     """
@@ -59,5 +59,5 @@ def compacted(array: pa.Array) -> pa.Array:
 
 
 def dialogue_offsets(rows: pa.RecordBatch) -> Ints:
-    """The row at which each dialogue starts, and then the number of rows."""
+    """Return the row at which each dialogue starts, and then the number of rows."""
     return np.append(np.flatnonzero(as_numpy(rows["utterance"]) == 0), rows.num_rows)

@@ -28,7 +28,7 @@ def file_sha256(path: Path) -> str:
 
 
 def vocabulary_digest(files: Iterable[Path]) -> str:
-    """Of the tokens and their counts, however Parquet happens to store them."""
+    """Hash the tokens and their counts, however Parquet happens to store them."""
     digest = sha256()
     for file in files:
         tokens, occurrences, dialogues = read_vocabulary(file)
@@ -80,7 +80,7 @@ def fingerprint_grown(
 
 
 def _array_digest(locate: Locate, array: _Array) -> str:
-    """Offsets count as lengths, which are the same wherever the parts are cut."""
+    """Hash an array. Offsets count as lengths, which are the same wherever the parts are cut."""
     digest = sha256()
     for name in array.files:
         with locate(name) as path:

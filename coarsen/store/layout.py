@@ -37,12 +37,12 @@ def stream_of(scheme: str) -> str:
 
 
 def column_of(stream: str) -> str:
-    """The Parquet column that spells out a stream."""
+    """Return the Parquet column that spells out a stream."""
     return "tokens" if stream == WORDS else stream
 
 
 def reserved_tokens(corpus: Corpus) -> tuple[str, ...]:
-    """The first tokens of every vocabulary, in the order of their ids."""
+    """Return the first tokens of every vocabulary, in the order of their ids."""
     return (PAD, UNK, *corpus.markers)
 
 
@@ -55,12 +55,12 @@ def vocabulary_path(stream: str) -> str:
 
 
 def dropped_path(run: int) -> str:
-    """The records that one build or append left out."""
+    """Return the file of the records that one build or append left out."""
     return f"dropped/part-{run:05}.parquet"
 
 
 def history_path(run: int, number: int) -> str:
-    """Some of the single messages that one build or append has joined."""
+    """Return a file of the single messages that one build or append has joined."""
     return f"{HISTORY}/part-{run:05}-{number:05}.parquet"
 
 
@@ -110,5 +110,5 @@ class PartPaths(NamedTuple):
         return [self.parquet, self.dialogues, self.speakers, *packed]
 
     def key_files(self, *, has_copy_keys: bool) -> list[str]:
-        """The files that format 2 adds to a part."""
+        """Return the files that format 2 adds to a part."""
         return [self.text_hashes, self.copy_keys] if has_copy_keys else [self.text_hashes]

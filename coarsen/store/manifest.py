@@ -180,13 +180,13 @@ class Manifest(Recipe, frozen=True, kw_only=True):
 
     @property
     def dropped_files(self) -> list[str]:
-        """None in format 1, which did not list what it left out."""
+        """The files of `dropped/`. Format 1 has none."""
         return (
             [] if self.format_version == 1 else [*map(layout.dropped_path, range(len(self.runs)))]
         )
 
     def parts(self, *splits: str) -> list[tuple[PartPaths, Part]]:
-        """The parts of these splits in order, or of all splits."""
+        """Return the parts of these splits in order, or of all splits."""
         return [
             (PartPaths(split, number), part)
             for split in splits or layout.SPLITS
@@ -204,7 +204,7 @@ class Manifest(Recipe, frozen=True, kw_only=True):
         return by_run
 
     def total(self, *splits: str, run: int | None = None) -> Part:
-        """The summed counts of these splits, or of all splits; with `run`, of its parts alone."""
+        """Add up the counts of these splits, or of all; with `run`, of its parts alone."""
         parts = [part for _, part in self.parts(*splits) if run in (None, part.run)]
         return Part(
             dialogues=sum(part.dialogues for part in parts),
@@ -237,7 +237,7 @@ def read_manifest_file(path: Path) -> Manifest:
 
 
 def parse_manifest(content: bytes, label: str) -> Manifest:
-    """A manifest of any released format, in today's form. `label` names it in a message."""
+    """Read a manifest of any released format, in today's form. `label` names it in a message."""
     try:
         text = content.decode("utf-8-sig")
         # The version comes first, since a newer format may have changed all the rest.

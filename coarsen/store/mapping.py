@@ -86,7 +86,7 @@ def _map_file(
 
 
 def _rises(offsets: Ints, end: int) -> bool:
-    """Every dialogue has an utterance and every utterance a marker, so no two offsets are equal."""
+    """Tell whether offsets rise to their end. Nothing is empty, so none repeats."""
     return bool(offsets[0] == 0 and offsets[-1] == end and (offsets[1:] > offsets[:-1]).all())
 
 

@@ -49,7 +49,7 @@ from coarsen.store.vocabulary import read_vocabulary
 
 
 def imbalance(manifest: Manifest) -> str | None:
-    """How the manifest's own counts fail to add up, if they do."""
+    """Say how the manifest's own counts fail to add up, if they do."""
     if (account := manifest.account) is None:
         return None
     written, dropped = manifest.total().dialogues, sum(account.dropped_dialogues.values())
@@ -206,7 +206,7 @@ def _listed(lines: list[str]) -> str:
 
 
 def _content_faults(snapshot: Snapshot[Manifest], pool: Executor) -> list[str]:
-    """Each step trusts what the one before has checked."""
+    """Check what the files hold. Each step trusts what the one before has checked."""
     manifest = snapshot.manifest
     return (
         list(filter(None, (_vocabulary_fault(snapshot, stream) for stream in manifest.streams)))

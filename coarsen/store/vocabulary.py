@@ -35,14 +35,14 @@ class Counts(NamedTuple):
 
 
 def count_ids(tokens: pa.Array, ids: Ints, owners: Ints) -> Counts:
-    """`ids` index `tokens`, and `owners` numbers the dialogue of each."""
+    """Count the tokens. `ids` index them, and `owners` numbers the dialogue of each."""
     pairs = np.sort(owners << 32 | ids, kind="stable")  # The fastest, as the owners are in order.
     once_a_dialogue = pairs[np.diff(pairs, prepend=-1) != 0] & 0xFFFFFFFF
     return Counts(tokens, *(np.bincount(x, minlength=len(tokens)) for x in (ids, once_a_dialogue)))
 
 
 def merged(all_counts: list[Counts]) -> Counts:
-    """The sums, with the tokens in order of first appearance."""
+    """Return the sums, with the tokens in order of first appearance."""
     tokens, occurrences, dialogues = zip(*all_counts, strict=True)
     distinct = pa.concat_arrays([t.cast(pa.large_string()) for t in tokens]).dictionary_encode()
     sums = np.zeros((2, len(distinct.dictionary)), np.int64)
@@ -73,7 +73,7 @@ class Tally:
 def choose_vocabulary(
     counts: Counts, corpus: Corpus, own_tokens: tuple[str, ...], cut_off: int | None
 ) -> Counts:
-    """The tokens in the order of their ids. The reserved ones are still to be counted."""
+    """Return the tokens in the order of their ids. The reserved ones are still to be counted."""
     reserved = reserved_tokens(corpus)
     fixed = len(reserved) + len(own_tokens)
     counts = merged([Counts.none(reserved + own_tokens), counts])
@@ -97,7 +97,7 @@ def grow_vocabulary(
 
 
 def _ranked(counts: Counts, indices: Ints, cut_off: int | None) -> Ints:
-    """By falling count, and ties by the bytes of their spelling, which no locale changes."""
+    """Sort by falling count, and ties by the bytes of their spelling, which no locale changes."""
     if cut_off and cut_off < len(indices):  # Spares sorting a million rare words.
         occurrences = counts.occurrences[indices]
         indices = indices[occurrences >= np.partition(occurrences, -cut_off)[-cut_off]]

@@ -62,7 +62,7 @@ from coarsen.store.snapshot import Snapshot, open_data_set
 
 
 def _holds_data_set(folder: Folder) -> bool:
-    """Even one whose manifest is damaged. Other programs write a manifest.json too."""
+    """Tell whether a data set is there, even a damaged one. Others write a manifest.json too."""
     if kind := kind_in(folder):
         return kind == "data set"
     has_parts = {"parquet", "arrays"} <= set(folder.entries())
@@ -74,7 +74,7 @@ DATA_SET = OutputKind("a data set", WORK, _FILES, FOLDERS, _holds_data_set, "bui
 
 
 def beside_output(inputs: Any, output: StrPath) -> Any:
-    """The inputs without the output, which a shell's `data/*` names once it has been built."""
+    """Return the inputs without the output, which a shell's `data/*` names once it is built."""
     if not isinstance(inputs, list | tuple) or len(inputs) < 2:
         return inputs
     location = folder_at(output).location
@@ -106,7 +106,7 @@ class Built:
     output: str
 
     def summary(self) -> str:
-        """The table and the notes that the command prints."""
+        """Return the table and the notes that the command prints."""
         return "\n".join(summary(self.manifest, self.report, is_fresh=not self.was_up_to_date))
 
 

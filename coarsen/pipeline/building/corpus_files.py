@@ -1,4 +1,4 @@
-"""A build's input files: their hashes, their read tasks, and what was left out of them."""
+"""A build's input files: their splits, their hashes, and what was left out of them."""
 
 import os
 from collections import Counter
@@ -73,7 +73,7 @@ class CorpusFiles:
                 )
 
     def local_sample(self) -> dict[str, object]:
-        """The stamps of some local files by their absolute paths, for a cluster to compare."""
+        """Return the stamps of some local files by absolute path, for a cluster to compare."""
         files = [file for _, file in self._files if is_shared(file) and not is_url(file.location)]
         chosen = [*files[:: len(files) // _SAMPLE + 1], *files[-1:]]
         return {str(Path(file.location).absolute()): file.stamp() for file in chosen}
@@ -136,16 +136,16 @@ class CorpusFiles:
         return list(self._inputs.items())[:: -1 if test_first else 1]
 
     def take_drops(self) -> list[Drop]:
-        """The records that the driver has left out while it read."""
+        """Return the records that the driver has left out while it read."""
         return [drop for inputs in self._given.values() for drop in inputs.report.take_drops()]
 
     def changed_file(self) -> str | None:
-        """A file that has been written to since it was hashed."""
+        """Return a file that has been written to since it was hashed."""
         stamped = zip(self._files, self._stamps, strict=True)
         return next((file.label for (_, file), stamp in stamped if file.stamp() != stamp), None)
 
     def whole_report(self, of_tasks: Mapping[str | None, Report], *, may_be_empty: bool) -> Report:
-        """The driver's counts and the tasks', once all is read."""
+        """Return the driver's counts and the tasks', once all is read."""
         report = Report()
         for given, inputs in self._given.items():
             of_split = Report()
@@ -160,7 +160,7 @@ class CorpusFiles:
 
 
 def _split_by_names(inputs: Inputs, settings: Settings) -> dict[str | None, Inputs]:
-    """A folder whose files are all named for splits keeps them. A note says which way it went."""
+    """Divide a folder whose files are all named for splits, and note which way it went."""
     counts = Counter(inputs.named_splits)
     splits = [split for split in SPLITS if counts[split]]
     # A folder of only test files would leave the vocabularies empty.

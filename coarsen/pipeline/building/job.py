@@ -71,7 +71,7 @@ class Job:
         return self.folder / f"{plan}.json"
 
     def kept(self, path: Path) -> Folder:
-        """Where a folder of this job is kept for all tasks."""
+        """Return where a folder of this job is kept for all tasks."""
         if self.bucket is None:
             return LocalFolder(path)
         return self.bucket if path == self.folder else self.bucket / self._name_of(path)
@@ -145,7 +145,7 @@ def tools_of(settings: Settings) -> Tools:
 
 @cache
 def code_digest() -> str:
-    """A version number can stay the same while the rules change, as in a clone."""
+    """Hash coarsen's source and resources, which may change under one version, as in a clone."""
     sources = [(PACKAGE, path) for name in _PACKAGES for path in (PACKAGE / name).rglob("*.py")]
     resources = [(RESOURCES, path) for path in RESOURCES.rglob("[!.]*") if path.is_file()]
     digest = sha256()

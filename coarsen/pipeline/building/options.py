@@ -29,7 +29,7 @@ def by_split(inputs: Any, **ready_made: Any) -> Mapping[str | None, Any]:
 
 
 def normalized(settings: Settings, streams: tuple[str, ...], *, ready_made: bool) -> Settings:
-    """Settings that have no effect become None, so that they cannot make a folder out of date."""
+    """Return the settings in one spelling. Those with no effect become None, to change nothing."""
     _check_names(streams, [name for name, _ in settings.kept])
     if ready_made and settings.split is not None:
         raise CoarsenError("--split has no effect on ready-made splits. Leave it out.")
@@ -49,7 +49,7 @@ def normalized(settings: Settings, streams: tuple[str, ...], *, ready_made: bool
 
 
 def cut_off_of(settings: Settings, stream: str) -> int | None:
-    """A stream's cut-off in settings that are `normalized`. None keeps all."""
+    """Return a stream's cut-off in settings that are `normalized`. None keeps all."""
     if stream in _CUT_OFFS:
         cut_off: int | None = getattr(settings, _CUT_OFFS[stream])
         return cut_off
@@ -57,7 +57,7 @@ def cut_off_of(settings: Settings, stream: str) -> int | None:
 
 
 def recorded(settings: Settings, vocabularies: str | None) -> Settings:
-    """As the manifest keeps them: with no path, and with digests for what is outside them."""
+    """Return the settings as the manifest keeps them, with digests in the place of paths."""
     filters = [f"{plugin.name}@{plugin.code[:16]}" for plugin in settings.filter]
     excluded = sorted(benchmark.sha256 for benchmark in settings.exclude)
     digests = {"filter": filters, "exclude": excluded, "vocab_from": vocabularies}
@@ -92,7 +92,7 @@ def _parse_cut_off(entry: str) -> tuple[str, int]:
 
 
 def _check_names(streams: tuple[str, ...], kept: list[str]) -> None:
-    """DuckDB and some file systems ignore case, so names must differ in more than that."""
+    """Refuse names that clash, also in case alone, which DuckDB and some file systems ignore."""
     taken = {*_TAKEN, *utterance_schema([], version=2).names, "words_lengths"}
     for stream in streams[1:]:
         if not STREAM_NAME.fullmatch(stream):

@@ -55,7 +55,7 @@ class PartPlanner:
         self._room = 0
 
     def add(self, piece: Piece, ids: Ints) -> None:
-        """`ids` has an entry for each of the piece's dialogues. One that is negative is passed."""
+        """Deal out a piece's dialogues, but for those whose entry in `ids` is negative."""
         kept = np.flatnonzero(ids >= 0).astype(np.int32)
         offsets = offsets_of(piece.sizes[kept])
         start = 0
@@ -91,7 +91,7 @@ class PartArrays:
         self._reserved = {s: np.zeros((2, len(reserved_tokens(corpus))), int) for s in vocabularies}
 
     def append(self, rows: pa.RecordBatch) -> None:
-        """`rows` holds whole dialogues."""
+        """Encode and write rows that hold whole dialogues."""
         dialogues = dialogue_offsets(rows)
         self._dialogues.append(np.diff(dialogues))
         self._speakers.append(as_numpy(rows["speaker"]))
@@ -120,7 +120,7 @@ class PartArrays:
         return {stream: counts.tolist() for stream, counts in self._reserved.items()}
 
     def _count_reserved(self, stream: str, packed: Packed, dialogues: Ints) -> None:
-        """<unk> can be counted only now that the vocabulary is known."""
+        """Count the reserved ids. <unk> can be counted only now that the vocabulary is known."""
         starts = offsets_of(packed.lengths)[dialogues[:-1]]
         occurrences, in_dialogues = self._reserved[stream]
         for reserved_id in range(UNK_ID, len(occurrences)):
@@ -196,7 +196,7 @@ def write_part(job: Job, plan: PartPlan) -> Receipt | None:
 
 
 def _write_keys(job: Job, plan: PartPlan) -> None:
-    """A row of `copy_keys` is a dialogue's id, and then its keys."""
+    """Write the key files. A row of `copy_keys` is a dialogue's id, and then its keys."""
     arrays = {plan.paths.text_hashes: [span.hashes for span in plan.spans]}
     if job.settings.dedup:
         arrays[plan.paths.copy_keys] = [
@@ -248,7 +248,7 @@ def _with_ids(job: Job, span: Span) -> pa.RecordBatch:
 
 
 def _row_groups(slices: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Whole dialogues, grouped and encoded alike wherever the pieces were cut."""
+    """Yield row groups of whole dialogues, which are the same wherever the pieces were cut."""
     for _, group in groupby(_numbered_by_group(slices), key=itemgetter(0)):
         runs = [
             pa.record_batch(list(map(compacted, rows.columns)), schema=rows.schema)
@@ -258,7 +258,7 @@ def _row_groups(slices: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def _numbered_by_group(slices: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
-    """A dialogue's row group follows from the size of all that comes before it in the part."""
+    """Yield runs of dialogues with their row group, which follows from the size of all before."""
     written = 0
     for rows in slices:
         dialogues = dialogue_offsets(rows)

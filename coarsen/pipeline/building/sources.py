@@ -34,16 +34,19 @@ _ENDING = b"] \t\r\n"
 
 def name_source(settings: Settings | None, name: str) -> str:
     """Return a file's name as a data set may keep it: that of an exported chat names people."""
-    hides_names = settings and settings.mask and "names" in kinds_in(settings.mask)
-    return mask_source(name) if hides_names else name
+    return mask_source(name) if _hides_names(settings) else name
 
 
 def name_sources(settings: Settings | None, rows: Rows, column: str = "source") -> Rows:
     """Return rows with such names in a column."""
-    if not (settings and settings.mask and "names" in kinds_in(settings.mask) and len(rows)):
+    if not _hides_names(settings) or not len(rows):
         return rows
     names = mask_sources(pa.table(rows)[column].combine_chunks())
     return rows.set_column(rows.schema.names.index(column), column, names)
+
+
+def _hides_names(settings: Settings | None) -> bool:
+    return bool(settings and settings.mask and "names" in kinds_in(settings.mask))
 
 
 class Measure(NamedTuple):
@@ -63,6 +66,7 @@ class Sources:
     def __init__(self, table: pa.Table | None = None) -> None:
         self._rows: list[dict[str, object]] = table.to_pylist() if table else []
         self._names = {str(row["sha256"]): str(row["name"]) for row in self._rows}
+        self._latest = {str(row["name"]): row["sha256"] for row in self._rows}
         self.unfinished: dict[str, int] = {}
         """The files whose dialogues after this record were stored, but must be read again."""
         self.namesakes: dict[str, list[str]] = {}
@@ -90,37 +94,45 @@ class Sources:
         `digests` has, by their locations, the SHA-256 of the files as they are stored. `whole` has
         the formats whose records are dialogues, and whether each record can be read by itself.
         """
-        latest = {str(row["name"]): row["sha256"] for row in self._rows}
-        olds = list(dict.fromkeys(self._names.values()))
-        own = {content.file.name for content in contents}
+        olds, own = list(self._latest), {content.file.name for content in contents}
         known: list[Known | None] = []
         for content, measure in zip(contents, self._measure(contents, digests, run), strict=True):
             if measure.sha256 in self._names:
                 known.append(None)
                 continue
-            name = self._names.get(measure.start or "")
-            is_header = measure.lines < 2 and content.file.suffix in (".csv", ".tsv")
-            held = 0 if is_header else measure.lines * (content.container in _BY_LINES)
-            # Single messages in JSON are told from the old ones as those of any other export are.
-            is_whole = content.file.format in whole
-            if name and latest[name] == measure.start and (held or is_whole) and not is_header:
-                if is_whole and (
-                    measure.is_unfinished or not held or not whole[content.file.format]
-                ):
-                    held = self.unfinished[name] = held * whole[content.file.format]
-            else:
+            name, held = self._find_start(content, measure, whole)
+            if name is None:
                 name = given = name_source(settings, content.file.name)
-                if given in latest:
-                    name = _rename(given, content.file.location, latest.keys() | own, settings)
-                if given in latest and is_whole and not held:
+                if given in self._latest:
+                    name = _rename(
+                        given, content.file.location, self._latest.keys() | own, settings
+                    )
+                if given in self._latest and content.file.format in whole and not held:
                     self.namesakes[name] = [old for old in olds if f"/{old}".endswith(f"/{given}")]
-                held *= whole.get(content.file.format, True)
-                own.add(name)
             known.append(Known(name, held))
-            if self._names:
-                latest[name] = measure.sha256
+            if olds:  # In a first build, two files may have one name: pipes, or one a split.
+                self._latest[name] = measure.sha256
             self._rows.append({"name": name, "sha256": measure.sha256, "size": measure.size})
         return known
+
+    def _find_start(
+        self, content: Content, measure: Measure, whole: Mapping[str, bool]
+    ) -> tuple[str | None, int]:
+        """Return the old file that has grown into this one, and how many records are stored.
+
+        A file that has gone another way than the old one after some lines has those, but no name.
+        """
+        is_header = measure.lines < 2 and content.file.suffix in (".csv", ".tsv")
+        if measure.start is None or is_header:
+            return None, 0
+        name, format = self._names[measure.start], content.file.format
+        held = measure.lines if content.container in _BY_LINES and whole.get(format, True) else 0
+        # Single messages in JSON are told from the old ones as those of any other export are.
+        if self._latest[name] != measure.start or not (held or format in whole):
+            return None, held
+        if format in whole and (measure.is_unfinished or not held):
+            self.unfinished[name] = held
+        return name, held
 
     def _measure(
         self,

@@ -162,7 +162,7 @@ def borrowed_digest(lender: Snapshot[Manifest], corpus: Corpus, streams: tuple[s
 
 
 def lender_notes(lender: Snapshot[Manifest], recipe: Recipe) -> list[str]:
-    """Other tools are allowed, as for text that is already tokenized, but may be an oversight."""
+    """Note the lender's other tools. They may be meant, as for tokenized text, or an oversight."""
     manifest = lender.manifest
     differs = {
         "tokenizer": manifest.settings.tokenizer != recipe.settings.tokenizer,
@@ -179,7 +179,7 @@ _LEAST_SHARE = 0.02
 
 
 def note_poor_fit(settings: Settings, vocabularies: Mapping[str, Counts]) -> list[str]:
-    """`vocabularies` hold the counts of this build's train split."""
+    """Note that the built-in lexicon matches almost nothing, by the counts of train."""
     if settings.lexicon or ACTIVITY_ENTITY not in vocabularies:
         return []
     words, coarse = int(vocabularies[WORDS].occurrences.sum()), vocabularies[ACTIVITY_ENTITY]
