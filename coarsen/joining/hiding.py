@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
 from coarsen.core.messages import Holds, Messages, column_named
@@ -24,11 +25,14 @@ PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
 STAND_IN = "\0"
 """Opens a stand-in. No id holds it."""
 _NAME = MASKS["names"]
-_WORD = re.compile(r"[^\W\d_]+|\d+")
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+|\p{So}")
+_NAME_WORD = regex.compile(rf"\d+(?:[ ().-]{{1,2}}\d+)+|{_WORD.pattern}")
+"""A phone number that serves as a name is hashed whole, since its groups are easy to guess."""
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
 _TRACED_WORD = re.compile(r"\x01(.)(.{8})((?:\x03..{8})*)")
 _TRACED_VALUE = "\x02"
+_MARKS = re.compile(r"[\x01-\x03]")
 _LETTERS, _DIGITS = (
     str.maketrans("0123456789abcdef", each) for each in ("aeioubdfgklmnprt", "0123456789012345")
 )
@@ -74,7 +78,7 @@ def _hash(word: str) -> str:
 
 
 def _trace_word(word: str, mark: str = "\x01") -> str:
-    case = "d" if word.isdigit() else "l" if word.islower() else "u" if word.isupper() else "t"
+    case = "d" if word[0].isdigit() else "l" if word.islower() else "u" if word.isupper() else "t"
     parts = _HUMP.split(word)
     inner = [_trace_word(part, "\x03") for part in parts] if parts[1:] else []
     return f"{mark}{case}{_hash(word)}{''.join(inner)}"
@@ -84,7 +88,7 @@ def _trace_word(word: str, mark: str = "\x01") -> str:
 def trace(value: str, placeholder: str = _NAME) -> str:
     """Return what is kept of a value that this placeholder hides."""
     if placeholder.startswith(_NAME[:-1]):
-        return _WORD.sub(lambda word: _trace_word(word[0]), value)
+        return str(_NAME_WORD.sub(lambda word: _trace_word(word[0]), _MARKS.sub("", value)))
     words = _WORD.findall(value)
     return f"{_TRACED_VALUE}{_hash(' '.join(words))}{len(words)}"
 
@@ -141,7 +145,7 @@ def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
 
 def list_words(text: str) -> list[str]:
     """Return all in a text that may be a word of a name, such as `Ann` in `AnnLee_2`."""
-    words = dict.fromkeys(_WORD.findall(text))
+    words = dict.fromkeys([*_WORD.findall(text), *_NAME_WORD.findall(text)])
     parts = [part for word in words for part in _HUMP.split(word)]
     for word in filter(_UNSPACED.search, words):
         parts += (word[at : at + size] for size in (2, 3, 4) for at in range(len(word)))
