@@ -176,6 +176,10 @@ def _is_list(line: str) -> bool:
 
 def why_unknown(head: Head) -> BadRecord:
     """Return the reason that a table or a JSON file has no format, with the flags to try."""
+    for name in FORMATS:
+        signs = (each.sign for each in format_named(name).companions if each.sign)
+        if any(re.fullmatch(sign, head.file.name) for sign in signs) and not head.options.field:
+            return BadRecord(f"it seems to be one file of a {name} export", "Give the whole folder")
     if not head.container.is_binary:
         with head.source() as source:
             source.checked(head.lines[0])

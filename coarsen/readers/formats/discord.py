@@ -123,11 +123,12 @@ def _read_table(source: Source) -> Found:
         if not text and row["Attachments"].strip():
             return services.MEDIA
         stamp = _LOCAL_STAMP.fullmatch(row["Date"].strip())
-        time = calendar.place(stamp) if stamp else {"time": parse_time(row["Date"])}
+        time = calendar.place(stamp) if stamp else {"time": parse_time(row["Date"], spelling)}
         # A spreadsheet rounds the ids, so that they alone no longer tell people apart.
         return {"text": text, "sender": f"{sender} {author}", "author": author or None} | time
 
     names: dict[str, str] = {}
+    spelling = source.options.time_format
     folder, name = split(source.name)
     named = _FILE_NAME.fullmatch(name)
     shared = {

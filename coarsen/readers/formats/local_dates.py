@@ -41,7 +41,7 @@ class Calendar:
         self._source, self._minute = source, 0
         runs = [text for text, _ in groupby(dates)]
         given = source.options.time_format
-        orders = [_find_order(given)] if given else _list_orders(runs[0] if runs else "")
+        orders = [_find_order(given)] if given and runs else _list_orders("".join(runs[:1]))
         days = {order: [_count_days(text, order) for text in runs] for order in orders}
         possible = {order: each for order, each in days.items() if all(each)}
         if not possible:

@@ -56,7 +56,7 @@ _NICK_CHANGE = re.compile(
 )
 # XChat and mIRC write their events as they write an action.
 _STARRED_EVENT = re.compile(
-    r"\s*\*\s+(?:(?:Joins|Parts|Quits): |\S+ \(\S+@\S+\) (?:has )?(?:joined|left|[Qq]uit)\b"
+    r"\s*\*\s+(?:(?:Joins|Parts|Quits): |\S+ \([^\s@]+@\S+\) (?:has )?(?:joined|left|[Qq]uit)\b"
     r"|Now talking (?:on|in) #|Topic (?:for #|is ')|Set by \S+ on |\S+ sets mode:? [+-])"
 )
 _XCHAT_EVENT = re.compile(
@@ -69,7 +69,7 @@ _XCHAT_EVENT = re.compile(
 _CTCP = re.compile(
     r"\s*(?:\S+ (?:\[\S*\] )?requested (?:unknown )?CTCP|CTCP \S+ (?:reply|request)|DCC [A-Z]+) "
 )
-_CTCP_ACTION = re.compile(r"\[(?P<nick>\S+!\S+)\] ACTION ")
+_CTCP_ACTION = re.compile(r"\[(?P<nick>[^\s!]+!\S+)\] ACTION ")
 _OWN_NICK_CHANGE = re.compile(r"\s*\S+\s+You(?:'re| are) now known as ")
 # Ubuntu's older logs write actions and events alike, as "=== ann waves".
 _UNSTAMPED_ACTION = re.compile(

@@ -19,11 +19,14 @@ from coarsen.readers.formats.transcript import DIRECTIONS, split_label
 from coarsen.readers.head import Head
 from coarsen.readers.source import MAX_RECORD, TOO_LARGE, BadRecord, Source
 
+LONGEST_CUE = 1_000
+"""Lines."""
+
 _SUFFIXES = (".vtt", ".srt", ".sbv")
 _TIMING = re.compile(r"\s*\d+:\d\d(?::\d\d)?(?:[.,:]\d+)? *(?:--> *|,(?=\d+:\d\d:))\d+:\d\d")
 _TIMED_WORD = re.compile(r"\d><c>")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 _TAG = re.compile(
     r"<rt>[^<]*</rt>|</?(?:[biucv]|font|lang|ruby|span)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}|\{/?[biu]\}",
     re.IGNORECASE,
@@ -52,7 +55,12 @@ def _read(source: Source) -> Found:
     if source.characters > MAX_RECORD:
         source.reject(1, TOO_LARGE)
         return
-    speeches = [each for cue in _drop_rolled(cues) for each in _split_speeches(*cue)]
+    speeches: list[Speech] = []
+    for number, lines in _drop_rolled(cues):
+        if len(lines) > LONGEST_CUE:
+            source.reject(number, BadRecord(f"the cue is over the limit of {LONGEST_CUE:,} lines"))
+        else:
+            speeches += _split_speeches(number, lines)
     yield from within_limit(source, 1, _give_speakers(_find_names(speeches), source))
 
 

@@ -92,7 +92,7 @@ def _parse(chat: Object, topics: dict[str | None, tuple[str, str]], message: Obj
         "text": text,
         "sender": sender or author,
         "author": author,
-        "time": parse_time(message.get("date_unixtime") or message.get("date")),
+        "time": parse_time(message.get("date_unixtime"), "%s") or parse_time(message.get("date")),
         "message_id": own,
         "reply_to": None if parent == topic else parent,
         "channel": " / ".join(filter(None, (as_text(chat.get("name")), title))) or None,

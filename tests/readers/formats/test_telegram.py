@@ -39,6 +39,11 @@ def test_one_chat(write, sort_keys):
     assert sum(report.left_out.values()) == 2
 
 
+def test_seconds_that_look_like_a_date_are_seconds(write):
+    content = chat("Bob", said(1, "Bob", "hi", date_unixtime="1900070400"))
+    assert column(read(write("a.json", json.dumps(content)))[0], "time") == [[1900070400 * 10**6]]
+
+
 def test_a_first_line_that_ends_in_a_bracket(faults):
     assert texts(faults / "telegram.json") == [["do not run rm -rf today", "ok"]]
 

@@ -87,3 +87,20 @@ def test_parlai(write, faults):
         ["my parcel is late", "which order?", "the blue one", "it comes today"],
         ["a\nb", "c"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "place"),
+    [
+        (cues("a\n" * 1001), "line 6: the cue"),
+        (cues(*["a" * 3000] * 3), "line 1: the record"),
+        ("Ann: hi\nBob: yo\nAnn: so\n" + "and on\n" * 2000, "line 1: the record"),
+    ],
+    ids=["cue", "subtitles", "transcript"],
+)
+def test_limits(write, monkeypatch, content, place):
+    for module in ("formats.subtitles", "formats.transcript", "dialogues"):
+        monkeypatch.setattr(f"coarsen.readers.{module}.MAX_RECORD", 5000)
+    path = write("a.txt", content)
+    named = {} if content.startswith("WEBVTT") else {"format": "transcript"}
+    assert f"{place} is over the limit" in refusal(path, **named)
