@@ -106,6 +106,8 @@ _AS_TABLE = (
     "--field text=NAME"
 )
 _TWEET_OPENINGS = TWITTER.markers + TWITTER.placeholders
+# Beside a marker, a tab is only white space.
+_TAB = re.compile(r"(?<!__eo[ut]__)(?<!\t)\t++(?!__eo[ut]__)")
 _NUMBERED = re.compile(r"[1-9]\d? \S.*\t")
 _MAIL_HEADER = re.compile(
     r"(?:From|To|Subject|Date|Message-ID|Received|MIME-Version):", re.IGNORECASE
@@ -140,7 +142,7 @@ def describe_text(head: Head) -> str | None:
         return f"a log of an unknown kind. {_AS_TABLE}"
     if head.lines[0].startswith("1 ") and any(map(_NUMBERED.match, head.lines)):
         return "ParlAI's numbered lines. Convert it with: parlai convert_to_parlai"
-    if most(("\t" in line.strip() for line in head.lines), 1):
+    if most((_TAB.search(line.strip()) for line in head.lines), 1):
         return "turns with tabs between them. Pass --format tabs"
     if _is_in_blocks(head):
         return "dialogues with blank lines between them. Pass --format blocks"

@@ -56,7 +56,7 @@ def test_one_channels_folder_finds_the_names_above_it(write, tmp_path):
     for name, text in TWO_CHANNELS.items():
         write(f"in/{name}", text)
     assert column(read(tmp_path / "in/dev")[0], "author") == [["Ann Lee", "Bobby"]]
-    assert "one file of a slack export. Give the whole folder" in refusal(tmp_path / "in/*")
+    assert "one file of a slack export. Give the whole folder" in refusal(tmp_path / "in/u*")
     assert "users.json" in [file.name for file in Inputs(tmp_path / "in/dev", Settings()).files]
 
 
