@@ -52,7 +52,7 @@ def source_words(coarse: Coarse, tokens: Tokens) -> Iterator[tuple[int, str]]:
 def measure(folder: Path) -> dict[tuple[str, str], Counter[str]]:
     """For each scheme and kind of input, the counts of all tokens, nicknames and lost tokens."""
     annotator = Annotator(Settings())
-    schemes = {name: entry.make(annotator) for name, entry in BUILT_IN.items()}
+    schemes = {name: entry.make(annotator) for name, entry in BUILT_IN.items() if name != "topic"}
     counts: dict[tuple[str, str], Counter[str]] = {}
     for log in sorted((folder / "logs").iterdir()):
         dialogues, everyone = read_log(log)
