@@ -76,7 +76,8 @@ class _Words:
         sums = sum_up(mix((places << 21 | codes[letters]).astype(np.uint64)))
         hashes = mix(np.diff(sums[np.append(letters.searchsorted(starts), len(letters))]))
         # A range's hash is a polynomial in its words, whose powers are shifted back to its start.
-        self._sums = sum_up(hashes * np.cumprod(np.full(self.count, _BASE, np.uint64)))
+        powers = np.cumprod(np.full(self.count, _BASE, np.uint64))
+        self._sums = sum_up(np.multiply(hashes, powers, dtype=np.uint64))
         self._shifts = np.cumprod(np.full(self.count, pow(_BASE, -1, 2**64), np.uint64))
 
     def hash(self, starts: Ints, stops: Ints) -> Hashes:
@@ -131,7 +132,8 @@ class _Chunk:
         )
         is_own: Bools = np.cumsum(opened - closed)[:-1] == 0
         items = self.item_at(np.arange(self.words.count))
-        return is_own | (np.bincount(items[is_own], minlength=len(self.items)) == 0)[items]
+        is_own |= (np.bincount(items[is_own], minlength=len(self.items)) == 0)[items]
+        return is_own
 
     def find_questions(self, texts: Ints, weights: Ints) -> Bools:
         """Mark the stretches that ask, of these weights and in these texts.

@@ -69,7 +69,8 @@ class HashedWords:
         self._words, self._word_offsets = _select(self._pieces, self._offsets, self._has(_WORD))
 
     def _has(self, kind: int) -> Bools:
-        return self._kinds & kind != 0
+        has_kind: Bools = self._kinds & kind != 0
+        return has_kind
 
     def count_words(self, chosen: Bools) -> Ints:
         return np.diff(offsets_of(np.diff(self._word_offsets) * chosen)[self._dialogues])

@@ -93,11 +93,15 @@ def log_tasks(
         if history and (end or not known.keys().isdisjoint(sizes)):
             stretches = _continue_logs(logs, settings, report, history, end)
         elif are_shared and sum(sizes.values()) <= SHORT_LOG:
-            yield ReadLogs(logs, settings, sum(sizes.values()), history and history.begin_join())
+            yield ReadLogs(
+                logs, settings, sum(sizes.values()), history.begin_join() if history else None
+            )
             continue
         else:
             batches = _as_batches(read_channel(logs, settings, report), logs)
-            stretches = cut_stretches(batches, report, Opening(history and history.begin_join()))
+            stretches = cut_stretches(
+                batches, report, Opening(history.begin_join() if history else None)
+            )
         for stretch in stretches:
             # For the progress bar, a file counts in the first stretch that has some of it.
             sources = (block.messages["source"].unique().to_pylist() for block in stretch.blocks)
@@ -226,7 +230,7 @@ def reopen_channels(history: History, spool: Spool) -> tuple[dict[str, Opening],
     old, earliest = history.find_in_groups(Joining.STREAM, keys)
     is_answered = as_mask(pc.is_in(old["message_id"], value_set=history.spell(keys["reply_to"])))
     groups, clock = old.numbers("dialogue_id"), read_clock(old).fill_null(0).to_numpy()
-    openings, batches = {}, []
+    openings, batches = {}, list[Messages]()
     for group in np.unique(groups).tolist():
         is_its = groups == group
         channel = old.where(is_its)

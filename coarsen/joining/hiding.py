@@ -123,7 +123,9 @@ def find_hidden(before: str, after: str) -> Iterator[Span]:
 
 def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
     """Return the column `hidden` for rows before and after masking. Old traces are kept."""
-    old = [json.loads(each) if each else {} for each in before.values("hidden")]
+    old: list[dict[str, list[str]]] = [
+        json.loads(each) if each else {} for each in before.values("hidden")
+    ]
     new: list[dict[str, list[str]]] = [{} for _ in old]
     for name in list_masked_columns(before):
         cells = zip(before.values(name), after.values(name), old, new, strict=True)

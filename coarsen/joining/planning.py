@@ -228,7 +228,7 @@ class _Planner:
             for channel in sort_channels(spool, size, report):
                 first = next(channel)
                 opening = openings.get(first["group"][0].as_py() or "")
-                opening = opening or Opening(self._history and self._history.begin_join())
+                opening = opening or Opening(self._history.begin_join() if self._history else None)
                 yield from channel_tasks(chain([first], channel), options, report, opening)
         elif joining is Joining.REPLIES:
             yield from thread_tasks(spool, options, report, size, unit)

@@ -8,7 +8,7 @@ back whole or not at all, and what is made of it then replaces all that was made
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -74,7 +74,9 @@ class ReadUnseen:
         known = [self.known.get(name, Known(name)) for name in sources.dictionary.to_pylist()]
         files, records = sources.indices.to_numpy(), messages.numbers("record")
         names = pa.array([each.name for each in known]).take(files)
-        columns = {name: names for name in ("source", "own_source") if name in messages.names}
+        columns: dict[str, Any] = {
+            name: names for name in ("source", "own_source") if name in messages.names
+        }
         if any(each.stored_ids for each in known):
             places = zip(files.tolist(), records.tolist(), strict=True)
             columns["stored_id"] = [known[file].stored_ids.get(record) for file, record in places]

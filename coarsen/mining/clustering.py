@@ -70,9 +70,8 @@ def build_tree(directions: Directions) -> Ints:
         merge_costs.append(floors[kept])
         sums[kept] += sums[gone]
         sizes[kept] += sizes[gone]
-        sums, sizes, members, floors = (
-            np.delete(each, gone, axis=0) for each in (sums, sizes, members, floors)
-        )
+        sums, sizes = np.delete(sums, gone, axis=0), np.delete(sizes, gone)
+        members, floors = np.delete(members, gone), np.delete(floors, gone)
     return np.concatenate(merges)[np.argsort(np.concatenate(merge_costs), kind="stable")]
 
 

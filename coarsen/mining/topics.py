@@ -220,7 +220,8 @@ def _are_small_talk(clusters: Directions, small_talk: Directions) -> Bools:
     """Find the clusters that are like one kind of small talk, or like all of it together."""
     chatter = to_directions(small_talk.sum(axis=0, keepdims=True))[0]
     found: Bools = (clusters @ small_talk.T).max(axis=1) >= _SMALL_TALK_CLUSTER
-    return found | (clusters @ chatter >= _CHATTER_CLUSTER)
+    found |= clusters @ chatter >= _CHATTER_CLUSTER
+    return found
 
 
 def _sort_by_size(centres: Centres, messages: Directions) -> Centres:

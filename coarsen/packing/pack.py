@@ -162,7 +162,7 @@ def _read_pack_table(config: StrPath) -> dict[str, Any]:
         values["output"] = recipe.located(values["output"])
     if "model" in values:
         path = recipe.located(values["model"])
-        if Path(path).is_dir() or values["model"].startswith((".", "~")):
+        if Path(path).is_dir() or str(values["model"]).startswith((".", "~")):
             values["model"] = path
     return values
 

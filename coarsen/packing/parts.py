@@ -78,7 +78,7 @@ class FolderWriter:
     def finish(self, packing: Packing) -> PackedManifest:
         """Write the list of what was left out, and the manifest."""
         splits: dict[str, list[PackedPart]] = {split: [] for split in SPLITS}
-        files, totals, dropped = {}, Counter[str](), Counter[tuple[str, str]]()
+        files, totals, dropped = dict[str, str](), Counter[str](), Counter[tuple[str, str]]()
         examples = defaultdict[str, list[int]](list)
         with (self.folder / packed.DROPPED).open("w", encoding="utf-8", newline="") as file:
             table = csv.writer(file, lineterminator="\n")

@@ -130,6 +130,6 @@ def test_wrong_dialogues(given, cause):
 
 def test_a_note_says_when_the_linux_lexicon_matches_almost_nothing(write, examples, tmp_path):
     path = write("a.jsonl", as_jsonl(*chats(30, "my shoes came in the wrong size, order")))
-    assert "--corpus chat" in build(path, tmp_path / "a").summary()
-    assert "lexicon" not in build(path, tmp_path / "b", corpus="chat").summary()
+    assert "--corpus chat" in build(path, tmp_path / "a", corpus="ubuntu").summary()
+    assert "lexicon" not in build(path, tmp_path / "b").summary()
     assert "lexicon" not in build(examples / "ubuntu.txt", tmp_path / "c").summary()

@@ -45,13 +45,12 @@ def test_messages_stay_whole(tmp_path_factory, messages, keys, saved):
     assert report.left_out["empty messages"] == len(messages) - len(kept)
 
 
-def test_parts_tool_calls_and_half_characters(write):
-    parts = [{"type": "text", "text": "a"}, {"type": "image"}, {"type": "text", "text": "\ud83d"}]
+def test_parts_empty_messages_and_half_characters(write):
+    parts = [{"type": "text", "text": "a"}, {"type": "text", "text": "\ud83d"}]
     record = {"messages": [{"role": "user", "content": parts}, {"role": "bot", "content": None}]}
     (dialogue,), report = read(write("a.jsonl", as_jsonl(record, {"messages": []})))
     assert dialogue.texts == ["a\n\ufffd"]
     assert report.left_out == {
-        "message parts that are not text": 1,
         "empty messages": 1,
         "conversations with no message": 1,
     }

@@ -194,7 +194,9 @@ class _Plan:
         self.settings = normalized(settings, self.tools.streams, ready_made=are_split)
         self.lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
         corpus = corpus_named(str(settings.corpus))
-        self._borrowed = self.lender and borrowed_digest(self.lender, corpus, self.tools.streams)
+        self._borrowed = (
+            borrowed_digest(self.lender, corpus, self.tools.streams) if self.lender else None
+        )
 
     def recipe(self, inputs: list[Input]) -> Recipe:
         settings = recorded(self.settings, self._borrowed)
@@ -282,7 +284,7 @@ def _rebuild(
     now = recipe.settings
     # What a filter has left out stays out, so the next append must have that filter too.
     filters = tuple(dict.fromkeys(before.filter + now.filter))
-    now = replace(now, filter=filters, exclude=sorted({*before.exclude, *now.exclude}))
+    now = replace(now, filter=filters, exclude=tuple(sorted({*before.exclude, *now.exclude})))
     recipe = structs.replace(recipe, settings=now)
     if built := _find_built(destination, recipe, plan):
         return built

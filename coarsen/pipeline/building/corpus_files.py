@@ -11,7 +11,7 @@ from typing import Any
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.processes import usable_cores
-from coarsen.core.report import Drop, Report
+from coarsen.core.report import Drop, Overlap, Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import Pipe
@@ -135,7 +135,7 @@ class CorpusFiles:
         """Return the inputs of each ready-made split, or all of them under None."""
         return list(self._inputs.items())[:: -1 if test_first else 1]
 
-    def take_drops(self) -> list[Drop]:
+    def take_drops(self) -> list[Drop | Overlap]:
         """Return the records that the driver has left out while it read."""
         return [drop for inputs in self._given.values() for drop in inputs.report.take_drops()]
 

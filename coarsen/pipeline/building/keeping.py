@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from coarsen.core.messages import Messages, cut_by_size, run_offsets
+from coarsen.core.ragged import Ints
 from coarsen.joining.recalling import History, Known, StoredFile
 from coarsen.pipeline.building.account import Undone
 from coarsen.pipeline.building.job import Job
@@ -46,7 +47,7 @@ class Keeper:
             is_masked=job.settings.mask is not None,
             on_recall=self._withdraw,
         )
-        self._recalled = [np.zeros(0, np.int64)]
+        self._recalled: list[Ints] = [np.zeros(0, np.int64)]
         self.remembered: list[Remembered] = []
 
     def _withdraw(self, messages: Messages) -> Messages:

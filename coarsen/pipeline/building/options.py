@@ -60,7 +60,7 @@ def recorded(settings: Settings, vocabularies: str | None) -> Settings:
     """Return the settings as the manifest keeps them, with digests in the place of paths."""
     filters = [f"{plugin.name}@{plugin.code[:16]}" for plugin in settings.filter]
     excluded = sorted(benchmark.sha256 for benchmark in settings.exclude)
-    digests = {"filter": filters, "exclude": excluded, "vocab_from": vocabularies}
+    digests: dict[str, Any] = {"filter": filters, "exclude": excluded, "vocab_from": vocabularies}
     return Settings(**settings.recorded() | digests)
 
 

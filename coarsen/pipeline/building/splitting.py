@@ -172,7 +172,8 @@ class Duplicates:
         earlier = self._gather(SPLITS[: SPLITS.index(split)], column)
         earlier.sort()
         is_found: Bools = earlier.searchsorted(hashes) < earlier.searchsorted(hashes, "right")
-        return is_found & (hashes != 0)
+        is_found &= hashes != 0
+        return is_found
 
     def _gather(self, splits: Iterable[str], column: int) -> Hashes:
         runs = [
