@@ -27,6 +27,7 @@ SYSTEM_WORDS = word_set("""
     var vim windows www xorg xubuntu
 """)
 """These mean the software or the role, also in a dialogue where somebody goes by one."""
+_FIELD_WORDS = word_set("datetime metadata msg timestamp tweet url utc uuid")
 
 
 class _Folds(dict[int, str]):
@@ -97,4 +98,4 @@ def _technical_words() -> frozenset[str]:
     paths = [*folder.glob("entities-*.txt"), *folder.glob("commands*.txt")]
     lines = (line for path in paths for line in path.read_text("utf-8").splitlines())
     forms = (form for line in lines if line[:1] != "#" for form in re.split("[:,]", line))
-    return SYSTEM_WORDS | set(map(str.strip, forms))
+    return SYSTEM_WORDS | _FIELD_WORDS | set(map(str.strip, forms))
