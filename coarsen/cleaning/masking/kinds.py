@@ -18,12 +18,12 @@ RECALL = {
     ),
     "cards": ("100%", "Mistyped numbers with no label, and other countries' identity numbers"),
     "addresses": (
-        "100% (US, Britain); 91% (Canada, Australia, India); 29% (four other countries)",
+        "100% (US, Britain); 91% (Canada, Australia, India); 28% (four other countries)",
         "Most addresses in other countries, a street with no number, and a town with no postcode",
     ),
     "accounts": ("100% of 63", "A number, user name or password that nothing nearby calls one"),
     "names": (
-        "99% (support tweets); 79% and 69% (other tweets and posts)",
+        "96% (support tweets); 81% and 68% (other tweets and posts)",
         "Many of the people who are only spoken of, above all in lower case or another language",
     ),
 }
