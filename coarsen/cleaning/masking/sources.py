@@ -1,10 +1,11 @@
 """Take people's names out of the file names that chat services give to their exports.
 
 A file's name stands in `source`, in `dropped` and in the manifest, and an append knows its inputs
-by it. So the result depends on the name alone, and a short digest keeps two chats apart.
+by it. So the result depends on no other file, and a short digest keeps two chats apart.
 """
 
-from hashlib import sha256
+import re
+from hashlib import blake2b
 
 import pyarrow as pa
 
@@ -18,15 +19,20 @@ _PEOPLE = verbose(
 )
 
 
-def mask_source(name: str) -> str:
-    """Return `WhatsApp Chat with name-1a2b3c4d.txt` for `WhatsApp Chat with Ann.txt`."""
-    return _PEOPLE.sub(
-        lambda match: f"{match['opening']}name-{sha256(match['people'].encode()).hexdigest()[:8]}",
-        name,
-    )
+def mask_source(name: str, key: bytes = b"") -> str:
+    """Return `WhatsApp Chat with name-1a2b3c4d.txt` for `WhatsApp Chat with Ann.txt`.
+
+    Without a secret `key`, whoever guesses the people can check the guess against the digest.
+    """
+
+    def conceal(match: re.Match[str]) -> str:
+        digest = blake2b(match["people"].encode(), digest_size=4, key=key)
+        return f"{match['opening']}name-{digest.hexdigest()}"
+
+    return _PEOPLE.sub(conceal, name)
 
 
-def mask_sources(names: pa.Array) -> pa.Array:
+def mask_sources(names: pa.Array, key: bytes = b"") -> pa.Array:
     distinct = names.dictionary_encode()
-    masked = pa.array(map(mask_source, distinct.dictionary.to_pylist()), names.type)
-    return masked.take(distinct.indices)
+    masked = [mask_source(name, key) for name in distinct.dictionary.to_pylist()]
+    return pa.array(masked, names.type).take(distinct.indices)

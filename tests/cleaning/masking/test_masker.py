@@ -156,7 +156,8 @@ def test_what_is_unmasked_stays_in_any_spelling():
 def test_an_exports_file_name_loses_its_people(source, shape):
     [hidden] = masked((None, "hi", {"source": source})).values("source")
     assert re.sub(r"name-[0-9a-f]{8}", "#", hidden) == shape
-    assert mask_source(hidden) == hidden
+    assert mask_source(hidden, b"key") == hidden
+    assert (mask_source(source, b"key") != hidden) == ("#" in shape)
 
 
 def test_a_bot_that_goes_is_still_masked_unless_it_is_to_stay(build, write_table):
