@@ -14,6 +14,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def keys_outside_the_home(tmp_path_factory):
+    """A masked build saves its key."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.delenv("COARSEN_KEY", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real corpora, which the repository cannot hold."""

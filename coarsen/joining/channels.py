@@ -110,7 +110,7 @@ def log_tasks(
 
 
 def _name_log(file: InputFile, day: date | None) -> str:
-    return conceal(f"{name_channel(file)} {day}" if day else "")
+    return conceal(f"{name_channel(file)} {day}" if day else "", b"")
 
 
 def _as_batches(rows: Iterable[Row], logs: list[Log]) -> Iterator[Messages]:
@@ -154,7 +154,8 @@ def _reopen(history: History, origin: int, place: int, units: Ints) -> tuple[Ope
     is_settled = old.numbers("position") < origin + start
     rest = old.where(~is_settled)
     given = pc.if_else(rest["is_guessed"].fill_null(False), None, rest["reply_to"])
-    return Opening(origin, start, old.where(is_settled)), rest.with_columns({"reply_to": given})
+    opening = Opening(origin, start, old.where(is_settled), history.key)
+    return opening, rest.with_columns({"reply_to": given})
 
 
 def _continue_logs(
@@ -169,7 +170,7 @@ def _continue_logs(
         if end:
             opening, rest = _reopen(history, *end, np.zeros(0, np.int64))
         old, rest = Messages.concat([opening.settled, rest]), _as_seen(rest, seen)
-        batches = _as_batches(_as_old_speakers(chain([first], new), old, seen), logs)
+        batches = _as_batches(_as_old_speakers(chain([first], new), old, seen, history.key), logs)
         for stretch in cut_stretches(chain([rest], batches), report, opening):
             add_unseen(report, read, history.known)
             yield stretch
@@ -203,21 +204,21 @@ def _as_seen(old: Messages, seen: dict[tuple[str, int], Row]) -> Messages:
 
 
 def _as_old_speakers(
-    rows: Iterable[Row], old: Messages, seen: dict[tuple[str, int], Row]
+    rows: Iterable[Row], old: Messages, seen: dict[tuple[str, int], Row], key: bytes
 ) -> Iterator[Row]:
     """Give new lines the senders and the clock of the old ones, which another run has read."""
     senders: dict[str, str] = {}
     nicks, shift = {}, 0
     names = ("source", "record", "sender", "author", "hidden", "minute")
     for source, record, sender, author, hidden, minute in zip(*map(old.values, names), strict=True):
-        nicks[sender] = identify_author(author, hidden)
+        nicks[sender] = identify_author(author, hidden, key)
         if again := seen.get((source, record)):
             # A log may have got a date with its new name.
             senders[again["sender"]], shift = sender, minute - again["minute"]
     by_nick = {nick: sender for sender, nick in nicks.items() if sender not in senders.values()}
     for row in rows:
         if row["sender"] not in senders:
-            nick = identify_author(row["author"], None)
+            nick = identify_author(row["author"], None, key)
             senders[row["sender"]] = by_nick.pop(nick, row["message_id"])
         yield row | {"sender": senders[row["sender"]], "minute": row["minute"] + shift}
 

@@ -4,6 +4,8 @@ An id, a sender or a whole text becomes a *stand-in*: its hash. For each placeho
 `hidden` has a *trace* of what stood there: for a name the hash and the case of each word, and for
 any other value one hash. An append hashes the words that it has read, and so restores those of the
 old values that it has met again. No other can be restored, and none needs to be.
+
+Every hash is keyed by a secret that is not in the data set, so no guess can be tested against it.
 """
 
 import json
@@ -38,22 +40,24 @@ _LETTERS, _DIGITS = (
 )
 
 
-def conceal(value: str) -> str:
-    """Return a value's stand-in, which is the same in every data set."""
+def conceal(value: str, key: bytes) -> str:
+    """Return a value's stand-in."""
     if value.startswith(STAND_IN):
         return value
-    return STAND_IN + blake2b(value.encode(), digest_size=12).hexdigest()
+    return STAND_IN + blake2b(value.encode(), digest_size=12, key=key).hexdigest()
 
 
-def conceal_all(values: pa.Array) -> pa.Array:
+def conceal_all(values: pa.Array, key: bytes) -> pa.Array:
     distinct = values.dictionary_encode()
-    stand_ins = pa.array(map(conceal, distinct.dictionary.to_pylist()), pa.string())
+    stand_ins = pa.array(
+        [conceal(each, key) for each in distinct.dictionary.to_pylist()], pa.string()
+    )
     return stand_ins.take(distinct.indices)
 
 
-def reveal(keys: pa.Array, known: pa.Array) -> pa.Array:
+def reveal(stand_ins: pa.Array, known: pa.Array, key: bytes) -> pa.Array:
     """Return for each stand-in the one of the known values that it stands for, or else null."""
-    return known.take(pc.index_in(keys, value_set=conceal_all(known), skip_nulls=True))
+    return known.take(pc.index_in(stand_ins, value_set=conceal_all(known, key), skip_nulls=True))
 
 
 def is_stand_in(values: pa.Array) -> pa.Array:
@@ -72,30 +76,30 @@ def list_masked_columns(messages: Messages) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _hash(word: str) -> str:
+def _hash(word: str, key: bytes) -> str:
     """It is short, since it need only tell apart the words of one dialogue."""
-    return blake2b(word.casefold().encode(), digest_size=4).hexdigest()
+    return blake2b(word.casefold().encode(), digest_size=4, key=key).hexdigest()
 
 
-def _trace_word(word: str, mark: str = "\x01") -> str:
+def _trace_word(word: str, key: bytes, mark: str = "\x01") -> str:
     case = "d" if word[0].isdigit() else "l" if word.islower() else "u" if word.isupper() else "t"
     parts = _HUMP.split(word)
-    inner = [_trace_word(part, "\x03") for part in parts] if parts[1:] else []
-    return f"{mark}{case}{_hash(word)}{''.join(inner)}"
+    inner = [_trace_word(part, key, "\x03") for part in parts] if parts[1:] else []
+    return f"{mark}{case}{_hash(word, key)}{''.join(inner)}"
 
 
 @lru_cache(maxsize=1 << 14)
-def trace(value: str, placeholder: str = _NAME) -> str:
+def trace(value: str, key: bytes, placeholder: str = _NAME) -> str:
     """Return what is kept of a value that this placeholder hides."""
     if placeholder.startswith(_NAME[:-1]):
-        return str(_NAME_WORD.sub(lambda word: _trace_word(word[0]), _MARKS.sub("", value)))
+        return str(_NAME_WORD.sub(lambda word: _trace_word(word[0], key), _MARKS.sub("", value)))
     words = _WORD.findall(value)
-    return f"{_TRACED_VALUE}{_hash(' '.join(words))}{len(words)}"
+    return f"{_TRACED_VALUE}{_hash(' '.join(words), key)}{len(words)}"
 
 
-def identify_author(author: str | None, hidden: str | None) -> tuple[str, ...]:
+def identify_author(author: str | None, hidden: str | None, key: bytes) -> tuple[str, ...]:
     """Return what is the same for a name in any case, whether it has been masked or not."""
-    traced = (json.loads(hidden).get("author") if hidden else None) or [trace(author or "")]
+    traced = (json.loads(hidden).get("author") if hidden else None) or [trace(author or "", key)]
     return tuple(_TRACED_WORD.sub(r"\2", each) for each in traced)
 
 
@@ -121,7 +125,7 @@ def find_hidden(before: str, after: str) -> Iterator[Span]:
         at = end + len(between)
 
 
-def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
+def trace_hidden(before: Messages, after: Messages, key: bytes) -> list[str | None]:
     """Return the column `hidden` for rows before and after masking. Old traces are kept."""
     old: list[dict[str, list[str]]] = [
         json.loads(each) if each else {} for each in before.values("hidden")
@@ -131,13 +135,13 @@ def trace_hidden(before: Messages, after: Messages) -> list[str | None]:
         cells = zip(before.values(name), after.values(name), old, new, strict=True)
         for raw, masked, its_old, its_new in cells:
             if name == "author" and masked is None:  # It went whole, now or earlier.
-                traces = [trace(raw)] if raw else its_old.get(name)
+                traces = [trace(raw, key)] if raw else its_old.get(name)
             elif masked and "<" in masked:
                 earlier, traces = iter(its_old.get(name, ())), []
                 for start, end, placeholder in find_hidden(raw, masked):
                     value = raw[start:end]
                     inner = [next(earlier, "") for _ in PLACEHOLDER.finditer(value)]
-                    traces.append(inner[0] if inner else trace(value, placeholder))
+                    traces.append(inner[0] if inner else trace(value, key, placeholder))
             else:
                 continue
             if traces:
@@ -157,9 +161,10 @@ def list_words(text: str) -> list[str]:
 class _Met:
     """The words of some texts, by their hashes."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], key: bytes) -> None:
+        self._key = key
         self._text = PLACEHOLDER.sub("\n", "\n".join(texts))
-        self._words = {_hash(word): word for word in list_words(self._text)}
+        self._words = {_hash(word, key): word for word in list_words(self._text)}
         self._values: dict[int, dict[str, str]] = {}
 
     def restore(self, traced: str) -> str | None:
@@ -184,7 +189,9 @@ class _Met:
         words, text = list(_WORD.finditer(self._text)), self._text
         runs = (words[at : at + size] for at in range(len(words) - size + 1) if size)
         return {
-            _hash(" ".join(word[0] for word in run)): text[start - has_sign : run[-1].end()]
+            _hash(" ".join(word[0] for word in run), self._key): text[
+                start - has_sign : run[-1].end()
+            ]
             for run in runs
             for start in [run[0].start()]
             for has_sign in [text[start - 1 : start] in ("+", "(")]
@@ -192,7 +199,7 @@ class _Met:
 
 
 def restore(
-    messages: Messages, offsets: Sequence[int]
+    messages: Messages, offsets: Sequence[int], key: bytes
 ) -> tuple[Messages, dict[tuple[str, int], list[Span]]]:
     """Put back the hidden values that a run of rows holds elsewhere, and invent the other names.
 
@@ -204,13 +211,15 @@ def restore(
         if not any(hidden[start:stop]):
             continue
         cells = [cell for values in columns.values() for cell in values[start:stop] if cell]
-        met = _Met([*cells, *(name for each in mentions[start:stop] for name in each or ())])
+        met = _Met([*cells, *(name for each in mentions[start:stop] for name in each or ())], key)
         for row in filter(hidden.__getitem__, range(start, stop)):
             for name, traces in json.loads(hidden[row]).items():
                 cells = columns.setdefault(name, [None] * len(hidden))
-                cells[row], spans = _put_back(cells[row] or _NAME, map(met.restore, traces))
+                # A masked author is null. An addressee may be none since it was linked again.
+                masked = cells[row] or _NAME * (name == "author")
+                text, spans = _put_back(masked, map(met.restore, traces))
                 if spans:
-                    places[name, row] = spans
+                    cells[row], places[name, row] = text, spans
     return messages.with_columns(columns), places
 
 

@@ -111,7 +111,8 @@ class History:
     """How many have been given positions."""
     known: Mapping[str, Known] = field(default_factory=dict)
     """By the names that they have in this run, the files that have grown or need another name."""
-    is_masked: bool = False
+    key: bytes = field(default=b"", repr=False)
+    """That of the stand-ins. Without `--mask` there is none."""
     on_recall: Callable[[Messages], Messages] = lambda messages: messages
     """Sees all that comes back, and may add columns."""
     split: int | None = None
@@ -174,18 +175,20 @@ class History:
     def spell(self, *columns: pa.ChunkedArray) -> pa.Array:
         """Return the distinct values, and after them the stand-ins that may be stored for them."""
         values = _distinct(*columns)
-        return pa.concat_arrays([values, conceal_all(values)]) if self.is_masked else values
+        return pa.concat_arrays([values, conceal_all(values, self.key)]) if self.key else values
 
     def reveal(self, old: Messages, keys: pa.Table, new: Iterable[Messages]) -> Messages:
         """Put back the values that the new messages have too, so that the two compare as equal."""
-        if not self.is_masked or not len(old):
+        if not self.key or not len(old):
             return old
         old_ids = (pa.chunked_array([old[name]]) for name in ("message_id", "reply_to"))
         ids = _distinct(keys["message_id"], keys["reply_to"], *old_ids)
         known = {name: _distinct(keys[name]) for name in ("group", "sender")}
         known |= {"message_id": ids, "reply_to": ids}
-        columns = {name: pc.coalesce(reveal(old[name], known[name]), old[name]) for name in known}
-        texts = [reveal(old["text_key"], messages["text"]) for messages in new]
+        columns = {
+            name: pc.coalesce(reveal(old[name], known[name], self.key), old[name]) for name in known
+        }
+        texts = [reveal(old["text_key"], messages["text"], self.key) for messages in new]
         return old.with_columns(columns | {"text": pc.coalesce(*texts, old["text"])})
 
     def _find_threads(self, joining: Joining, keys: pa.Table) -> Iterator[Ints]:
@@ -223,7 +226,7 @@ class History:
         named = keys.select(["clock"]).append_column("group", keys["group"].fill_null(""))
         starts = named.group_by("group", use_threads=False).aggregate([("clock", "min")])
         groups, found = starts["group"].combine_chunks(), []
-        spelled = pa.concat_arrays([groups, conceal_all(groups)]) if self.is_masked else groups
+        spelled = pa.concat_arrays([groups, conceal_all(groups, self.key)]) if self.key else groups
         columns = ["group", "source", "position", "minute", "time", "message_id", "log"]
         for rows in self.scan(joining, columns):
             rows = rows.where(rows.is_null("log"))

@@ -76,6 +76,8 @@ class Recipe(Tools, frozen=True, kw_only=True):
     settings: Settings
     """Only the recorded ones. One that has no effect is None, and a filter is NAME@DIGEST."""
     inputs: list[Input]
+    key_digest: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")] = ""
+    """Under `--mask`, what tells the secret that keys its hashes."""
 
     @property
     def corpus(self) -> Corpus:

@@ -49,6 +49,8 @@ class Block(NamedTuple):
     """The links that the input gives, as places in the channel."""
     is_settled: bool = False
     """Whether an earlier run has linked it. Only its last messages are in their true places."""
+    key: bytes = b""
+    """That of the hashes in its masked old messages."""
 
     @property
     def stop(self) -> int:
@@ -80,6 +82,7 @@ class Opening(NamedTuple):
     """The position of the channel's first message. None if no positions are wanted."""
     start: int = 0
     settled: Messages = Messages.from_rows([])
+    key: bytes = b""
 
 
 def cut_stretches(
@@ -107,12 +110,12 @@ def _settle(opening: Opening) -> Block:
 
 
 def _cut_blocks(channel: Iterable[Messages], opening: Opening) -> Iterator[Block]:
-    origin, start, last = opening
+    origin, start, last, key = opening
     for run, next_run in pairwise(chain(_cut_runs(channel), [Messages.from_rows([])])):
         if origin is not None:
             run = run.with_columns({"position": origin + start + np.arange(len(run))})
         before = last.slice(max(len(last) - REACH, 0), len(last))
-        yield Block(start, run, before, next_run.slice(0, AHEAD), {})
+        yield Block(start, run, before, next_run.slice(0, AHEAD), {}, key=key)
         start, last = start + len(run), run
 
 
@@ -223,7 +226,7 @@ def _link(block: Block) -> Iterator[_Linked]:
     shown = Messages.concat([block.before, block.messages, block.after])
     shown = shown.with_columns({"minute": read_clock(shown).fill_null(0).to_numpy() // MINUTE})
     if shown.has("hidden"):  # The model follows names.
-        shown, _ = restore(shown, [0, len(shown)])
+        shown, _ = restore(shown, [0, len(shown)], block.key)
     window = [
         dict(zip(_SHOWN, row, strict=True)) for row in zip(*map(shown.values, _SHOWN), strict=True)
     ]

@@ -34,9 +34,10 @@ from coarsen.pipeline.building.appending import (
 )
 from coarsen.pipeline.building.cluster import cluster_workers
 from coarsen.pipeline.building.corpus_files import CorpusFiles
-from coarsen.pipeline.building.job import Job, tools_of
+from coarsen.pipeline.building.job import Job, Naming, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
 from coarsen.pipeline.building.rebuilding import StoredDialogues, choose_cleaning, find_data_sets
+from coarsen.pipeline.building.secret import Secret, choose_secret
 from coarsen.pipeline.building.sources import Sources
 from coarsen.pipeline.building.splitting import SPLIT_RULE
 from coarsen.pipeline.building.steps import Steps
@@ -168,11 +169,18 @@ def build(
         files = CorpusFiles(paths, settings, has_client=client is not None)
         files.check_outside(Path(destination.folder.location))
         plan = _Plan(replace(settings, corpus=files.corpus.name), client, files.are_split)
+        if old:
+            check_fits(old, plan.recipe([]))
+            check_history(old)
+        files.hash_files()
+        if settings.mask and not (old and all(are_in(old, files.describe()))):
+            first = old.manifest.inputs[: old.manifest.runs[0].inputs] if old else []
+            hash_first = partial(files.hash_for_key, [file.sha256 for file in first])
+            plan.use_secret(choose_secret(old, files.hash_for_key, hash_first))
+            files.naming = Naming.of(settings, plan.key)
         if old is None:
             built = _build(files, plan, destination)
             return replace(built, report=mask_report(built.report, settings))
-        check_fits(old, plan.recipe([]))
-        check_history(old)
         inputs, notes = files.describe(), []
         if is_outdated(old.manifest, plan.tools) and not all(are_in(old, inputs)):
             notes = _upgrade(old, plan, destination)
@@ -190,6 +198,7 @@ class _Plan:
 
     def __init__(self, settings: Settings, client: Any, are_split: bool) -> None:
         settings, self._client = prepare(settings), client
+        self.key, self.key_digest, self.notes = b"", "", list[str]()
         self.tools = tools_of(settings)
         self.settings = normalized(settings, self.tools.streams, ready_made=are_split)
         self.lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
@@ -198,9 +207,15 @@ class _Plan:
             borrowed_digest(self.lender, corpus, self.tools.streams) if self.lender else None
         )
 
+    def use_secret(self, secret: Secret) -> None:
+        self.key, self.key_digest = secret.key, secret.digest
+        self.notes += secret.save()
+
     def recipe(self, inputs: list[Input]) -> Recipe:
         settings = recorded(self.settings, self._borrowed)
-        return Recipe(**asdict(self.tools), settings=settings, inputs=inputs)
+        return Recipe(
+            **asdict(self.tools), settings=settings, inputs=inputs, key_digest=self.key_digest
+        )
 
     @contextmanager
     def start(
@@ -215,7 +230,7 @@ class _Plan:
         work = destination.work_on(key)
         scheduler = self.settings.scheduler if self._client is None else self._client
         bucket = None if scheduler is None else destination.work.in_bucket(work)
-        job = Job(work, self.settings, self.tools, split_rule, bucket, cleaning)
+        job = Job(work, self.settings, self.tools, split_rule, bucket, cleaning, self.key)
         on_cluster = (
             nullcontext()
             if scheduler is None
@@ -236,6 +251,7 @@ def _build(files: CorpusFiles, plan: _Plan, destination: Output) -> Built:
         manifest = steps.write(recipe, _first_run(recipe), plan.lender)
     destination.publish(job.staged)
     steps.report.notes[:0] = lender_notes(plan.lender, recipe) if plan.lender else []
+    steps.report.notes += plan.notes
     return Built(manifest, steps.report, False, destination.label)
 
 
@@ -262,6 +278,7 @@ def _append(
         manifest = steps.write(recipe, run, old)
     destination.add(job.staged, stale=old.manifest.files.keys() - manifest.files.keys())
     steps.report.notes[:0] = notes
+    steps.report.notes += plan.notes
     return Built(manifest, steps.report, False, destination.label)
 
 
@@ -277,10 +294,17 @@ def _rebuild(
     settings = stored.choose_settings(options | {"vocab_from": None} if keeps_ids else options)
     plan = _Plan(settings, client, before.split is None)
     cleaning = choose_cleaning(plan.settings, options)
+    plan.key_digest = stored.first.manifest.key_digest
+    if cleaning.mask:
+        manifests = partial(map, lambda each: each.folder.read(MANIFEST) or b"", stored.data_sets)
+        plan.use_secret(choose_secret(stored.first, manifests))
     lender = stored.first if keeps_ids else plan.lender
     if keeps_ids:
         check_corpus(stored.first, corpus_named(str(settings.corpus)))
-    recipe = plan.recipe(stored.list_inputs(cleaning) + stored.describe(keeps_ids=bool(keeps_ids)))
+    recipe = plan.recipe(
+        stored.list_inputs(Naming.of(cleaning, plan.key))
+        + stored.describe(keeps_ids=bool(keeps_ids))
+    )
     now = recipe.settings
     # What a filter has left out stays out, so the next append must have that filter too.
     filters = tuple(dict.fromkeys(before.filter + now.filter))
@@ -315,6 +339,7 @@ def _annotate_anew(
         steps.read_data_sets(stored)
         manifest = steps.write(recipe, _first_run(recipe), lender)
     destination.publish(job.staged)
+    steps.report.notes += plan.notes
     return Built(manifest, steps.report, False, destination.label)
 
 

@@ -17,7 +17,9 @@ from coarsen.files.inputs import InputFile
 from coarsen.files.streams import Pipe
 from coarsen.files.urls import is_url
 from coarsen.joining.recalling import Known
-from coarsen.pipeline.building.sources import Sources, name_source
+from coarsen.pipeline.building.job import Naming
+from coarsen.pipeline.building.secret import hash_input
+from coarsen.pipeline.building.sources import Sources
 from coarsen.readers.format import Joining
 from coarsen.readers.formats.irc import day_of
 from coarsen.readers.inputs import Inputs
@@ -48,7 +50,7 @@ class CorpusFiles:
             self._inputs = _split_by_names(self._given[None], settings)
         self._files = [(s, file) for s, inputs in self._inputs.items() for file in inputs.files]
         self._stamps = [file.stamp() for _, file in self._files]
-        self._settings = settings
+        self.naming, self._sha256 = Naming(None), list[str]()
         self._digests: dict[str, str] = {}
         self.are_split = None not in self._inputs
         corpora = {split: inputs.corpus for split, inputs in self._inputs.items()}
@@ -78,7 +80,7 @@ class CorpusFiles:
         chosen = [*files[:: len(files) // _SAMPLE + 1], *files[-1:]]
         return {str(Path(file.location).absolute()): file.stamp() for file in chosen}
 
-    def describe(self) -> list[Input]:
+    def hash_files(self) -> None:
         """Hash each file. A pipe is copied first, since it must be hashed before it is read."""
         files = (file for inputs in self._given.values() for file in inputs.files)
         for file in files:
@@ -86,19 +88,23 @@ class CorpusFiles:
                 # The copy has no name, so that a kill leaves no unmasked text behind.
                 file.open = Pipe(file.open(), keeps_all=True).open
         digests = map_files(methodcaller("sha256"), [f for _, f in self._files], self._workers)
+        self._sha256 = digests
         self._digests = {
             f.location: each for (_, f), each in zip(self._files, digests, strict=True)
         }
+
+    def describe(self) -> list[Input]:
         return [
-            Input(
-                name_source(self._settings, file.name),
-                file.format,
-                split,
-                digest,
-                _day_in_path(file),
-            )
-            for (split, file), digest in zip(self._files, digests, strict=True)
+            Input(self.naming.name(file.name), file.format, split, digest, _day_in_path(file))
+            for (split, file), digest in zip(self._files, self._sha256, strict=True)
         ]
+
+    def hash_for_key(self, digests: Sequence[str] | None = None) -> list[bytes]:
+        """Return what a secret is made of: for all the files, or for those with these SHA-256."""
+        files = dict(zip(self._sha256, (file for _, file in self._files), strict=True))
+        digests = self._sha256 if digests is None else digests
+        is_there = files.keys() >= set(digests)
+        return map_files(hash_input, [files[each] for each in digests if is_there], self._workers)
 
     def pass_over(self, chosen: Sequence[bool]) -> None:
         """Leave files unread. `chosen` has an entry for each one that `describe` gave."""
@@ -119,7 +125,7 @@ class CorpusFiles:
             whole = {
                 n: each.can_be_cut for n, each in formats.items() if each.joining is Joining.NONE
             }
-            found = sources.take_in(inputs.contents, self._digests, whole, inputs.options, run)
+            found = sources.take_in(inputs.contents, self._digests, whole, self.naming, run)
             pairs, known[split] = list(zip(inputs.contents, found, strict=True)), {}
             inputs.pass_over([content.file for content, each in pairs if each is None])
             for file, each in ((content.file, each) for content, each in pairs if each):

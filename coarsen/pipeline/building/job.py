@@ -8,7 +8,7 @@ import platform
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
@@ -16,8 +16,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, TypeVar
 
+import pyarrow as pa
+
 from coarsen.annotation.annotator import Annotator, annotator_for
 from coarsen.annotation.schemes.registry import SchemeEntry
+from coarsen.cleaning.masking.kinds import kinds_in
+from coarsen.cleaning.masking.sources import mask_source, mask_sources
 from coarsen.core.corpora import CORPORA, Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.paths import PACKAGE, RESOURCES
@@ -29,8 +33,30 @@ from coarsen.store.layout import WORDS, stream_of
 from coarsen.store.manifest import Stream, Tools
 from coarsen.version import __version__
 
+Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """Gives a file the name that a data set may keep: that of an exported chat names people."""
+
+    key: bytes | None = field(repr=False)
+    """None if people's names are not masked."""
+
+    @classmethod
+    def of(cls, settings: Settings, key: bytes) -> "Naming":
+        return cls(key if settings.mask and "names" in kinds_in(settings.mask) else None)
+
+    def name(self, name: str) -> str:
+        return name if self.key is None else mask_source(name, self.key)
+
+    def name_all(self, rows: Rows, column: str = "source") -> Rows:
+        if self.key is None or not len(rows):
+            return rows
+        names = mask_sources(pa.table(rows)[column].combine_chunks(), self.key)
+        return rows.set_column(rows.schema.names.index(column), column, names)
 
 
 @dataclass(frozen=True)
@@ -44,6 +70,12 @@ class Job:
     """Where the work is kept, if the workers cannot see `folder`."""
     cleaning: Settings | None = None
     """For dialogues that are stored already, the cleaning that is still to be done."""
+    key: bytes = field(default=b"", repr=False)
+    """Keys the hashes of what is masked. It is never written down."""
+
+    @property
+    def naming(self) -> "Naming":
+        return Naming.of(self.cleaning or self.settings, self.key)
 
     @property
     def corpus(self) -> Corpus:

@@ -15,7 +15,6 @@ from coarsen.pipeline.building.account import Undone
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.numbering import Numbering
 from coarsen.pipeline.building.remembering import Remembered, keep_columns, mask_history
-from coarsen.pipeline.building.sources import name_sources
 from coarsen.store.hashes import file_sha256
 from coarsen.store.history import list_message_files, read_bounds, read_old_messages, write_table
 from coarsen.store.layout import SPLITS, history_path
@@ -44,7 +43,7 @@ class Keeper:
         self.history = History(
             [StoredFile(*read_bounds(p), partial(read, p)) for p in self._paths],
             old.manifest.joins if old else 0,
-            is_masked=job.settings.mask is not None,
+            key=job.key,
             on_recall=self._withdraw,
         )
         self._recalled: list[Ints] = [np.zeros(0, np.int64)]
@@ -137,7 +136,7 @@ def _write_again(job: Job, names: tuple[str, str]) -> Stored:
         dialogues = messages.with_columns({"dialogue_id": owners}).with_speakers(
             senders.astype(int)
         )
-        messages = Messages(name_sources(job.cleaning, mask_history(dialogues, job.settings).batch))
+        messages = Messages(job.naming.name_all(mask_history(dialogues, job).batch))
     return _store(job, names[1], messages)
 
 

@@ -4,6 +4,7 @@ Of a dialogue and its copies the first stays. A joined dialogue may grow, and so
 or become one. So each append decides anew for all the joined ones, from their stored keys.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -51,6 +52,7 @@ class Numbering:
         """The joined dialogues that have not been read again. After `decide`, all of them."""
         self._repeated: dict[str, Bools] = {}
         self._withdrawn: dict[int, int] = {}
+        self._old_units: dict[int, int] = {}
         self._copied, self._closed_ids, self._keys = _NONE, _NONE, dict[int, bytes]()
 
     def list_withdrawn(self, *splits: str) -> Ints:
@@ -72,7 +74,10 @@ class Numbering:
         for row in self.joined.filter(goes).to_pylist():
             if row["dialogue_id"] >= 0:
                 self.withdraw(row["dialogue_id"], row["split"])
-                ids[row["position"]] = row["dialogue_id"]
+                ids[row["position"]], self._old_units[row["dialogue_id"]] = (
+                    row["dialogue_id"],
+                    row["unit"],
+                )
             else:
                 reason = REASONS[str(self._kind)]
                 self._undone.rows[row["source"], row["record"], reason, row["duplicate_of"]] += 1
@@ -178,12 +183,17 @@ class Numbering:
     def decide(self, report: Report) -> pa.Table:
         """Give the ids, after `find_copies`. Return the copies' rows of `dropped/`."""
         starts = offsets_of([len(each.ids) for each in self.pieces])
-        free = dict(self._withdrawn)
+        stays = [
+            (self._copied[start:][: len(each.ids)] == ORIGINAL) & self._list_new(each.piece)
+            for start, each in zip(starts, self.pieces, strict=False)
+        ]
+        self._keep_ids(stays)
         for split in (None, *SPLITS):
-            for start, each in zip(starts, self.pieces, strict=False):
-                if each.ready_made == split:
-                    is_original = self._copied[start:][: len(each.ids)] == ORIGINAL
-                    self._number(each, is_original & self._list_new(each.piece), free)
+            for (ready_made, _, own_ids), its_stays in zip(self.pieces, stays, strict=True):
+                if ready_made == split:
+                    new = np.flatnonzero(its_stays & (own_ids < 0))
+                    own_ids[new] = self.next_id + np.arange(len(new))
+                    self.next_id += len(new)
         old_ids = self.joined["dialogue_id"].to_numpy()
         ids = np.concatenate(
             [_NONE, *(each.ids for each in self.pieces), old_ids, self._closed_ids]
@@ -230,19 +240,29 @@ class Numbering:
         keys = pa.nulls(len(joined), _SCHEMA.field("keys").type)
         self.joined = joined.set_column(_SCHEMA.names.index("keys"), "keys", keys)
 
-    def _number(self, numbered: Numbered, stays: Bools, free: dict[int, int]) -> None:
-        """Give a piece's dialogues their old ids where they can have them, and else new ones."""
-        _, piece, ids = numbered
-        if piece.stored_ids is not None and not self._old:
-            ids[stays] = piece.stored_ids[stays]
-        elif piece.stored_ids is not None:
-            for place in np.flatnonzero(stays & (piece.stored_ids >= 0)).tolist():
-                if free.get(stored := int(piece.stored_ids[place])) == piece.splits[place]:
-                    ids[place] = stored
-                    del free[stored]
-        new = np.flatnonzero(stays & (ids < 0))
-        ids[new] = self.next_id + np.arange(len(new))
-        self.next_id += len(new)
+    def _keep_ids(self, stays: list[Bools]) -> None:
+        """Give dialogues their old ids, and so their old places, where they can have them.
+
+        Readers expect a thread's chains side by side. So a thread that has gained one moves whole.
+        """
+        threads = defaultdict(list)
+        for (_, piece, ids), its_stays in zip(self.pieces, stays, strict=True):
+            stored = np.full(len(ids), -1) if piece.stored_ids is None else piece.stored_ids
+            if not self._old:
+                ids[its_stays] = stored[its_stays]
+                continue
+            units = piece.ends[0] if piece.ends else -1 - stored
+            for place in np.flatnonzero(its_stays & (bool(piece.ends) | (stored >= 0))).tolist():
+                threads[int(units[place])].append(
+                    (int(stored[place]), piece.splits[place], ids, place)
+                )
+        free = dict(self._withdrawn)
+        for chains in threads.values():
+            olds = {old for old, split, _, _ in chains if free.get(old) == split}
+            if len(olds) == len(chains) and len(set(map(self._old_units.get, olds))) == 1:
+                for old, _, ids, place in chains:
+                    ids[place] = old
+                    del free[old]
 
     def _describe(self, columns: dict[str, object], numbers: Ints, duplicate_of: Ints) -> pa.Table:
         """Return rows of `history/dialogues.parquet` for the dialogues with these numbers."""

@@ -24,8 +24,9 @@ from coarsen.files.inputs import is_folder
 from coarsen.files.own_folders import kind_at
 from coarsen.files.urls import is_url, is_web
 from coarsen.pipeline.building.appending import recall_settings
+from coarsen.pipeline.building.job import Naming
 from coarsen.pipeline.building.options import CUT_OFF_SETTINGS
-from coarsen.pipeline.building.sources import Sources, name_source, name_sources
+from coarsen.pipeline.building.sources import Sources
 from coarsen.readers.tasks import ReadAlready
 from coarsen.store.changes import changed_settings
 from coarsen.store.history import has_history, read_table
@@ -113,12 +114,12 @@ class StoredDialogues:
         added = given.scheme or ["activity-entity"] * bool(given.lexicon)
         return [*own, *(scheme for scheme in added if scheme not in own)]
 
-    def list_inputs(self, cleaning: Settings) -> list[Input]:
+    def list_inputs(self, naming: Naming) -> list[Input]:
         """Return the files that the data sets came from, so that no append takes them in again."""
         files = (file for each in self.data_sets for file in each.manifest.inputs)
-        return [structs.replace(file, name=name_source(cleaning, file.name)) for file in files]
+        return [structs.replace(file, name=naming.name(file.name)) for file in files]
 
-    def list_sources(self, cleaning: Settings | None) -> Sources:
+    def list_sources(self, naming: Naming) -> Sources:
         """Return what tells those files by their content."""
         tables = [
             read_table(each, HISTORY_SOURCES)
@@ -126,7 +127,7 @@ class StoredDialogues:
             else Sources.of_inputs(each.manifest.inputs).as_table()
             for each in self.data_sets
         ]
-        return Sources(name_sources(cleaning, pa.concat_tables(tables), "name"))
+        return Sources(naming.name_all(pa.concat_tables(tables), "name"))
 
     def describe(self, *, keeps_ids: bool = False) -> list[Input]:
         """Return an input for each data set: its manifest, which has all its files' hashes."""
@@ -137,14 +138,12 @@ class StoredDialogues:
     def count_utterances(self, split: str) -> int:
         return sum(each.manifest.total(split).utterances for each in self.data_sets)
 
-    def read_split(
-        self, split: str, characters: int, cleaning: Settings | None
-    ) -> Iterator[ReadAlready]:
+    def read_split(self, split: str, characters: int, naming: Naming) -> Iterator[ReadAlready]:
         """Yield tasks with a split's dialogues. The driver reads them, so any worker will do."""
         for data_set, first_id in zip(self.data_sets, self.first_ids, strict=False):
             for part in data_set.manifest.parts(split):
                 for messages in read_messages(data_set, part):
-                    named = Messages(name_sources(cleaning, messages.batch))
+                    named = Messages(naming.name_all(messages.batch))
                     for batch in _as_read(named, first_id).in_batches(characters):
                         yield ReadAlready(batch, len(batch), Report())
 

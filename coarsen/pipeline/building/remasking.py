@@ -23,6 +23,7 @@ from coarsen.core.settings import Settings
 from coarsen.joining.hiding import (
     PLACEHOLDER,
     Span,
+    conceal_all,
     find_hidden,
     is_stand_in,
     list_masked_columns,
@@ -37,11 +38,11 @@ _FIRST_OLD = 100_000
 _KINDS = {placeholder[1:-1]: kind for kind, placeholder in MASKS.items()}
 
 
-def list_build_stages(cleaning: Settings | None, settings: Settings) -> list[Stage]:
+def list_build_stages(key: bytes, cleaning: Settings | None, settings: Settings) -> list[Stage]:
     """Return the usual stages, with a masker that also takes messages which have come back."""
     stages = list_stages(settings, cleaning)
     remove_bots = find_bot_remover(cleaning or settings)
-    return [partial(remask, s, remove_bots) if isinstance(s, Masker) else s for s in stages]
+    return [partial(remask, s, key, remove_bots) if isinstance(s, Masker) else s for s in stages]
 
 
 def find_bot_remover(settings: Settings) -> BotRemover | None:
@@ -50,7 +51,7 @@ def find_bot_remover(settings: Settings) -> BotRemover | None:
 
 
 def remask(
-    masker: Masker, remove_bots: Stage | None, messages: Messages, report: Report
+    masker: Masker, key: bytes, remove_bots: Stage | None, messages: Messages, report: Report
 ) -> Messages:
     """Return the dialogues masked, and without their bots."""
     has_old = messages.has("hidden")
@@ -59,11 +60,15 @@ def remask(
     rest = remove_bots(messages, report) if remove_bots else messages
     for name in filter(rest.has, IDS if messages.has("position") else ()):
         rest = rest.with_columns({name: pc.if_else(is_stand_in(rest[name]), None, rest[name])})
+    if rest.has("root"):  # The keys that find copies are made of these, and are stored.
+        rest = rest.with_columns({name: conceal_all(rest[name], key) for name in ("root", "group")})
     if not len(rest) or not has_old:
         return Findings(masker, rest, messages).mask(report.masked) if len(rest) else rest
-    shown, places = restore(rest, rest.offsets.tolist())
+    shown, places = restore(rest, rest.offsets.tolist(), key)
     as_read = (
-        shown if len(rest) == len(messages) else restore(messages, messages.offsets.tolist())[0]
+        shown
+        if len(rest) == len(messages)
+        else restore(messages, messages.offsets.tolist(), key)[0]
     )
     masked = Findings(masker, shown, as_read).mask(counts := Counter[str]())
     names = list_masked_columns(shown)

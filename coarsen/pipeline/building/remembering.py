@@ -15,7 +15,6 @@ from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.messages import KEPT, STORED, Messages, as_mask
 from coarsen.core.ragged import Bools, Ints
 from coarsen.core.report import Report
-from coarsen.core.settings import Settings
 from coarsen.joining.hiding import conceal_all, is_stand_in, list_masked_columns, trace_hidden
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.remasking import IDS, find_bot_remover, remask, renumber
@@ -76,7 +75,7 @@ def remember(job: Job, batch: Batch, splits: Ints) -> Remembered:
     places = {n: pc.coalesce(messages[f"own_{n}"], messages[n]) for n in ("source", "record")}
     messages = messages.with_columns(places | {"split": of_rows})
     if settings.mask:
-        messages = _choose_least_masked(mask_history(messages, settings, batch.messages))
+        messages = _choose_least_masked(mask_history(messages, job, batch.messages))
     if messages.has("is_deleted"):
         texts = pc.if_else(messages["is_deleted"].fill_null(False), "", messages["text"])
         messages = messages.with_columns({"text": texts})
@@ -94,13 +93,12 @@ def keep_columns(messages: Messages) -> Messages:
     return Messages.of({n: messages[n] for n in names if n == "text" or messages.has(n)})
 
 
-def mask_history(
-    messages: Messages, settings: Settings, cleaned: Messages | None = None
-) -> Messages:
+def mask_history(messages: Messages, job: Job, cleaned: Messages | None = None) -> Messages:
     """Return all the messages masked, with stand-ins for their keys and traces of what is hidden.
 
     The dialogues that are whole in `cleaned` need not be masked a second time.
     """
+    settings, key = job.settings, job.key
     # With no cleaned dialogues, these are old messages in which more is to be masked.
     shown = messages.without("hidden") if cleaned is None else messages
     cleaned = messages.slice(0, 0) if cleaned is None else cleaned
@@ -109,19 +107,19 @@ def mask_history(
     is_whole = sizes == np.bincount(ids)
     others = _with_neighbours(shown).where(~is_whole[ids])
     both = [cleaned.where(is_whole[cleaned.numbers("dialogue_id")])]
-    both += [remask(Masker(settings), None, others, Report())] if len(others) else []
+    both += [remask(Masker(settings), key, None, others, Report())] if len(others) else []
     masked = Messages.concat(both)
     masked = masked.take(np.argsort(masked.numbers("dialogue_id"), kind="stable"))
-    hidden = trace_hidden(messages, masked)
+    hidden = trace_hidden(messages, masked, key)
     if settings.pseudonyms:
         masked = renumber(masked, partial(_number_for_good, messages.values("position"), hidden))
     columns = {name: masked[name] for name in (*list_masked_columns(messages), "tool_call_id")}
-    columns |= {name: conceal_all(messages[name]) for name in ("group", "sender")}
+    columns |= {name: conceal_all(messages[name], key) for name in ("group", "sender")}
     for name in IDS:
         gone = pc.if_else(masked[name].is_null(), messages[name], None)
-        columns[name] = pc.coalesce(masked[name], conceal_all(gone))
+        columns[name] = pc.coalesce(masked[name], conceal_all(gone, key))
     is_changed = pc.not_equal(masked["text"], messages["text"])
-    keys = conceal_all(pc.if_else(is_changed, messages["text"], None))
+    keys = conceal_all(pc.if_else(is_changed, messages["text"], None), key)
     columns["text_key"] = pc.coalesce(messages["text_key"], keys)
     if remove_bots := find_bot_remover(settings):  # They are known by names that are masked now.
         is_bot = pa.array([bool(reason) for reason in remove_bots.find_reasons(messages)])

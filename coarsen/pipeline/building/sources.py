@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from coarsen.cleaning.masking.kinds import kinds_in
-from coarsen.cleaning.masking.sources import mask_source, mask_sources
 from coarsen.core.ragged import Bools, Ints
-from coarsen.core.settings import Settings
 from coarsen.files.streams import READ_ERRORS, decompressed
 from coarsen.joining.recalling import Known
+from coarsen.pipeline.building.job import Naming
 from coarsen.pipeline.building.pieces import Piece
 from coarsen.readers.source import Container
 from coarsen.readers.tasks import Content, is_shared
@@ -25,28 +23,10 @@ from coarsen.store.manifest import Input, Manifest
 from coarsen.store.rows import read_rows
 from coarsen.store.snapshot import Snapshot
 
-Rows = TypeVar("Rows", pa.Table, pa.RecordBatch)
 _CHUNK = 1 << 20
 _BY_LINES = (Container.TEXT, Container.JSON_LINES)
 _ENDING = b"] \t\r\n"
 """What a JSON array loses at its end when it grows."""
-
-
-def name_source(settings: Settings | None, name: str) -> str:
-    """Return a file's name as a data set may keep it: that of an exported chat names people."""
-    return mask_source(name) if _hides_names(settings) else name
-
-
-def name_sources(settings: Settings | None, rows: Rows, column: str = "source") -> Rows:
-    """Return rows with such names in a column."""
-    if not _hides_names(settings) or not len(rows):
-        return rows
-    names = mask_sources(pa.table(rows)[column].combine_chunks())
-    return rows.set_column(rows.schema.names.index(column), column, names)
-
-
-def _hides_names(settings: Settings | None) -> bool:
-    return bool(settings and settings.mask and "names" in kinds_in(settings.mask))
 
 
 class Measure(NamedTuple):
@@ -86,7 +66,7 @@ class Sources:
         contents: Sequence[Content],
         digests: Mapping[str, str],
         whole: Mapping[str, bool],
-        settings: Settings,
+        naming: Naming,
         run: Callable[..., Iterable[Measure]] = map,
     ) -> list[Known | None]:
         """Return what is known of each file, or None if it holds nothing new.
@@ -102,11 +82,9 @@ class Sources:
                 continue
             name, held = self._find_start(content, measure, whole)
             if name is None:
-                name = given = name_source(settings, content.file.name)
+                name = given = naming.name(content.file.name)
                 if given in self._latest:
-                    name = _rename(
-                        given, content.file.location, self._latest.keys() | own, settings
-                    )
+                    name = _rename(given, content.file.location, self._latest.keys() | own, naming)
                 if given in self._latest and content.file.format in whole and not held:
                     self.namesakes[name] = [old for old in olds if f"/{old}".endswith(f"/{given}")]
             known.append(Known(name, held))
@@ -192,10 +170,10 @@ def find_repeated(
     return marks
 
 
-def _rename(given: str, location: str, taken: set[str], settings: Settings) -> str:
+def _rename(given: str, location: str, taken: set[str], naming: Naming) -> str:
     """Put a file's folder before its name, as one build would, or else a number."""
     steps = PurePosixPath(location).parts
-    name, number = name_source(settings, "/".join(steps[-given.count("/") - 2 :]).lstrip("/")), 1
+    name, number = naming.name("/".join(steps[-given.count("/") - 2 :]).lstrip("/")), 1
     while name in taken or not name.endswith(given):
         name = f"{(number := number + 1)}/{given}"
     return name

@@ -30,7 +30,7 @@ from coarsen.pipeline.building.parts import PartPlan, Receipt, plan_parts, write
 from coarsen.pipeline.building.pieces import Selection, store_piece
 from coarsen.pipeline.building.rebuilding import StoredDialogues
 from coarsen.pipeline.building.remasking import list_build_stages
-from coarsen.pipeline.building.sources import Sources, find_repeated, name_sources
+from coarsen.pipeline.building.sources import Sources, find_repeated
 from coarsen.pipeline.building.splitting import Duplicates
 from coarsen.pipeline.building.vocabularies import (
     OLD,
@@ -113,7 +113,7 @@ class Steps:
             for split, units in revived.items():
                 tasks = repeat_tasks(inputs, TASK_CHARACTERS, history, units)
                 self._annotate(tasks, None, split, self.report)
-        self._dropped += [name_sources(job.settings, as_table(files.take_drops()))]
+        self._dropped += [self._job.naming.name_all(as_table(files.take_drops()))]
         self._dropped.append(self._numbering.decide(self.report))
         self._write_history(sources, self._keeper.write(len(self._runs), self._run_tasks))
 
@@ -125,7 +125,7 @@ class Steps:
         """Store the pieces, and take over the account of what the data sets have left out."""
         cleaning = self._job.cleaning
         for split in reversed(SPLITS):
-            tasks = stored.read_split(split, TASK_CHARACTERS, cleaning)
+            tasks = stored.read_split(split, TASK_CHARACTERS, self._job.naming)
             self._annotate(tasks, stored.count_utterances(split), split, self.report)
         self._books = Books(each.manifest for each in stored.data_sets)
         is_masked_again = bool(cleaning and cleaning.mask)
@@ -136,7 +136,7 @@ class Steps:
         for data_set, first_id in zip(stored.data_sets, stored.first_ids, strict=False):
             names = data_set.manifest.dropped_files
             self._carried += (
-                name_sources(cleaning, read_dropped(data_set, n, first_id)) for n in names
+                self._job.naming.name_all(read_dropped(data_set, n, first_id)) for n in names
             )
         self._numbering.next_id = stored.first_ids[-1]
         self._numbering.find_copies()
@@ -145,9 +145,9 @@ class Steps:
         if len(stored.data_sets) == 1 and has_history(stored.first):
             files = self._keeper.take_over(stored.first, self._run_tasks)
             self._numbering.take_over(
-                name_sources(cleaning, read_table(stored.first, HISTORY_DIALOGUES))
+                self._job.naming.name_all(read_table(stored.first, HISTORY_DIALOGUES))
             )
-        self._write_history(stored.list_sources(cleaning), files)
+        self._write_history(stored.list_sources(self._job.naming), files)
 
     def _write_history(self, sources: Sources, messages: Iterable[Stored | str]) -> None:
         for file in messages:
@@ -166,7 +166,7 @@ class Steps:
     ) -> None:
         job = self._job
         work = partial(job.run, partial(store_piece, ready_made))
-        stages = partial(list_build_stages, job.cleaning)
+        stages = partial(list_build_stages, job.key, job.cleaning)
         for (piece, remembered), _, _ in self._driver.run(
             tasks, size, job.settings, work, report, TASK_CHARACTERS, stages
         ):

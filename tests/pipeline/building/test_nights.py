@@ -3,12 +3,15 @@
 import csv
 import gzip
 import random
+import re
 from collections import Counter
+from itertools import groupby
 
 import pyarrow.parquet as pq
 import pytest
 
 import coarsen
+from coarsen.joining.hiding import conceal, trace
 from tests.pipeline.building.helpers import (
     SPLITS,
     assert_counts_are_of_train,
@@ -134,6 +137,9 @@ def test_tables_and_threads(tmp_path, append, seed, case):
         write_table(path := tmp_path / "in" / f"night-{night}.csv", its_rows)
         append(path, **options)
     assert_equals_one_build(tmp_path, **options)
+    places = ((row["source"], row["record"]) for row in rows_of(tmp_path / "nightly"))
+    threads = [place for place, _ in groupby(places)]
+    assert len(threads) == len(set(threads))  # The chains of each are side by side.
     if "mask" in options:
         assert_holds_none_of(tmp_path / "nightly", "example.org", "Brevik")
 
@@ -148,6 +154,31 @@ def test_a_message_that_is_alone_waits_for_its_answer(tmp_path, append):
         coarsen.verify(tmp_path / "nightly", workers=1)
     texts = [row["text"] for row in rows_of(tmp_path / "nightly")]
     assert (texts, built.manifest.left_out) == (["write to <email>", "<name>, it is done"], {})
+
+
+def test_the_hashes_have_a_key_that_is_not_in_the_folder(tmp_path, append, monkeypatch):
+    options, rows = {"field": TICKETS, "mask": "all", "scheme": "noun"}, invent_messages(9, 12)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    write_table(first := tmp_path / "in" / "0.csv", rows[:6])
+    write_table(second := tmp_path / "in" / "1.csv", rows[6:9])
+    append(first, **options)
+    [file] = (tmp_path / "state/coarsen/keys").iterdir()
+    secret = file.read_text().strip()
+    assert file.stat().st_mode & 0o777 == 0o600
+    unkeyed = [conceal(row[name], b"")[1:] for row in rows for name in ("ticket", "who")]
+    unkeyed += [
+        trace(word, b"")[2:] for row in rows for word in re.findall("[A-Z][a-z]+", row["who"])
+    ]
+    assert_holds_none_of(tmp_path / "nightly", secret, *unkeyed)
+    file.unlink()
+    with pytest.raises(coarsen.CoarsenError, match=f"keys/{file.name} from the machine"):
+        append(second)
+    append([first, second])  # The first input gives it again.
+    file.unlink()
+    monkeypatch.setenv("COARSEN_KEY", secret)
+    write_table(third := tmp_path / "in" / "2.csv", rows[9:])
+    append(third)
+    assert_equals_one_build(tmp_path, **options)
 
 
 def test_exports_that_overlap(tmp_path, append):
