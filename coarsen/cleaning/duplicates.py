@@ -225,6 +225,19 @@ class Originals:
         rows = self._rows(keys)
         return self._earliest_matches(rows["summary"], self._owners(rows))
 
+    def find_related(self, keys: Keys, changed: Keys) -> Bools:
+        """Mark those that share a bucket with a changed dialogue, or with one that is marked.
+
+        No other is ever compared with these, so the changes leave it a copy or an original.
+        """
+        buckets, seeds = self._rows(keys)["buckets"], self._rows(changed)["buckets"]
+        is_related = np.zeros(len(keys), bool)
+        while len(seeds):
+            shares = [np.isin(own, theirs) for own, theirs in zip(buckets.T, seeds.T, strict=True)]
+            is_new = np.any(shares, axis=0) & ~is_related
+            is_related, seeds = is_related | is_new, buckets[is_new]
+        return is_related
+
     def _rows(self, keys: Keys) -> Records:
         return np.ascontiguousarray(keys, "<u8").view(self._row).reshape(-1)
 

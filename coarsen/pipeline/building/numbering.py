@@ -1,7 +1,8 @@
 """Decide which dialogues stay, and give each its id.
 
 Of a dialogue and its copies the first stays. A joined dialogue may grow, and so cease to be a copy
-or become one. So each append decides anew for all the joined ones, from their stored keys.
+or become one. So an append decides anew, from their stored keys, for all the old joined dialogues
+that could be affected.
 """
 
 from collections import defaultdict
@@ -52,6 +53,7 @@ class Numbering:
         """The joined dialogues that have not been read again. After `decide`, all of them."""
         self._repeated: dict[str, Bools] = {}
         self._withdrawn: dict[int, int] = {}
+        self._is_affected = np.zeros(0, bool)
         self._old_units: dict[int, int] = {}
         self._copied, self._closed_ids, self._keys = _NONE, _NONE, dict[int, bytes]()
 
@@ -106,13 +108,14 @@ class Numbering:
         """
         starts = offsets_of([len(each.ids) for each in self.pieces])
         self._copied = np.full(starts[-1] + len(self.joined), ORIGINAL)
+        self._is_affected = np.zeros(len(self.joined), bool)
         if not self._kind:
             return {}
         is_copy = self.joined["dialogue_id"].to_numpy() < 0
         is_needed = is_copy & as_mask(self.joined["keys"].combine_chunks().is_null())
         if not is_needed.any():
             self._compare(starts)
-            is_needed = is_copy & (self._copied[starts[-1] :] == ORIGINAL)
+            is_needed = is_copy & self._is_affected & (self._copied[starts[-1] :] == ORIGINAL)
         units, splits = self.joined["unit"].to_numpy(), self._list_ready_made(self.joined)
         return {
             SPLITS[split] if split >= 0 else None: units[is_needed & (splits == split)]
@@ -129,12 +132,16 @@ class Numbering:
     def _compare(self, starts: Ints) -> None:
         """Go through the dialogues as one build reads them: by split, with the joined ones last."""
         originals, fed = Originals(str(self._kind)), []
-        old_keys = self._remember_old(originals)
+        old_keys, changed = self._remember_old(originals)
+        if len(self.joined):
+            changed += (self._load_keys(each.piece) for each in self.pieces)
+            self._is_affected = originals.find_related(old_keys, np.concatenate(changed))
         fed.append(len(self._copied) + np.arange(len(self._closed_ids)))
         found = [np.full(len(self._closed_ids), ORIGINAL)]
         old_splits, self._keys = self._list_ready_made(self.joined), {}
         for split in (None, *reversed(SPLITS)):
-            rows = np.flatnonzero(old_splits == (SPLITS.index(split) if split else -1))
+            is_its = old_splits == (SPLITS.index(split) if split else -1)
+            rows = np.flatnonzero(is_its & self._is_affected)
             places = [self.joined[name].to_numpy()[rows] for name in ("unit", "position")]
             joined = [(starts[-1] + rows, old_keys[rows], *places)] if len(rows) else []
             for start, (ready_made, piece, ids) in zip(starts, self.pieces, strict=False):
@@ -158,8 +165,12 @@ class Numbering:
         numbers, copied = np.concatenate(fed), np.concatenate(found)
         self._copied[numbers[copied != ORIGINAL]] = numbers[copied[copied != ORIGINAL]]
 
-    def _remember_old(self, originals: Originals) -> Keys:
-        """Take the old dialogues that cannot change as originals. Return the joined ones' keys."""
+    def _remember_old(self, originals: Originals) -> tuple[Keys, list[Keys]]:
+        """Take the old dialogues that cannot change as originals.
+
+        Return the keys of the joined ones, and those of the withdrawn.
+        """
+        gone = []
         ids, withdrawn = self.joined["dialogue_id"].to_numpy(), self.list_withdrawn(*SPLITS)
         order, keys, closed = np.argsort(ids), np.zeros((0, 0), np.uint64), [_NONE]
         for paths, _ in self._old.manifest.parts() if self._old else ():
@@ -170,7 +181,8 @@ class Numbering:
             places = ids.searchsorted(own, sorter=order)
             is_joined = ids.searchsorted(own, "right", sorter=order) > places
             keys[order[places[is_joined]]] = stored[is_joined]
-            is_closed = ~is_joined & ~np.isin(own, withdrawn)
+            gone.append(stored[is_gone := np.isin(own, withdrawn)])
+            is_closed = ~is_joined & ~is_gone
             if is_closed.any():
                 originals.remember(stored[is_closed])
                 closed.append(own[is_closed])
@@ -178,7 +190,7 @@ class Numbering:
             of_copies = b"".join(self.joined["keys"].filter(ids < 0).to_pylist())
             keys[ids < 0] = np.frombuffer(of_copies, "<u8").reshape(-1, keys.shape[1])
         self._closed_ids = np.concatenate(closed)
-        return keys
+        return keys, gone
 
     def decide(self, report: Report) -> pa.Table:
         """Give the ids, after `find_copies`. Return the copies' rows of `dropped/`."""
@@ -201,9 +213,8 @@ class Numbering:
         duplicate_of = (
             np.where(self._copied == ORIGINAL, -1, ids[self._copied]) if len(ids) else ids
         )
-        is_changed = (
-            duplicate_of[starts[-1] :] != self.joined["duplicate_of"].fill_null(-1).to_numpy()
-        )
+        before = self.joined["duplicate_of"].fill_null(-1).to_numpy()
+        is_changed = self._is_affected & (duplicate_of[starts[-1] :] != before)
         changed = self.joined.filter(is_changed)
         self._withdraw_joined(is_changed)
         self._undone.read_again += len(changed)
