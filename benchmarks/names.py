@@ -107,7 +107,7 @@ def find_added(logs: Path) -> dict[Place, str]:
     settings, added = Settings(mask="all"), {}
     masker = Masker(settings)
     for messages in read_dialogues(Inputs(sorted(logs.iterdir()), settings)):
-        with patch.object(search, "find_people", lambda texts: [[] for _ in texts]):
+        with patch.object(search, "find_people", lambda texts, *_: [[] for _ in texts]):
             without = Findings(masker, messages).found
         found = Findings(masker, messages).found
         columns = map(messages.values, ("text", "source", "own_record"))

@@ -6,7 +6,7 @@ import click
 import torch
 
 from coarsen.cleaning.masking.people import WEIGHTS
-from training.names.examples import Drawer, list_terms, read_corpus
+from training.names.examples import Drawer, list_terms, list_things, read_corpus
 from training.names.fitting import fit, round_weights
 from training.names.teach import teach
 from training.names.vocabulary import describe_words
@@ -28,7 +28,7 @@ def main(data: Path, work: Path, output: Path) -> None:
         unfinished.rename(taught)
     keys, facts = describe_words()
     network = fit(Drawer(read_corpus(data, taught)), keys, facts, ROUNDS)
-    round_weights(network, keys, list_terms(data)).save(output)
+    round_weights(network, keys, list_terms(data), list_things(data)).save(output)
 
 
 main()

@@ -29,6 +29,10 @@ Example = list[tuple[str, int]]
 _WORD = re.compile(r"(?<![\w@])[^\W\d_]+(?![\w@])")
 _NICKNAME = re.compile(r"[\w^|`\[\]{}-]+")
 _MAY_BE_NAME = re.compile(r"\b[A-Z][a-z]+ [A-Z][a-z]+|(?<=\b[Hh]i )\w+|(?<=hanks )\w+")
+_USED = re.compile(
+    r"\b(?:install(?:ed|ing)?|us(?:e[ds]?|ing)|run(?:s|ning)?|open|start|launch|remove|try|tried"
+    r"|sudo|in|on) +([a-z]+)\b(?!'s)"
+)
 _OFTEN = 25
 _JARGON = {"nick", "jack", "pam", "deb", "max", "dash", "perl", "ruby", "ram", "mac", "tar"}
 _RULE = re.compile(r"\{([\w ]+)\}")
@@ -89,6 +93,17 @@ def list_terms(data: Path) -> list[str]:
     others = " ".join(word for sentence in read_prose(data) for word, _ in sentence)
     said, written = (Counter(_WORD.findall(text.lower())) for text in (logs, others))
     return sorted(word for word in read_software() if said[word] > 15 * (written[word] + 1))
+
+
+def list_things(data: Path) -> list[str]:
+    """Return the lexicon's words, and those that the logs often install, run or use."""
+    used: Counter[str] = Counter()
+    said: Counter[str] = Counter()
+    for text, nicknames in dict(read_logs(data / "irc" / "train" / "logs")).items():
+        used.update(set(_USED.findall(text.lower())) - nicknames)
+        said.update(set(_WORD.findall(text.lower())) - nicknames)
+    often = {word for word, count in used.items() if count >= max(2, said[word] / 10)}
+    return sorted(read_software() | often - _usual_first_names())
 
 
 def _mark_things(text: str, counts: Counter[str]) -> list[tuple[int, int, int]]:

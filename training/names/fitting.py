@@ -10,11 +10,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from coarsen.cleaning.masking import people
 from training.names.examples import NAME, UNSURE, Drawer, Example
-from training.names.vocabulary import build_alphabet
+from training.names.vocabulary import build_alphabet, read_faker
 
 SPELLING, WIDTH, UNITS = 24, 40, 128
 GATE, LIKELY, SURE, COSTS = -3.0, -2.5, -0.6, (1.5, 2.0)
-"""As log odds. Chosen on the tuning sets and the dev logs."""
+DOUBTS = (3.0, 1.0, 5.0, 2.0)
+"""All as log odds. Chosen on the tuning sets, and the train and dev logs."""
 _INPUT_SCALE = 32
 _STEP = people.WORD_STEP / _INPUT_SCALE
 _FLAGS = slice(1, 4)  # Among the facts of a word: whether Faker lists it.
@@ -146,8 +147,14 @@ def fit(drawer: Drawer, keys: np.ndarray, facts: torch.Tensor, rounds: int) -> N
 
 
 @torch.no_grad()
-def round_weights(network: Network, keys: np.ndarray, terms: Sequence[str] = ()) -> people.Finder:
-    """Return the network in whole numbers, with these terms of computing."""
+def round_weights(
+    network: Network, keys: np.ndarray, terms: Sequence[str] = (), things: Sequence[str] = ()
+) -> people.Finder:
+    """Return the network in whole numbers, with these terms of computing and names of things."""
+
+    def mark(words: Sequence[str]) -> np.ndarray:
+        rows = people.look_up(keys, build_alphabet().split_words(words))
+        return np.isin(np.arange(len(keys) + 1), rows)
 
     def scale(values: torch.Tensor, factor: float, kind: type = np.float32) -> np.ndarray:
         return (values * factor).round().clip(-127, 127).numpy().astype(kind)
@@ -161,9 +168,6 @@ def round_weights(network: Network, keys: np.ndarray, terms: Sequence[str] = ())
     thresholds = [(GATE - network.gate.bias.item()) * _INPUT_SCALE * gate]
     thresholds += [(odds - network.output.bias.item()) * score for odds in (LIKELY, SURE)]
     biases = network.styles.weight * _INPUT_SCALE * hidden + people.HIDDEN_DIVISOR / 2
-    technical = np.zeros(len(spellings), bool)
-    rows = people.look_up(keys, build_alphabet().split_words(terms))
-    technical[rows[rows >= 0]] = True
     return people.Finder(
         **vars(build_alphabet()),
         word_keys=keys,
@@ -173,7 +177,10 @@ def round_weights(network: Network, keys: np.ndarray, terms: Sequence[str] = ())
         hidden_weights=scale(network.hidden.weight.T.contiguous(), hidden),
         style_biases=biases.round().numpy(),
         output_weights=scale(network.output.weight[0], output),
-        technical=technical,
+        technical=mark(terms),
+        things=mark(things),
+        first_names=mark(read_faker("person", "first", "en_US")["en_US"]),
         costs=(np.array(COSTS, np.float32) * score).round(),
+        doubts=(np.array(DOUBTS, np.float32) * score).round(),
         thresholds=np.array(thresholds, np.float32).round(),
     )

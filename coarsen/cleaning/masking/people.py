@@ -4,7 +4,8 @@ A batch of texts is cut into words as one array of characters. Each distinct wor
 the sum of those of its spelling, its ends and its shape. A gate adds up one number each from a word
 and its two neighbours. Only where that sum says that the word could be a name does the network read
 it, with three words on each side. A run of likely words is a name if one of them is sure.
-Only the marked sign-offs of support staff, such as `^JB`, go by rule.
+Only the marked sign-offs of support staff, such as `^JB`, go by rule. Without a cue, such as a
+greeting, the network must be surer where a program or an exclamation is likelier than a person.
 
 Every weight is a whole number and every sum stays below 2^24, so float32 products are exact in any
 order. The tables of characters are stored with the weights, since Python's own change with its
@@ -17,7 +18,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,8 @@ SPACE, SILENT, SIGN, LOWER, UPPER, DIGIT, UNDERSCORE, AT, FOREIGN = 0, 1, 2, 4, 
 _WIDTH = 20  # A word of this many characters is no name.
 _CHARACTERS_AT_ONCE = 250_000
 _WORDS_AT_ONCE = 1024  # Their windows stay in the processor's cache.
+_WORDS_A_TERM = 100  # Texts with a term of computing in this many words are technical.
+_CUE_REACH = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FACTORS = np.cumprod(np.full(_WIDTH, 0xD1342543DE82EF95, np.uint64))
 _URL_TAIL = re.compile(r"://[^ \t\r\n]+")
@@ -52,7 +55,7 @@ _WITHIN_NAME = re.compile(r"[ \xa0]|[-'’]|(?<=\b[A-Z])\. ?", re.ASCII)
 _SIGN_OFF = re.compile(
     r"""
     [\^*/-]
-    (?: (?<=[ \n.!?]\^) (?=[A-Z][A-Za-z]|[a-z]{2}(?![a-z]))  # ^Sam, ^JB or ^jb
+    (?: (?<=[ \n.!?]\^) (?<!grep[ ]\^) (?=[A-Z][A-Za-z]|[a-z]{2}(?![a-z]))  # ^Sam, ^JB or ^jb
       | (?: (?<=[^\n][ ]\*) | (?<=[^\n][ ]/)(?![A-Z]{3})      # *TMB or /JB, but not /USB
           | (?<=[.!?]-) | (?<=[.!?][ -]-) | (?<=[.!?][ ][ ]-)   # -JB after a sentence
         ) (?:(?<=-)[ ])? (?=[A-Z]{2,3}(?![A-Za-z]))
@@ -62,14 +65,40 @@ _SIGN_OFF = re.compile(
     """,
     re.VERBOSE,
 )
+_CALL_BEFORE = re.compile(
+    r"""
+    \b (?: hi | hiya | hey | hello | dear | morning | afternoon | evening | welcome | bye | sorry
+         | thanks | thank[ ]you | thx | cheers | regards | best | sincerely
+         | mr | mrs | ms | miss | dr | prof | ask | asked | tell | told | ping | cc | contact
+         | name[ ]is | name['’]s | named | i['’]?m | i[ ]am | (?:spoke|talk|talked)[ ](?:to|with)
+    ) (?:[ ]there|[ ]again)? \W{1,3} \Z
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_SIGNED_BEFORE = re.compile(r"(?:\n|[.!?] +|(?<!\w)[-–—~^*/] ?)\Z", re.ASCII)
+_NICKNAME = re.compile(r"[a-z][A-Z]|_")
+_CODE_OR_CRY = re.compile(r"(?<=[!.'])\w|(?<=\w-)\w|\w+[-.]\w|\w*([a-z])\1\1", re.ASCII)
+_EXCLAMATION = re.compile(
+    r"roger|kay|ty|oic|bb|gee|boy|man|guy|bud|bru|god|lord|allah|hallelujah"
+    r"|(?:jesus ?)?(?:christ)?",
+    re.IGNORECASE | re.ASCII,
+)
 
 
-def find_people(texts: Sequence[str]) -> list[list[Span]]:
+def find_people(texts: Sequence[str], dialogues: Sequence[int] | None = None) -> list[list[Span]]:
     """Return the spans of people's names in each text, in order and without overlaps.
 
-    A text's spans depend on that text alone. Pass many texts at once: each call has a fixed cost.
+    `dialogues` numbers each text's dialogue, and by default each text is its own. A text's spans
+    depend on its dialogue alone. Pass many texts at once: each call has a fixed cost.
     """
-    return load_finder().find(texts)
+    return load_finder().find(texts, dialogues)
+
+
+class Candidate(NamedTuple):
+    """A run of words that is a name, unless its dialogue speaks against it."""
+
+    span: Span
+    in_any_dialogue: bool
 
 
 @dataclass(frozen=True)
@@ -218,11 +247,17 @@ class Finder(Alphabet):
     output_weights: Floats
     technical: Bools
     """For each row of `word_vectors`, whether the word is a term of computing."""
+    things: Bools
+    """Whether it names a program or a device."""
+    first_names: Bools
+    """Whether it is a usual first name."""
     costs: Floats
     """Taken off the score for lower case, and for a text with such a term.
 
     In real chat fewer of those are names than in the training text.
     """
+    doubts: Floats
+    """Taken off too, for want of a cue: see `_doubt`."""
     thresholds: Floats
     """The scores above which a word could be a name, is likely to be one, and is sure to be."""
 
@@ -234,17 +269,32 @@ class Finder(Alphabet):
         with np.load(path, allow_pickle=False) as arrays:
             return cls(**arrays)
 
-    def find(self, texts: Sequence[str]) -> list[list[Span]]:
+    def find(
+        self, texts: Sequence[str], dialogues: Sequence[int] | None = None
+    ) -> list[list[Span]]:
         """Return the spans of people's names in each text."""
-        found: list[list[Span]] = []
-        for batch in _split_batches(texts):
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+        candidates: list[list[Candidate]] = []
+        counts = []
+        for batch in _split_batches(list(numbers)):
             words = self.split_words(batch)
-            found += self._join_names(words, self.score_words(words))
-        return found
+            known = look_up(self.word_keys, words)
+            terms = words.count_by_text(self.technical[known])
+            scores = self._score_words(words, known, terms)
+            candidates += self._choose_runs(words, known, terms, scores)
+            counts.append((terms, words.count_by_text(words.lettered)))
+        rows = [numbers[text] for text in texts]
+        terms, sizes = np.hstack(counts)[:, rows]
+        technical = _mark_technical(terms, sizes, dialogues)
+        return [
+            [span for span, anywhere in candidates[row] if anywhere or not is_technical]
+            if candidates[row]
+            else []
+            for row, is_technical in zip(rows, technical.tolist(), strict=True)
+        ]
 
-    def score_words(self, words: Words) -> Floats:
+    def _score_words(self, words: Words, known: Ints, terms: Ints) -> Floats:
         """Return how much each word looks like part of a name, where it stands."""
-        known = look_up(self.word_keys, words)
         vectors = self._embed(words, known)
         padded, places = words.pad_texts()
         before, own, after = self.gate_weights @ vectors.T
@@ -262,9 +312,8 @@ class Finder(Alphabet):
             hidden /= HIDDEN_DIVISOR
             np.floor(hidden.clip(0, LARGEST_ACTIVATION, out=hidden), out=hidden)
             scores[chosen[block]] = hidden @ self.output_weights
-        on_computing = words.count_by_text(self.technical[known]) > 0
-        doubts = ~words.capitalized[words.ids[chosen]], on_computing[words.rows[chosen]]
-        scores[chosen] -= self.costs @ np.array(doubts)
+        faults = ~words.capitalized[words.ids[chosen]], terms[words.rows[chosen]] > 0
+        scores[chosen] -= self.costs @ np.array(faults)
         signers = [match.start("signer") for match in _SIGN_OFF.finditer(words.joined)]
         signed = np.searchsorted(words.ends, signers, side="right")
         scores[signed[words.lettered[words.ids[signed]]]] = np.inf
@@ -279,23 +328,83 @@ class Finder(Alphabet):
             vectors[:-1] += self.bucket_vectors.take(buckets, axis=0)
         return vectors.clip(-LARGEST_INPUT, LARGEST_INPUT).astype(np.float32)
 
-    def _join_names(self, words: Words, scores: Floats) -> list[list[Span]]:
+    def _choose_runs(
+        self, words: Words, known: Ints, terms: Ints, scores: Floats
+    ) -> list[list[Candidate]]:
         """Return for each text its runs of likely words that hold a sure one."""
         _, likely, sure = self.thresholds.tolist()
         chosen = np.flatnonzero(scores > likely)
-        columns = (words.rows, words.starts, words.ends, scores)
-        runs: list[tuple[int, int, int, float]] = []
-        for row, start, end, score in zip(*(c[chosen].tolist() for c in columns), strict=True):
-            if runs and _WITHIN_NAME.fullmatch(words.joined, runs[-1][2], start):
-                _, start, _, best = runs.pop()
-                score = max(score, best)
-            runs.append((row, start, end, score))
-        offsets = words.text_starts.tolist()
-        spans: list[list[Span]] = [[] for _ in offsets]
-        for row, start, end, score in runs:
+        columns = (words.rows, known[words.ids], words.starts, words.ends, scores)
+        runs: list[tuple[int, int, int, int, float]] = []
+        for run in zip(*(column[chosen].tolist() for column in columns), strict=True):
+            if runs and _WITHIN_NAME.fullmatch(words.joined, runs[-1][3], run[2]):
+                *first, _, best = runs.pop()
+                run = (*first, run[3], max(run[4], best))
+            runs.append(run)
+        offsets = [*words.text_starts.tolist(), len(words.joined)]
+        enough = sure + float(self.doubts.sum())
+        found: list[list[Candidate]] = [[] for _ in offsets[1:]]
+        for row, word, start, end, score in runs:
             if score > sure and end - start > 1:
-                spans[row].append((start - offsets[row], end - offsets[row]))
-        return spans
+                span, alone, among = (start - offsets[row], end - offsets[row]), 0.0, 0.0
+                if score <= enough:
+                    text = words.joined[offsets[row] : offsets[row + 1] - 1]
+                    alone, among = self._doubt(text, span, word, terms[row])
+                if score > sure + alone:
+                    found[row].append(Candidate(span, score > sure + among))
+        return found
+
+    def _doubt(self, text: str, span: Span, word: int, terms: int) -> tuple[float, float]:
+        """Return how much surer the network must be of a run: alone, and among technical texts."""
+        for_topic, for_first_name, for_thing, for_shape = self.doubts.tolist()
+        start, end = span
+        name, is_cued = text[start:end], _has_cue(text, start, end)
+        if is_cued and not name.islower():
+            return 0, 0
+        is_one_word = " " not in name
+        own = for_thing * _is_exclamation(text, start, end)
+        thing = for_thing * bool(is_one_word and self.things[word])
+        topic = 0.0
+        if not is_cued:
+            is_alone = name == text.strip(" .!?") and not self.first_names[word]
+            own += for_shape * bool(is_one_word and (is_alone or _CODE_OR_CRY.match(text, start)))
+            # A text with a term of its own has paid a part already.
+            topic = for_first_name if self.first_names[word] or not is_one_word else for_topic
+            topic = max(topic - float(self.costs[1]) * bool(terms), 0)
+        return own + thing * bool(terms > self.technical[word]), own + thing + topic
+
+
+def _has_cue(text: str, start: int, end: int) -> bool:
+    """Whether this word is greeted, addressed, signed with, listed, or spelt like a nickname."""
+    lead, rest = max(start - _CUE_REACH, 0), text[end : end + _CUE_REACH]
+    is_listed = text.endswith(", ", 0, start) and rest.startswith(",")
+    ends_line = not rest.partition("\n")[0].strip()
+    return bool(
+        is_listed
+        or (start == 0 and rest.lstrip().startswith((":", ",", ";")))
+        or _CALL_BEFORE.search(text, lead, start)
+        or (ends_line and _SIGNED_BEFORE.search(text, lead, start))
+        or _NICKNAME.search(text, start, end)
+    )
+
+
+def _is_exclamation(text: str, start: int, end: int) -> bool:
+    """Whether this is "Roger that" or "thanks bud", and not "Roger has it"."""
+    if not _EXCLAMATION.fullmatch(text, start, end):
+        return False
+    opens = start == 0 or text.endswith((", ", ". ", ": ", "! ", "? "), 0, start)
+    closes = end == len(text) or text.startswith((*",.!?", " that"), end)
+    return text[start].islower() or (opens and closes)
+
+
+def _mark_technical(terms: Ints, sizes: Ints, dialogues: Sequence[int] | None) -> Bools:
+    """Return for each text whether the rest of its dialogue is about computing."""
+    if dialogues is None:
+        return np.zeros(len(terms), bool)
+    owners = np.unique(np.array(dialogues, np.int64), return_inverse=True)[1]
+    other_terms, others = (np.bincount(owners, own)[owners] - own for own in (terms, sizes))
+    technical: Bools = other_terms * _WORDS_A_TERM > others
+    return technical
 
 
 @cache

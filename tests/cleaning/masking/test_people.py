@@ -96,7 +96,7 @@ def test_every_sum_is_exact_in_float32():
     assert (hidden + np.abs(finder.style_biases)).max() < 2**24
     assert np.abs(finder.gate_weights).sum() * people.LARGEST_INPUT < 2**24
     largest = np.abs(finder.output_weights).sum() * people.LARGEST_ACTIVATION
-    assert largest + finder.costs.sum() < 2**24
+    assert largest + finder.costs.sum() + finder.doubts.sum() < 2**24
     assert people.WEIGHTS.stat().st_size < 5_000_000
 
 
@@ -113,3 +113,24 @@ def test_quality_on_the_tuning_sets(data):
         result = measure(labelled)
         assert result.hidden / result.names > 0.67
         assert result.right / result.found > 0.75
+
+
+TECHNICAL = "my nvidia driver broke grub after the upgrade"
+
+
+@pytest.mark.parametrize("text", ["so is Muine", "Trembulus is also popular"])
+def test_a_technical_dialogue_doubts_a_word_without_a_cue(text):
+    assert find_people([TECHNICAL, text, text], [7, 7, 2]) == [[], [], find_people([text])[0]]
+    assert find_people([text]) != [[]]
+
+
+def test_a_technical_dialogue_keeps_names_with_a_cue():
+    texts = [*map(unmarked, NAMED), "Hi Ruby, try again", "Thanks, Kate", "Roger has the logs"]
+    found = find_people([TECHNICAL * 9, *texts], [0] * (len(texts) + 1))[1:]
+    assert all(found)
+    assert found == find_people(texts)
+
+
+@pytest.mark.parametrize("text", ["Roger that", "thanks bud", "oic", "dpkg -l | grep ^ii"])
+def test_exclamations_and_patterns_are_no_names(text):
+    assert find_people([text]) == [[]]
