@@ -58,7 +58,7 @@ def test_each_record_left_out_has_a_row_wherever_the_tasks_are_cut(tmp_path, mon
     (tmp_path / "input.txt").write_bytes(b"a\n\n\xff\nb\nA\n" * 2)
     for characters in (1, 10**6):
         monkeypatch.setattr("coarsen.pipeline.building.steps.TASK_CHARACTERS", characters)
-        options = {"skip_bad": True, "dedup": "exact", "workers": 1}
+        options = {"format": "lines", "skip_bad": True, "dedup": "exact", "workers": 1}
         coarsen.build(tmp_path / "input.txt", output=tmp_path / str(characters), **options)
     assert contents(tmp_path / "1") == contents(tmp_path / "1000000")
     rows = pq.read_table(tmp_path / "1/dropped/part-00000.parquet").to_pylist()

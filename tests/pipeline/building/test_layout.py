@@ -36,6 +36,7 @@ def test_the_files_are_the_formats(build_text):
         *(f"arrays/train/part-00000/{a}.npy" for a in [*arrays, "dialogues.offsets", "speakers"]),
         "arrays/train/part-00000/text_hashes.npy",
         "dropped/part-00000.parquet",
+        "history/sources.parquet",
     }
     assert not (folder / ".coarsen-work").exists()
 
