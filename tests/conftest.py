@@ -7,8 +7,7 @@ from hypothesis import settings
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
 from coarsen.files.inputs import files_in
-from coarsen.readers.formats.irc import group_by_channel
-from coarsen.readers.formats.irc import read_channel
+from coarsen.readers.formats.irc import group_by_channel, read_channel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

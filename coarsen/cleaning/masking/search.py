@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from coarsen.cleaning.masking import (
     accounts,
@@ -157,13 +158,14 @@ class Search:
             if (text := self._all.texts[number])
             and (label is None or (label not in (KEY, ID) and context.may_name_people(label, text)))
         }
-        distinct = list(dict.fromkeys(prose.values()))
-        spans = {
-            text: list(sift_people(text, found, self._unmasked))
-            for text, found in zip(distinct, find_people(distinct), strict=True)
-            if found
-        }
-        people = [(n, *span) for n, text in prose.items() if text in spans for span in spans[text]]
+        sift = cache(lambda text, *spans: list(sift_people(text, spans, self._unmasked)))
+        found = find_people(list(prose.values()), [self._all.owners[n] for n in prose])
+        people = [
+            (number, *span)
+            for number, spans in zip(prose, found, strict=True)
+            if spans
+            for span in sift(prose[number], *spans)
+        ]
         # Full names go first, so that a first name is taken for the same person's.
         for number, start, end in sorted(people, key=lambda each: each[1] - each[2]):
             name, owner = prose[number][start:end], self._all.owners[number]

@@ -181,7 +181,8 @@ def _rename(given: str, location: str, taken: set[str], naming: Naming) -> str:
 
 def _measure(sizes: Ints, digests: set[str], unsized: frozenset[str], content: Content) -> Measure:
     """Hash a file's content, and look on the way for the old files that have these sizes."""
-    digest, done, lines, start = sha256(), 0, 0, (None, 0, False)
+    digest, done, lines = sha256(), 0, 0
+    start: tuple[str | None, int, bool] = None, 0, False
     can_grow = content.container in (*_BY_LINES, Container.JSON)
     is_whole, found = True, None
     with content.file.opened() as stored:

@@ -9,7 +9,7 @@ from tests.cleaning.masking.helpers import check, masked, texts_of
 @pytest.fixture
 def without_the_model(monkeypatch):
     """The rules must hold by themselves, whatever the model finds."""
-    monkeypatch.setattr(search, "find_people", lambda texts: [[] for _ in texts])
+    monkeypatch.setattr(search, "find_people", lambda texts, _: [[] for _ in texts])
 
 
 @pytest.mark.usefixtures("without_the_model")
@@ -103,6 +103,6 @@ def test_a_greeted_name_and_its_handle_are_one_person():
 
 def test_initials_are_masked_only_where_they_sign(monkeypatch):
     monkeypatch.setattr(
-        search, "find_people", lambda texts: [[(9, 12)] * ("^" in t) for t in texts]
+        search, "find_people", lambda texts, _: [[(9, 12)] * ("^" in t) for t in texts]
     )
     assert texts_of("Try it. ^DSL", "my DSL is down") == ["Try it. ^<name>", "my DSL is down"]
