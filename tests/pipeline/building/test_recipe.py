@@ -6,7 +6,7 @@ import pytest
 
 import coarsen
 from coarsen.cli import main
-from coarsen.core.settings import ABOUT
+from coarsen.core.settings import OF_A_BUILD, names_in
 from tests.pipeline.building.helpers import contents, manifest_of, rows_of
 
 RECIPE = 'inputs = ["data/*.txt"]\noutput = "built"\nshard_size = 500\nworkers = 1\n'
@@ -83,7 +83,8 @@ def test_a_fault_is_named_with_the_file(run, recipe, line, message):
 
 def test_every_setting_is_a_flag_and_a_keyword_of_build():
     flags = {option.name for option in main.get_command(None, "build").params}
-    assert flags >= ABOUT.keys() and coarsen.build.__signature__.parameters.keys() >= flags
+    assert flags >= set(names_in(OF_A_BUILD))
+    assert coarsen.build.__signature__.parameters.keys() >= flags
 
 
 @pytest.mark.parametrize("flag", ["--config", "--lexicon", "--scheme", "--filter", "--tagger"])
