@@ -136,8 +136,8 @@ def test_an_append_downloads_no_old_part_and_keeps_the_bytes_of_a_local_one(s3, 
     s3.reset()
     assert objects(f"{s3.url}/out") == contents(tmp_path / "out")
     put(f"{s3.url}/in/0.txt", dialogues(1, 9))
-    with pytest.raises(CoarsenError, match=r"0\.txt has changed"):
-        coarsen.build(f"{s3.url}/in", output=f"{s3.url}/out", **options)
+    grown = coarsen.build(f"{s3.url}/in", output=f"{s3.url}/out", **options)
+    assert grown.manifest.total().dialogues == 4
 
 
 def test_an_object_that_changes_while_it_is_read_fails_the_build(s3, monkeypatch):
