@@ -1,5 +1,6 @@
 """Tokenize, tag and extract a batch of utterances, with one tagging pass for every scheme."""
 
+import gc
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ from coarsen.core.messages import Messages
 from coarsen.core.settings import Settings
 
 _latest = threading.local()
+_FEW_STRINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -160,3 +162,10 @@ def annotator_for(settings: Settings) -> Annotator:
         _latest.annotator, _latest.key = Annotator(settings), key
     annotator: Annotator = _latest.annotator
     return annotator
+
+
+def release_annotator() -> None:
+    """Free this thread's annotator if its caches are large, for work that needs the memory."""
+    if getattr(_latest, "key", None) and _latest.annotator.tokenize.cached_strings > _FEW_STRINGS:
+        _latest.annotator = _latest.key = None
+        gc.collect()

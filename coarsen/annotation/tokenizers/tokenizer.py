@@ -148,7 +148,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 # Past either limit the caches start afresh, which keeps memory flat and changes no token.
-MOST_CACHED_STRINGS = 700_000
+MOST_CACHED_STRINGS = 500_000
 MOST_CACHED_CHARACTERS = 16_000_000
 
 
@@ -186,9 +186,12 @@ class Tokenizer:
             return self._protected.tokenize(texts, self._apply_rules)
         return self._apply_rules(texts)
 
+    @property
+    def cached_strings(self) -> int:
+        return max(len(self._chunks), len(self._words))
+
     def _apply_rules(self, texts: Sequence[str]) -> Tokens:
-        cached = max(len(self._chunks), len(self._words))
-        if cached > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
+        if self.cached_strings > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._start_afresh()
         chunk_ids, first_chunks = self._chunks.encode_texts(self._rules.prepare(texts))
         self._split_new_chunks()

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from coarsen.annotation.annotator import release_annotator
 from coarsen.core.corpora import Corpus
 from coarsen.core.messages import run_offsets
 from coarsen.core.ragged import Ints, offsets_of
@@ -172,6 +173,7 @@ class Receipt(msgspec.Struct, frozen=True):
 
 def write_part(job: Job, plan: PartPlan) -> Receipt | None:
     """Write a part's files, unless an earlier run has. Return None if the old part can stay."""
+    release_annotator()
     with suppress(FileNotFoundError, msgspec.DecodeError):
         receipt = msgspec.json.decode(job.fetch(job.receipt(plan.name)).read_bytes(), type=Receipt)
         if not file_faults(job.kept(job.staged), receipt.files, receipt.sizes, thorough=True):

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from coarsen.annotation.annotator import release_annotator
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints, rows_of
@@ -86,6 +87,7 @@ def _in_runs(items: list[Item]) -> list[list[Item]]:
 
 
 def _count_pieces(job: Job, selections: list[Selection]) -> str:
+    release_annotator()
     tallies = {stream: Tally() for stream in job.streams}
     for selection in selections:
         rows = selection.rows(job)
