@@ -10,7 +10,8 @@ FORMAT_VERSION = 3
 MANIFEST, CARD = "manifest.json", "README.md"
 HISTORY = "history"
 HISTORY_SOURCES, HISTORY_DIALOGUES = f"{HISTORY}/sources.parquet", f"{HISTORY}/dialogues.parquet"
-HISTORY_FILE = re.compile(r"history/(sources|dialogues|part-\d+-\d+)\.parquet")
+SEALED = ".sealed"
+HISTORY_FILE = re.compile(r"history/(sources|dialogues|part-\d+-\d+)\.parquet(\.sealed)?")
 FOLDERS = ("vocab", "parquet", "arrays", "dropped", HISTORY)
 WORK = ".coarsen-work"
 """Holds a build's lock and unfinished work, and is gone when the build is."""
@@ -59,9 +60,9 @@ def dropped_path(run: int) -> str:
     return f"dropped/part-{run:05}.parquet"
 
 
-def history_path(run: int, number: int) -> str:
+def history_path(run: int, number: int, *, is_sealed: bool) -> str:
     """Return a file of the single messages that one build or append has joined."""
-    return f"{HISTORY}/part-{run:05}-{number:05}.parquet"
+    return f"{HISTORY}/part-{run:05}-{number:05}.parquet" + SEALED * is_sealed
 
 
 class PartPaths(NamedTuple):

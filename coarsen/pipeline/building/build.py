@@ -173,7 +173,8 @@ def build(
             check_fits(old, plan.recipe([]))
             check_history(old)
         files.hash_files()
-        if settings.mask and not (old and all(are_in(old, files.describe()))):
+        is_keyed = settings.mask or settings.filter or settings.exclude
+        if is_keyed and not (old and all(are_in(old, files.describe()))):
             first = old.manifest.inputs[: old.manifest.runs[0].inputs] if old else []
             hash_first = partial(files.hash_for_key, [file.sha256 for file in first])
             plan.use_secret(choose_secret(old, files.hash_for_key, hash_first))
@@ -198,7 +199,7 @@ class _Plan:
 
     def __init__(self, settings: Settings, client: Any, are_split: bool) -> None:
         settings, self._client = prepare(settings), client
-        self.key, self.key_digest, self.notes = b"", "", list[str]()
+        self.key, self._seal, self.key_digest, self.notes = b"", b"", "", list[str]()
         self.tools = tools_of(settings)
         self.settings = normalized(settings, self.tools.streams, ready_made=are_split)
         self.lender = open_data_set(settings.vocab_from) if settings.vocab_from else None
@@ -207,8 +208,10 @@ class _Plan:
             borrowed_digest(self.lender, corpus, self.tools.streams) if self.lender else None
         )
 
-    def use_secret(self, secret: Secret) -> None:
-        self.key, self.key_digest = secret.key, secret.digest
+    def use_secret(self, secret: Secret, *, was_sealed: bool = False) -> None:
+        settings, self.key_digest = self.settings, secret.digest
+        self.key = secret.key if settings.mask else b""
+        self._seal = secret.seal if settings.filter or settings.exclude or was_sealed else b""
         self.notes += secret.save()
 
     def recipe(self, inputs: list[Input]) -> Recipe:
@@ -230,7 +233,9 @@ class _Plan:
         work = destination.work_on(key)
         scheduler = self.settings.scheduler if self._client is None else self._client
         bucket = None if scheduler is None else destination.work.in_bucket(work)
-        job = Job(work, self.settings, self.tools, split_rule, bucket, cleaning, self.key)
+        job = Job(
+            work, self.settings, self.tools, split_rule, bucket, cleaning, self.key, self._seal
+        )
         on_cluster = (
             nullcontext()
             if scheduler is None
@@ -295,9 +300,11 @@ def _rebuild(
     plan = _Plan(settings, client, before.split is None)
     cleaning = choose_cleaning(plan.settings, options)
     plan.key_digest = stored.first.manifest.key_digest
-    if cleaning.mask:
+    was_sealed = bool(before.filter or before.exclude)
+    if cleaning.mask or ((cleaning.filter or cleaning.exclude) and not was_sealed):
         manifests = partial(map, lambda each: each.folder.read(MANIFEST) or b"", stored.data_sets)
-        plan.use_secret(choose_secret(stored.first, manifests))
+        secret = choose_secret(stored.first if stored.keeps_history else None, manifests)
+        plan.use_secret(secret, was_sealed=was_sealed)
     lender = stored.first if keeps_ids else plan.lender
     if keeps_ids:
         check_corpus(stored.first, corpus_named(str(settings.corpus)))

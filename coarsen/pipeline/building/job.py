@@ -72,6 +72,8 @@ class Job:
     """For dialogues that are stored already, the cleaning that is still to be done."""
     key: bytes = field(default=b"", repr=False)
     """Keys the hashes of what is masked. It is never written down."""
+    seal: bytes = field(default=b"", repr=False)
+    """Encrypts the messages in `history/`, if some may have been refused. Nor is this."""
 
     @property
     def naming(self) -> "Naming":

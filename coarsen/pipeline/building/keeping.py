@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
+from hashlib import sha256
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +17,13 @@ from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.numbering import Numbering
 from coarsen.pipeline.building.remembering import Remembered, keep_columns, mask_history
 from coarsen.store.hashes import file_sha256
-from coarsen.store.history import list_message_files, read_bounds, read_old_messages, write_table
+from coarsen.store.history import (
+    is_sealed,
+    list_message_files,
+    read_bounds,
+    read_old_messages,
+    write_table,
+)
 from coarsen.store.layout import SPLITS, history_path
 from coarsen.store.manifest import Manifest
 from coarsen.store.rows import read_rows
@@ -38,10 +45,10 @@ class Keeper:
     ) -> None:
         self._job, self._old, self._numbering, self._undone = job, old, numbering, undone
         self._names = list_message_files(old.manifest) if old else []
-        self._paths = [old.check_hash(name) for name in self._names] if old else []
+        paths = [old.check_hash(name) for name in self._names] if old else []
         read = lru_cache(_READS_KEPT)(read_old_messages)  # Many channels may share a file.
         self.history = History(
-            [StoredFile(*read_bounds(p), partial(read, p)) for p in self._paths],
+            [StoredFile(*read_bounds(p, job.seal), partial(read, p, job.seal)) for p in paths],
             old.manifest.joins if old else 0,
             key=job.key,
             on_recall=self._withdraw,
@@ -102,19 +109,20 @@ class Keeper:
         for number, (start, stop) in enumerate(pairwise(cut_by_size(sizes, MESSAGES_IN_A_FILE))):
             lowest, highest = int(units[start]), int(units[stop - 1])
             names = [e.name for e in remembered if e.units[0] <= highest and e.units[-1] >= lowest]
-            yield history_path(run, number), lowest, highest, names
+            yield history_path(run, number, is_sealed=bool(self._job.seal)), lowest, highest, names
 
     def take_over(
         self, data_set: Snapshot[Manifest], run_tasks: Callable[..., Iterable[Any]]
     ) -> Iterable[Stored]:
         """Store the messages of a data set that is the input, masked further if that is asked."""
-        job, names = self._job, []
+        job, copies, was_sealed = self._job, [], is_sealed(data_set.manifest)
         self.history.joins = data_set.manifest.joins
         for number, name in enumerate(list_message_files(data_set.manifest)):
-            names.append((f"history-{number}", history_path(0, number)))
-            with job.writing(job.rows(names[-1][0])) as copy, data_set.reading():
+            new_name = history_path(0, number, is_sealed=was_sealed or bool(job.seal))
+            copies.append((f"history-{number}", new_name))
+            with job.writing(job.rows(copies[-1][0])) as copy, data_set.reading():
                 copy.write(data_set.check_hash(name).read_bytes())
-        return run_tasks(_write_again, names)
+        return run_tasks(partial(_write_again, was_sealed), copies)
 
 
 def _write_new(job: Job, plan: tuple[str, int, int, list[str]]) -> Stored:
@@ -127,8 +135,14 @@ def _write_new(job: Job, plan: tuple[str, int, int, list[str]]) -> Stored:
     return _store(job, name, Messages.concat(batches))
 
 
-def _write_again(job: Job, names: tuple[str, str]) -> Stored:
-    messages = read_old_messages(job.fetch(job.rows(names[0])))
+def _write_again(was_sealed: bool, job: Job, names: tuple[str, str]) -> Stored:
+    copy = job.fetch(job.rows(names[0]))
+    if was_sealed and not job.seal:  # Nothing in it changes, so no key was asked for.
+        (path := job.staged / names[1]).parent.mkdir(parents=True, exist_ok=True)
+        with job.writing(path) as file:
+            file.write(content := copy.read_bytes())
+        return Stored(names[1], sha256(content).hexdigest(), len(content))
+    messages = read_old_messages(copy, job.seal if was_sealed else b"")
     if job.cleaning and job.cleaning.mask:
         messages = messages.take(np.argsort(messages.numbers("unit"), kind="stable"))
         owners = np.cumsum(np.diff(messages.numbers("unit"), prepend=-1) != 0)
@@ -142,6 +156,6 @@ def _write_again(job: Job, names: tuple[str, str]) -> Stored:
 
 def _store(job: Job, name: str, messages: Messages) -> Stored:
     rows = keep_columns(messages.take(np.argsort(messages.numbers("position"))))
-    write_table(pa.Table.from_batches([rows.batch]), path := job.staged / name)
+    write_table(pa.Table.from_batches([rows.batch]), path := job.staged / name, job.seal)
     job.share(path)
     return Stored(name, file_sha256(path), path.stat().st_size)

@@ -86,6 +86,11 @@ class StoredDialogues:
                     "Build both with the same settings."
                 )
 
+    @property
+    def keeps_history(self) -> bool:
+        """Whether the single messages go along. Those of several data sets cannot be merged."""
+        return len(self.data_sets) == 1 and has_history(self.first)
+
     def choose_settings(self, options: Mapping[str, Any]) -> Settings:
         """Return the new data set's settings: the old ones, and what the options add or change."""
         manifest, given = self.first.manifest, settings_from(dict(options), OF_A_BUILD)

@@ -1,7 +1,8 @@
-"""The secret that keys a masked data set's hashes, and that is never kept in its folder.
+"""The secret that keys a data set's hashes and seals its history, and is never in its folder.
 
-Without it, anyone with the folder and a list of names could tell which of them were masked. A first
-build derives it from the unmasked inputs, so that its bytes stay reproducible.
+Without it, anyone with the folder could test a list of names against what was masked, or read what
+a filter has refused. A first build derives it from the unmasked inputs, so that its bytes stay
+reproducible.
 """
 
 import os
@@ -29,6 +30,10 @@ class Secret:
     @property
     def key(self) -> bytes:
         return blake2b(os.fsencode(self.text), digest_size=32).digest()
+
+    @property
+    def seal(self) -> bytes:
+        return blake2b(b"seal", digest_size=64, key=self.key).digest()
 
     @property
     def digest(self) -> str:
@@ -72,9 +77,10 @@ def choose_secret(
                 return secret
         if old.manifest.joins:  # With no joined messages, nothing depends on it.
             raise CoarsenError(
-                f"{old.label} is masked, and its key is not on this machine. Copy the file "
+                f"{old.label} is masked or filtered, and its key is not here. Copy the file "
                 f"~/.local/state/coarsen/keys/{digest} from the machine that built it, or set "
-                f"{VARIABLE} to the text in that file, or as it was set there."
+                f"{VARIABLE} to the text in that file, or as it was set there. A copy without "
+                "history/ can be rebuilt without the key."
             )
     return _read_variable() or _derive(unmasked())
 

@@ -44,7 +44,7 @@ from coarsen.readers.tasks import ReadTask
 from coarsen.store import layout
 from coarsen.store.card import card
 from coarsen.store.hashes import file_sha256, fingerprint, fingerprint_grown, vocabulary_digest
-from coarsen.store.history import has_history, read_table, write_table
+from coarsen.store.history import read_table, write_table
 from coarsen.store.layout import (
     CARD,
     HISTORY_DIALOGUES,
@@ -142,7 +142,7 @@ class Steps:
         self._numbering.find_copies()
         self._dropped.append(self._numbering.decide(self.report))
         files: Iterable[Stored] = ()
-        if len(stored.data_sets) == 1 and has_history(stored.first):
+        if stored.keeps_history:
             files = self._keeper.take_over(stored.first, self._run_tasks)
             self._numbering.take_over(
                 self._job.naming.name_all(read_table(stored.first, HISTORY_DIALOGUES))

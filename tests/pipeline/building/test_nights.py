@@ -4,6 +4,7 @@ import csv
 import gzip
 import random
 import re
+import shutil
 from collections import Counter
 from itertools import groupby
 
@@ -179,6 +180,57 @@ def test_the_hashes_have_a_key_that_is_not_in_the_folder(tmp_path, append, monke
     write_table(third := tmp_path / "in" / "2.csv", rows[9:])
     append(third)
     assert_equals_one_build(tmp_path, **options)
+
+
+def is_answered(dialogue):
+    return len(dialogue) > 1
+
+
+@pytest.mark.parametrize("option", ["filter", "exclude"])
+def test_what_is_refused_cannot_be_read_in_the_folder(tmp_path, append, option):
+    refused = "please never publish what I have told you about my illness"
+    (tmp_path / "items.txt").write_text(refused)
+    options = {"field": TICKETS, "scheme": "noun"}
+    options[option] = is_answered if option == "filter" else tmp_path / "items.txt"
+    said = [("1", "Zorvan", refused), ("2", "Zorvan", "hello"), ("2", "tibo42", "hi there")]
+    said.append(("1", "tibo42", "we will not"))
+    rows = [
+        {"ticket": ticket, "who": who, "text": text, "sent": f"2024-03-05 10:0{at}"}
+        for at, (ticket, who, text) in enumerate(said)
+    ]
+    write_table(tmp_path / "in" / "0.csv", rows[:3])
+    append(**options)
+    assert_holds_none_of(tmp_path / "nightly", refused)
+    [sealed] = (tmp_path / "nightly").glob("history/part-*")
+    assert b"PAR1" not in sealed.read_bytes()
+    write_table(tmp_path / "in" / "1.csv", rows[3:])
+    built = append(**options)
+    assert built.manifest.total().dialogues == (2 if option == "filter" else 1)
+    assert_equals_one_build(tmp_path, **options)
+
+
+def test_a_rebuild_seals_the_history_and_needs_the_key_only_to_change_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    rows, options = invent_messages(3, 12), {"workers": 1, "filter": is_answered}
+    write_table(first := tmp_path / "0.csv", rows[:8])
+    write_table(second := tmp_path / "1.csv", rows[8:])
+    plain, filtered, copy, masked = (tmp_path / name for name in "abcd")
+    coarsen.build(first, output=plain, field=TICKETS, scheme="noun", workers=1)
+    coarsen.build(plain, output=filtered, **options)
+    coarsen.build(filtered, output=masked, mask="all", workers=1)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("XDG_STATE_HOME", str(tmp_path / "other"))
+        coarsen.build(filtered, output=copy, min_turns=2, workers=1)
+        with pytest.raises(coarsen.CoarsenError, match="its key is not here"):
+            coarsen.build(filtered, output=tmp_path / "e", mask="all", workers=1)
+        shutil.rmtree(filtered / "history")
+        coarsen.build(filtered, output=tmp_path / "e", mask="all", workers=1)
+    whole = coarsen.build([first, second], output=tmp_path / "f", field=TICKETS, **options)
+    for folder in (copy, masked):
+        assert {path.suffix for path in folder.glob("history/part-*")} == {".sealed"}
+        built = coarsen.build(second, output=folder, append=True, **options)
+        coarsen.verify(folder, workers=1)
+    assert built.manifest.total().utterances == whole.manifest.total().utterances
 
 
 def test_exports_that_overlap(tmp_path, append):
