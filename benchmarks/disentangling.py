@@ -1,4 +1,9 @@
-"""Score the built-in disentangler: python -m benchmarks.disentangling DATA [--split test]"""
+"""Score the built-in disentangler: python -m benchmarks.disentangling DATA [--split test]
+
+It scores the annotated lines of all logs together, and a line that is no message links to itself.
+One variant enciphers every nick and every word outside the 2,000 commonest. The other keeps 40% of
+the conversations, is five times as slow, and has 80% of the opening nicks taken away.
+"""
 
 import gzip
 import re

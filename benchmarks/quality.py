@@ -1,4 +1,4 @@
-"""Every figure of docs/quality.md: python -m benchmarks.quality DATA"""
+"""The figures of the tagger and the lexicon in docs/models.md: python -m benchmarks.quality DATA"""
 
 import os
 from collections.abc import Mapping

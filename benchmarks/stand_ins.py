@@ -1,4 +1,8 @@
-"""Whether the thesis's stand-ins help a tagger: python -m benchmarks.stand_ins DATA"""
+"""Whether the thesis's stand-ins help a tagger: python -m benchmarks.stand_ins DATA
+
+The thesis hides entities from its tagger. coarsen does not, since a stand-in lowers the accuracy on
+the other words.
+"""
 
 import os
 from collections.abc import Callable

@@ -15,8 +15,8 @@ from coarsen.core.errors import CoarsenError
 def command(folder: str, dialogue_id: int, split: str | None) -> None:
     """Print one dialogue with its words, tags and coarse tokens aligned, or one packed row.
 
-    DIALOGUE_ID is the dialogue's position in the whole input, from 0. In a packed row, the learned
-    part is marked.
+    DIALOGUE_ID numbers the dialogues that were written, from 0, as `coarsen sql` shows it. In a
+    packed row, the learned part is marked.
 
     \b
     Example:

@@ -248,7 +248,7 @@ class Settings:
     append: bool = _setting(
         False,
         Group.BUILDING,
-        "Add new inputs to the data set, with its own settings and vocabularies.",
+        "Add new inputs to the data set, with its own settings. Old ids never change.",
         bool,
         is_recorded=False,
     )

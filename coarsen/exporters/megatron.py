@@ -1,4 +1,10 @@
-"""Megatron-LM's indexed data set: a dialogue is a document of one sequence or of several."""
+"""Megatron-LM's indexed data set: a dialogue is a document of one sequence or of several.
+
+The `.bin` file holds the ids end to end. The `.idx` file is little-endian. Its header has the magic
+bytes, the version (u64), the ids' type code (u8), and the numbers of sequences and of documents
+plus one (u64). Then come each sequence's length (i32), each sequence's offset in bytes (i64), and
+the documents' bounds as numbers of sequences (i64).
+"""
 
 import struct
 from collections.abc import Iterator

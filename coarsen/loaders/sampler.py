@@ -1,4 +1,9 @@
-"""Decide which dialogues each rank gets, and in what order."""
+"""Decide which dialogues each rank gets, and in what order.
+
+Every rank gets the same number of batches, so that none hangs in a collective. Without `drop_last`
+the last steps' batches may be smaller, and a dialogue comes twice only where a batch would
+otherwise be empty. With it, the dialogues that are left over differ from epoch to epoch.
+"""
 
 from collections.abc import Iterator
 from types import SimpleNamespace

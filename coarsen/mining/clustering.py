@@ -6,6 +6,9 @@ their spread. Two clusters that are each other's cheapest partner stay so whatev
 so all such pairs are merged at once, and a few dozen rounds build the whole tree.
 
 Every product is one of whole numbers, so the clusters are the same on every machine.
+
+Unless it is given, the number of clusters is the one with the best silhouette, with a slight pull
+towards the root of the number of directions, or 60 if that is less.
 """
 
 import math

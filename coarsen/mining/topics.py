@@ -4,6 +4,10 @@ The messages are the first with which each dialogue's user says more than small 
 sample of them becomes vectors, in which a repeated message counts once. The vectors are clustered,
 and each cluster is named by the words that set it apart. Its mean is the topic's centre, and its
 members decide how far from there a message may lie and still belong.
+
+A message that opens a tenth of the dialogues and has no paraphrase is canned, and counts as small
+talk. A cluster makes no topic if it resembles `resources/english/small-talk.txt` or, unless the
+count is given, if its members have little in common.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,10 @@
-"""The SHA-256 of files, and the fingerprint of a data set's content."""
+"""The SHA-256 of files, and the fingerprint of a data set's content.
+
+The fingerprint covers each vocabulary's tokens and counts, each split's ids in every stream, and
+where each utterance and dialogue begins. It leaves out versions, settings, file names, the size of
+the parts, the speakers, and the rows' text and tags. After an append it is taken from the hashes of
+the array files, so that none need be read again.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager

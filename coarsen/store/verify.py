@@ -1,4 +1,10 @@
-"""Check that a data set or a packed folder is intact, adds up, and is the one expected."""
+"""Check that a data set or a packed folder is intact, adds up, and is the one expected.
+
+A data set passes if every file has its hash and no stray one lies among the parts; the arrays have
+their types and lengths, rising offsets and ids within their vocabulary; tags and sources are in
+step with their tokens; every row, encoded again, gives its slice of every stream; the account adds
+up; and the fingerprint, computed again, is the manifest's.
+"""
 
 import re
 from collections import Counter

@@ -1,1 +1,1 @@
-"""Trains resources/disentangler.npz. docs/logs.md has its card."""
+"""Trains resources/disentangler.npz. docs/models.md has its card."""

@@ -1,4 +1,9 @@
-"""Regenerate resources/disentangler.npz: python -m training.disentangler DATA"""
+"""Regenerate resources/disentangler.npz: python -m training.disentangler DATA
+
+Each log is used as it is, and once more thinned, slowed and with nicks taken away. The loss rewards
+both the right link and the right conversation. Choices are tuned on the dev logs and on a held-out
+seventh of the train logs, and never on the test logs.
+"""
 
 from pathlib import Path
 from random import Random

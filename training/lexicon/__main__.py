@@ -2,6 +2,9 @@
 
 apt-cache dumpavail > index.txt
 python -m training.lexicon channel.txt.gz index.txt /usr/share/dict/american-english
+
+The dictionary is Debian's `wamerican`. Another index gives other packages, and so another
+fingerprint for every data set.
 """
 
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Regenerate resources/names.npz: python -m training.names DATA"""
+"""Regenerate resources/names.npz: python -m training.names DATA
+
+It needs spaCy's `en_core_web_lg`, and downloads two encoders. A rerun keeps the teacher's labels.
+Choices are tuned on WNUT-17's dev set, an eighth of the Broad Twitter Corpus's train part, and the
+train and dev logs. The file holds hashes of words, and no text.
+"""
 
 from pathlib import Path
 

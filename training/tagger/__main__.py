@@ -1,4 +1,9 @@
-"""Regenerate resources/tagger.npz: python -m training.tagger DATA"""
+"""Regenerate resources/tagger.npz: python -m training.tagger DATA
+
+It fine-tunes the teacher, has it label chat, and distils the small model, for which each pass
+respells the sentences as people type them. A rerun keeps the finished steps. Choices are tuned on
+EWT's dev set and on `training/tuning-chat.txt`, and never on the scored sets.
+"""
 
 from pathlib import Path
 

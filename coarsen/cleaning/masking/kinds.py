@@ -4,7 +4,7 @@ from coarsen.core.corpora import MASKS
 from coarsen.core.errors import CoarsenError
 from coarsen.core.settings import Settings
 
-# From `python -m benchmarks.masks recall`. docs/masking.md has the method.
+# From `python -m benchmarks.masks recall`. docs/models.md#masks has the method.
 RECALL = {
     "emails": ("100%", "Addresses that are disguised in other ways than with `at` and `dot`"),
     "ips": ("99%", "One that begins like a version, as `5.9.120.4` does, with no word of networks"),

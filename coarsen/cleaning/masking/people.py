@@ -9,7 +9,7 @@ greeting, the network must be surer where a program or an exclamation is likelie
 
 Every weight is a whole number and every sum stays below 2^24, so float32 products are exact in any
 order. The tables of characters are stored with the weights, since Python's own change with its
-version. So the names are the same on every machine. `docs/names.md` is the model's card.
+version. So the names are the same on every machine. `docs/models.md` has the model's card.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Find the messages that each message might answer."""
+"""Find the messages that each message might answer.
+
+They are the message itself, the last few, the latest of each recent speaker, recent ones of its
+author and of those whom it names, those that name its author, and the one that shares most words.
+"""
 
 from typing import NamedTuple
 

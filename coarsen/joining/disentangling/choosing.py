@@ -1,4 +1,8 @@
-"""Turn scores into chances, and choose one parent for each message."""
+"""Turn scores into chances, and choose one parent for each message.
+
+A message joins the conversation whose candidates together are likeliest, and answers the likeliest
+of those.
+"""
 
 from collections.abc import Mapping
 from itertools import pairwise

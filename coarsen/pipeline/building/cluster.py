@@ -1,4 +1,8 @@
-"""A Dask cluster as the executor of a build's tasks."""
+"""A Dask cluster as the executor of a build's tasks.
+
+The driver sends no credentials. Every task checks that its worker has the driver's code and tools
+and can see the output, since a worker may join at any time.
+"""
 
 import asyncio
 import logging

@@ -2,6 +2,9 @@
 
 A conversation is a tree, since its messages can be edited and answered anew. The dialogue is what
 ChatGPT shows of it: the visible messages on the branch that ends at `current_node`.
+
+Citation marks go, and the summary of a reply's thinking is its reasoning. Other branches, custom
+instructions, and the calls and results of ChatGPT's own tools are counted and left out.
 """
 
 import re

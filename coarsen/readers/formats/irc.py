@@ -1,4 +1,9 @@
-"""Read a chat channel's log: its clock, its days, its speakers and the bridges among them."""
+"""Read a chat channel's log: its clock, its days, its speakers and the bridges among them.
+
+A bridge is known by its name, such as `relay`. Or it says next to nothing but relayed lines, and
+its people, who are not in the channel, are answered or talk on for minutes. irssi and WeeChat do
+not log the old nick when their own user's changes, so that user becomes a new speaker.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""Read mail from an mbox. Its headers give each mail's author, time, list and place in a thread."""
+"""Read mail from an mbox. Its headers give each mail's author, time, list and place in a thread.
+
+A mail answers the one in its `In-Reply-To` or, if the file lacks that, the nearest of its
+`References`. Its text is its plain part, or else that of its HTML.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,8 @@
 """Read the chats in the JSON that Facebook and Instagram export, and Messenger's encrypted ones.
 
 Facebook's files list the newest message first, and spell each byte of UTF-8 as a character.
+
+Newer downloads mark few notices, and only the English ones are known.
 """
 
 import re

@@ -2,6 +2,9 @@
 
 A thread is one dialogue. The rest of a channel is joined as any chat is, so its first days are
 read beforehand to count its speakers. The names of users and channels are in the top folder.
+
+Without `users.json`, names come from the messages, or else stay ids. What a bot says only in
+attachments or blocks counts as media.
 """
 
 import re

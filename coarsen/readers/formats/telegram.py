@@ -1,4 +1,8 @@
-"""Read the `result.json` that Telegram Desktop exports, of one chat or of a whole account."""
+"""Read the `result.json` that Telegram Desktop exports, of one chat or of a whole account.
+
+In a broadcast channel or in Saved Messages nobody answers, so a post stands alone. Login codes are
+left out as notices.
+"""
 
 from collections.abc import Iterator
 from functools import partial

@@ -5,6 +5,9 @@
 
 A line without a stamp goes on with the message before it. The file is read twice, since only all
 its dates together tell the day from the month.
+
+Placeholders for media and iOS's notices are known in any language. Android's words for a deleted
+message are known in seven languages, and for a missed call in English.
 """
 
 import re

@@ -232,7 +232,7 @@ def test_the_card_gives_the_recall_that_the_manual_does(build, write):
     card = (build(write(["a@example.org __eou__"]), mask="emails") / "README.md").read_text("utf-8")
     assert "| emails | `<email>` |" in card
     assert "| phones |" not in card
-    manual = (Path(__file__).parents[3] / "docs/masking.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs/models.md").read_text("utf-8")
     rows = [line for line in describe_masks(Settings(mask="all")).splitlines() if "|" in line]
     assert "\n".join(rows) in manual
 
