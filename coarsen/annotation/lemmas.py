@@ -9,8 +9,6 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-import simplemma
-
 from coarsen.core.english import general_english, read_rows
 
 # An ending, and what it may have replaced: tries, fixes, uses, tried, used, stopped, stopping.
@@ -92,6 +90,8 @@ def verb_lemma(verb: str) -> str:
 
 def noun_lemma(plural: str) -> str:
     """Return the singular of a plural noun in lower case."""
+    import simplemma  # It is slow to import, and only keywords need it.
+
     if plural in _SINGULARS:
         return _SINGULARS[plural]
     if not plural.isalpha():  # A name such as build-essentials only looks like a plural.
@@ -114,6 +114,8 @@ def _choose_lemma(word: str, stems: Iterable[str]) -> str:
 
 
 def _ask_simplemma(word: str) -> str:
+    import simplemma
+
     # A lemma with a space in it would be two tokens in the text forms.
     lemma = simplemma.lemmatize(word, "en").lower() if word.isalpha() else word
     return lemma if lemma.isalpha() else word

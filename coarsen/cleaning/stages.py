@@ -5,7 +5,6 @@ from functools import partial
 from typing import TypeAlias
 
 from coarsen.cleaning.bots import BotRemover
-from coarsen.cleaning.exclusion import drop_overlapping, load_index
 from coarsen.cleaning.filters import (
     CountTokens,
     drop_few_turns,
@@ -13,8 +12,6 @@ from coarsen.cleaning.filters import (
     drop_many_turns,
     drop_refused,
 )
-from coarsen.cleaning.language import LanguageFilter
-from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.corpora import UBUNTU, corpus_named
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import Messages
@@ -30,10 +27,15 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     _check(settings)
     corpus = corpus_named(settings.corpus or UBUNTU.name)
     stages: list[Stage] = []
+    # A stage that is slow to import is imported only when it is asked for.
     if settings.exclude:  # First, since a mask would hide a benchmark's names and numbers.
+        from coarsen.cleaning.exclusion import drop_overlapping, load_index
+
         stages.append(partial(drop_overlapping, load_index(settings.exclude)))
     remove_bots = BotRemover(corpus, settings.bot) if "bots" in settings.drop else None
     if settings.mask is not None:
+        from coarsen.cleaning.masking.masker import Masker
+
         stages.append(Masker(settings, remove_bots))
     elif remove_bots:
         stages.append(remove_bots)
@@ -44,6 +46,8 @@ def stages_for(settings: Settings, count_tokens: CountTokens) -> list[Stage]:
     if settings.max_tokens:
         stages.append(partial(drop_many_tokens, settings.max_tokens, count_tokens))
     if settings.language is not None:
+        from coarsen.cleaning.language import LanguageFilter
+
         stages.append(LanguageFilter(settings.language))
     kept = [name for name, _ in settings.kept]
     return stages + [partial(drop_refused, function, kept) for function in settings.filter]

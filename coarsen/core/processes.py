@@ -4,11 +4,13 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 from typing import ParamSpec, TypeVar
 
 from coarsen.core.errors import CoarsenError
@@ -21,11 +23,31 @@ Result = TypeVar("Result")
 
 
 def tune_process() -> None:
-    """Limit BLAS to one thread and collect garbage less often. Call it before importing NumPy."""
+    """Spare this process some needless work. Call it before importing NumPy or Arrow."""
     # The matrices are small and workers fill the cores, so BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many lists and no cycles, so frequent collections would find nothing.
     gc.set_threshold(100_000)
+    if not sys.modules.keys() & {"pandas", "pyarrow"}:
+        _import_arrow_without_pandas()
+
+
+def _import_arrow_without_pandas() -> None:
+    """Arrow's first array imports pandas if it can, which takes longer than all of coarsen.
+
+    Told once that there is none, it tries again only for what cannot be done without.
+    """
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        import_module("pyarrow").array([])
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 class _Terminated(BaseException):

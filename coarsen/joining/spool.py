@@ -12,15 +12,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ROW_BYTES, Messages, cut_by_size, run_offsets
 from coarsen.core.ragged import Ints
+
+if TYPE_CHECKING:  # It is slow to import, and only single messages need it.
+    import duckdb
 
 BUCKET_BYTES = 32_000_000
 _KEYS_MEMORY = "250MB"
@@ -63,6 +65,7 @@ class Spool:
     @contextmanager
     def keys(self, select: Callable[[Messages], dict[str, pa.Array]]) -> Iterator["Keys"]:
         """Put these columns of each message, and its `number`, in DuckDB's table `keys`."""
+        import duckdb
 
         def numbered() -> Iterator[pa.RecordBatch]:
             first = 0
@@ -121,7 +124,7 @@ class Spool:
 class Keys:
     """The ids of a spool's messages, in DuckDB."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection, count: int) -> None:
+    def __init__(self, database: "duckdb.DuckDBPyConnection", count: int) -> None:
         self.database, self._count = database, count
 
     def rows(self, query: str) -> Iterator[list[Ints]]:
@@ -139,6 +142,8 @@ class Keys:
 
 @contextmanager
 def temporary_spool() -> Iterator[Spool]:
+    import duckdb
+
     try:
         with (
             tempfile.TemporaryFile() as file,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from coarsen.cleaning.masking.masker import mask_message
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
@@ -17,11 +16,17 @@ def masking_errors(settings: Settings) -> Iterator[None]:
     except CoarsenError as error:
         if not settings.mask:
             raise
-        raise CoarsenError(mask_message(str(error), settings)) from None
+        raise CoarsenError(_mask(str(error), settings)) from None
 
 
 def mask_report(report: Report, settings: Settings) -> Report:
     if settings.mask:
         for lines in (report.notes, *report.examples.values()):
-            lines[:] = (mask_message(line, settings) for line in lines)
+            lines[:] = (_mask(line, settings) for line in lines)
     return report
+
+
+def _mask(message: str, settings: Settings) -> str:
+    from coarsen.cleaning.masking.masker import mask_message  # It is slow to import.
+
+    return mask_message(message, settings)

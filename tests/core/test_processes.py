@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 COARSEN = [sys.executable, "-m", "coarsen"]
 
 
@@ -32,8 +34,17 @@ def imported_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
-def test_help_and_extract_load_only_what_they_need(examples):
-    heavy = {"duckdb", "jax", "pyarrow", "sacremoses", "spacy", "torch"}
-    assert imported_by("--help") & {"click", "numpy", *heavy} == {"click"}
-    extract = imported_by("extract", "--scheme", "activity-entity", examples / "ubuntu.txt")
-    assert extract & {"numpy", *heavy} == {"numpy"}
+def test_help_extract_and_build_load_only_what_they_need(examples, tmp_path):
+    heavy = {"duckdb", "jax", "pandas.core", "phonenumbers", "py3langid", "sacremoses", "simplemma"}
+    heavy |= {"spacy", "torch", "coarsen.cleaning.masking.masker"}
+    assert imported_by("--help") & {"click", "numpy", "pyarrow.lib", *heavy} == {"click"}
+    for command in (("extract", "--scheme", "activity-entity"), ("build", "-o", tmp_path / "data")):
+        assert imported_by(*command, examples / "ubuntu.txt") & {"regex", *heavy} == {"regex"}
+
+
+def test_a_users_code_can_still_pass_between_arrow_and_pandas():
+    pytest.importorskip("pandas")
+    code = """from coarsen.core.processes import tune_process; tune_process()
+import pandas, pyarrow
+print(pyarrow.Table.from_pandas(pandas.DataFrame({"a": [1, 2]})).to_pandas().a.sum())"""
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"3\n"

@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, pairwise, product
+from typing import TYPE_CHECKING
 
 import pyarrow.compute as pc
 
 from coarsen.cleaning.bots import BotRemover
-from coarsen.cleaning.masking.masker import Findings, Masker
 from coarsen.cleaning.stages import Stage
 from coarsen.core.corpora import MASKS, corpus_named
 from coarsen.core.messages import Messages
@@ -32,6 +32,9 @@ from coarsen.joining.hiding import (
 )
 from coarsen.pipeline.driver import list_stages
 
+if TYPE_CHECKING:  # It is slow to import, and most builds mask nothing.
+    from coarsen.cleaning.masking.masker import Masker
+
 IDS = ("message_id", "reply_to")
 _FIRST_OLD = 100_000
 """Old pseudonyms count from here until the masker has given its own."""
@@ -41,6 +44,10 @@ _KINDS = {placeholder[1:-1]: kind for kind, placeholder in MASKS.items()}
 def list_build_stages(key: bytes, cleaning: Settings | None, settings: Settings) -> list[Stage]:
     """Return the usual stages, with a masker that also takes messages which have come back."""
     stages = list_stages(settings, cleaning)
+    if (cleaning or settings).mask is None:
+        return stages
+    from coarsen.cleaning.masking.masker import Masker
+
     remove_bots = find_bot_remover(cleaning or settings)
     return [partial(remask, s, key, remove_bots) if isinstance(s, Masker) else s for s in stages]
 
@@ -51,9 +58,11 @@ def find_bot_remover(settings: Settings) -> BotRemover | None:
 
 
 def remask(
-    masker: Masker, key: bytes, remove_bots: Stage | None, messages: Messages, report: Report
+    masker: "Masker", key: bytes, remove_bots: Stage | None, messages: Messages, report: Report
 ) -> Messages:
     """Return the dialogues masked, and without their bots."""
+    from coarsen.cleaning.masking.masker import Findings
+
     has_old = messages.has("hidden")
     if has_old and masker.pseudonyms:
         messages = renumber(messages, lambda number, *_: _FIRST_OLD + number)

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.cleaning.masking.masker import Masker
 from coarsen.core.messages import KEPT, STORED, Messages, as_mask
 from coarsen.core.ragged import Bools, Ints
 from coarsen.core.report import Report
@@ -107,7 +106,10 @@ def mask_history(messages: Messages, job: Job, cleaned: Messages | None = None) 
     is_whole = sizes == np.bincount(ids)
     others = _with_neighbours(shown).where(~is_whole[ids])
     both = [cleaned.where(is_whole[cleaned.numbers("dialogue_id")])]
-    both += [remask(Masker(settings), key, None, others, Report())] if len(others) else []
+    if len(others):
+        from coarsen.cleaning.masking.masker import Masker  # It is slow to import.
+
+        both.append(remask(Masker(settings), key, None, others, Report()))
     masked = Messages.concat(both)
     masked = masked.take(np.argsort(masked.numbers("dialogue_id"), kind="stable"))
     hidden = trace_hidden(messages, masked, key)
