@@ -68,7 +68,12 @@ class Lengths(Struct, frozen=True):
 
 
 class Information(Struct, frozen=True):
-    """One stream of the training split. A figure is None if there is nothing to count."""
+    """One stream of the training split. A figure is None if there is nothing to count.
+
+    On its whole corpora the thesis reports 36 noun tokens and 43 activity-entity tokens a dialogue
+    on Ubuntu, and 25 noun tokens on Twitter. A noun's unigram and bigram bits are 10.16 and 7.26 on
+    Ubuntu, and 12.38 and 7.76 on Twitter.
+    """
 
     tokens_per_dialogue: float | None
     """Without markers."""

@@ -2,6 +2,9 @@
 
 One task counts a run of pieces. Further tasks add up runs of those counts until one is left, and
 the last chooses each vocabulary. The counts pass through files, so the driver never holds them.
+
+When an append takes a vocabulary past 65,536 ids, all parts are written again, once, with wider
+ids.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
