@@ -11,6 +11,8 @@ ADDRESS = re.compile(
   | ( (?: ~(?:[a-z]\w{0,31})? | \.\.? | \$\w{1,32} ) /
     | /[\w.*-]++/
     | /(?: bin|boot|cdrom|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var )$
+    | /(?: backups?|data|floppy|mount|storage|swap|temp|windows | [shv]d[a-z]\d{0,2} )$
+    | /(?: \.[a-z] | [\w-]{1,60} \.[a-z] )                                 # /.config, /vmlinuz.old
     | (?: etc|usr|var|dev|proc|mnt|opt|tmp|s?bin | \.[a-z][\w-]{3,40} )/\w    # .config/mpv
     | (?: [\w-]{1,40}/ ){2,8} [\w-]{1,60} \.[a-z]                          # boot/grub/menu.lst
     | [a-z]:\\\w | <path>$
@@ -42,9 +44,11 @@ ENDING = re.compile(
     rf"(-({'|'.join(ENDINGS.split())})|\.so(\.\d+)*|([-_]v?|(?<=[a-z+]))\d[\d.]*(-\d+)*)$"
 )
 MODELS = (
-    r"(eth|wlan|ath|ra|tun|tap|br|md|sr|loop|ich|ttys|ttyusb)\d",
+    r"(ath|bond|br|em|eth|mon|ppp|ra|tap|tun|usb|vboxnet|virbr|vmnet|wifi|wlan|wwan)\d",
+    r"(fb|fd|hci|hd|ich|loop|lp|md|md12|scd|sr|tty|ttyacm|ttys|ttyusb)\d",
     r"(en|wl)[ops]\d\w*",
-    r"(alc|ar|bcm|fx|gma|gt[sx]?|hd|ich|mx|rtl?|r[vx]|wg|wrt|wusb|[deginrtxy])\d{3,4}[a-z]{0,3}",
+    r"(alc|ar|bcm|fx-?|gf|gma?|gt[sx]?|hd|ich|ipw|[mn]x|ov|qca|rtl?|r[vx]|vt)\d{3,4}[a-z]{0,3}",
+    r"(dv|dwl-g?|mp|wg|wna|wpc|wrt|wusb|[cdegimnrtvxyz])\d{3,4}[a-z]{0,3}",
     r"\d{3,4}(gs|gt[sx]?|ti|xt)",
 )
 PLACEHOLDERS = "foo bar blah name app program some what any every xx xyz pkg pkag packg packag"
@@ -92,8 +96,10 @@ def derived_name(word, lexicon):
         return first_listed("ip" if shape == "IP" else version_form(word))
     if shape not in ("HYPHENATED", "DOTTED", "NUMBERED") or len(word) > 60:
         return None
-    if re.fullmatch(r"[shv]d[a-z]\d\d?", word):
-        return word[:3]
+    if re.fullmatch(r"(s|h|v|xv)d[a-z]\d\d?", word):
+        return word.rstrip("0123456789")
+    if re.fullmatch(r"(nvme\dn\d|mmcblk\d)(p\d\d?)?", word):
+        return word.split("p")[0]
     if any(re.fullmatch(model, word) for model in MODELS):
         return word
     stems, parts = stems_of(word), word.split("-")

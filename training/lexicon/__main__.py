@@ -16,7 +16,7 @@ from coarsen.annotation.lexicon.folder import read_entries
 from training.lexicon.activities import activities
 from training.lexicon.lists import HERE, forms_by_name, names_by_form, read_list, write_list
 from training.lexicon.logs import read_usage
-from training.lexicon.misspellings import misspellings
+from training.lexicon.misspellings import foreseen, misspellings
 from training.lexicon.packages import packages, read_index
 
 DERIVED = {
@@ -25,7 +25,8 @@ DERIVED = {
     "activities-misspelt.txt": "Misspellings of those verbs in the Ubuntu IRC logs.",
     "entities-packages.txt": "Packages that people name in the Ubuntu IRC logs, beyond those of "
     "the topical lists. The packages of one piece of software share its name.",
-    "entities-misspelt.txt": "Misspellings of entities in the Ubuntu IRC logs.",
+    "entities-misspelt.txt": "Misspellings of entities in the Ubuntu IRC logs, and the usual slips "
+    "in the commonest forms.",
 }
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -49,11 +50,14 @@ def main(logs: Path, index: Path, dictionary: Path) -> None:
     entities = {form: name for form, name in (curated | mined).items() if form not in unlisted}
     commands = read_list(*BUILTIN.glob("commands*.txt"))
     correct = ordinary.union(indexed, verbs, entities, commands)
+    slips = foreseen(entities, usage, correct) | misspellings(entities, usage, correct)
+    for entry in read_entries(HERE / "slips.txt"):
+        slips |= dict.fromkeys(entry.forms, entities[entry.name])
     lists = (
         conjugated,
         forms_by_name(misspellings(verbs, usage, correct)),
         forms_by_name(mined),
-        forms_by_name(misspellings(entities, usage, correct)),
+        forms_by_name(slips),
     )
     for (name, about), entries in zip(DERIVED.items(), lists, strict=True):
         write_list(BUILTIN / name, about, entries)

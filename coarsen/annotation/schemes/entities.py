@@ -46,10 +46,13 @@ _ENDING = re.compile(
 _OF_A_PACKAGE = re.compile(r"lib(?!er|ra|re)|.*-(?:bin|common|dbg|dev|devel|dkms|tools|utils)$")
 _RELEASE = re.compile(r"(\d\d?)[.,](?:0?\.?(4|6)|(10))(?!\d).*")
 _KERNEL = re.compile(r"2\.6\.[\dx].*|[3-7]\.\d+\.\d+-\d+(?:-[a-z].*)?")
-_DISK = re.compile(r"([shv]d[a-z])\d\d?")
+_DISK = re.compile(r"((?:[shv]|xv)d[a-z])\d\d?|(nvme\dn\d|mmcblk\d)(?:p\d\d?)?")
 _DEVICE_OR_MODEL = re.compile(
-    r"""(?:eth|wlan|ath|ra|tun|tap|br|md|sr|loop|ich|ttys|ttyusb)\d | (?:en|wl)[ops]\d\w*
-      | (?:alc|ar|bcm|fx|gma|gt|gts|gtx|hd|ich|mx|rt|rtl|rv|rx|wg|wrt|wusb|[deginrtxy])
+    r"""(?: ath|bond|br|em|eth|fb|fd|hci|hd|ich|loop|lp|md|mon|ppp|ra|scd|sr|tap|ttyacm|ttys?
+          | ttyusb|tun|usb|vboxnet|virbr|vmnet|wifi|wlan|wwan ) \d
+      | md12\d | (?:en|wl)[ops]\d\w*
+      | (?: alc|ar|bcm|dv|dwl-g?|fx-?|gf|gm|gma|gt|gts|gtx|hd|ich|ipw|mp|mx|nx|ov|qca|rt|rtl|rv|rx
+          | vt|wg|wna|wpc|wrt|wusb|[cdegimnrtvxyz] )
         \d{3,4} [a-z]{0,3}
       | \d{3,4}(?:gs|gt|gts|gtx|ti|xt)""",
     re.VERBOSE,
@@ -61,6 +64,7 @@ _LONGEST = 60
 _CODE_NAME = """artful bionic breezy dapper edgy feisty focal gutsy hardy hirsute hoary impish
     intrepid jaunty kinetic lucid lunar natty noble oracular plucky precise raring resolute saucy
     trusty vivid warty wily"""
+_SELDOM_ORDINARY = "breezy dapper edgy feisty gutsy hardy hoary intrepid jaunty natty warty"
 _DEGREE = "as be how less more most pretty quite really so too very"
 _HANDLING = """arrange close closed closing drag dragging maximize maximized minimize minimized
     minimise move moving resize resizing tile open opened"""
@@ -68,11 +72,13 @@ _HANDLING = """arrange close closed closing drag dragging maximize maximized min
 EVIDENCE = (
     Rule("AMBIGUOUS", tagged=NOUN),
     # Taggers take these for adjectives or verbs.
-    Rule("binary executable fat sound wireless", tagged="JJ"),
+    Rule("binary fat sound wireless", tagged="JJ"),
     Rule(_CODE_NAME, after=(f"NOT {NOUN}",)),
     Rule(_CODE_NAME, before=("ubuntu kubuntu xubuntu lubuntu VERSION",)),
     Rule(_CODE_NAME, after=("cd install iso kernel packages release repo repos server upgrade",)),
-    Rule("ping"),
+    Rule(_SELDOM_ORDINARY),
+    Rule("ping", before=("NOT MD TO PRP 't not cant cannot",)),
+    Rule("x", before=("start restart kill configure",)),
     Rule("AMBIGUOUS", before=("the my your an",)),
 )
 
@@ -88,6 +94,7 @@ ORDINARY_SENSES = (
     Rule("sounds", before=("that it this END : ,",)),
     Rule("x", before=("NUMBER + - ctrl",)),
     Rule("x", after=("NUMBER",)),
+    Rule("x", after=("and or ,", "y")),
     Rule("ie", after=("NOT END NUMBER ? is and or",)),
     Rule("ie", after=("NOT",), before=("END ( ,",)),
     Rule("win", before=("a the big epic",), after=(f"NOT {NOUN}",)),
@@ -108,6 +115,21 @@ ORDINARY_SENSES = (
     Rule("evolution universe", after=("of",)),
     Rule("fat", before=("big",)),
     Rule("flash", before=("in", "a"), after=(f"NOT {NOUN}",)),
+    Rule("google", before=("END : , . just",), after=("for it that this around",)),
+    Rule("pastebin", before=("NOT IN TO DT",), after=("DT PRP PRP$ output",)),
+    Rule("root", before=("square",)),
+    Rule("account", before=("into on",)),
+    Rule("service", before=("customer",)),
+    Rule("share", before=("market fair",)),
+    Rule("fan fans", after=("of",)),
+    Rule("fan fans", before=("big huge",)),
+    Rule("stick", after=("with to around",)),
+    Rule("variable", after=(NOUN,)),
+    Rule("sources", after=("of",)),
+    Rule("sources", before=("good multiple various",)),
+    Rule("login", before=("NOT IN DT PRP$",), after=("and as in into to using with",)),
+    Rule("image images", after=("editing hosting manipulation processing sharing",)),
+    Rule("dist-upgrade", before=(f"{MANAGER} FLAG",)),  # a subcommand
 )
 
 # These hold for every entity, if the lexicon lists commands.
@@ -248,7 +270,7 @@ def derive_name(word: str, shape: str, names: Mapping[str, str]) -> str | None:
     if len(word) > _LONGEST:
         return None
     if disk := _DISK.fullmatch(word):
-        return disk[1]
+        return disk[1] or disk[2]
     return word if _DEVICE_OR_MODEL.fullmatch(word) else _name_package(word, names)
 
 

@@ -18,6 +18,8 @@ _ADDRESS = re.compile(
   | ( (?: ~(?:[a-z]\w{0,31})? | \.\.? | \$\w{1,32} ) /
     | /[\w.*-]++/
     | /(?: bin|boot|cdrom|dev|etc|home|lib|media|mnt|opt|proc|root|run|sbin|srv|sys|tmp|usr|var )$
+    | /(?: backups?|data|floppy|mount|storage|swap|temp|windows | [shv]d[a-z]\d{0,2} )$
+    | /(?: \.[a-z] | [\w-]{1,60} \.[a-z] )                                 # /.config, /vmlinuz.old
     | (?: etc|usr|var|dev|proc|mnt|opt|tmp|s?bin | \.[a-z][\w-]{3,40} )/\w    # .config/mpv
     | (?: [\w-]{1,40}/ ){2,8} [\w-]{1,60} \.[a-z]                          # boot/grub/menu.lst
     | [a-z]:\\\w | <path>$

@@ -1,5 +1,7 @@
 """The built-in lists: what they must hold, and what they must keep apart."""
 
+from collections import Counter
+
 import pytest
 
 from coarsen.annotation.lexicon import BUILTIN, load_lexicon
@@ -9,6 +11,8 @@ from coarsen.annotation.tokenizers import Tokenizer
 from coarsen.core.corpora import UBUNTU
 from training.lexicon.activities import activities
 from training.lexicon.lists import HERE, names_by_form, read_list
+from training.lexicon.logs import Usage
+from training.lexicon.misspellings import foreseen
 
 LEXICON = load_lexicon()
 
@@ -32,6 +36,14 @@ def test_the_chat_tokenizer_can_give_every_form():
 
 def test_the_activities_are_those_that_their_sources_give():
     assert names_by_form(read_list(BUILTIN / "activities.txt")) == names_by_form(activities())
+
+
+def test_only_slips_that_can_mean_nothing_else_are_foreseen():
+    usage = Usage(Counter(router=100, laptop=99, rotuer=1), Counter(), frozenset())
+    slips = foreseen({"router": "router", "laptop": "laptop"}, usage, correct={"routes", "rotter"})
+    assert {"ruoter", "rouuter", "routr"} <= slips.keys()
+    assert not {"rotuer", "roter", "outer", "latpop"} & slips.keys()
+    assert set(slips.values()) == {"router"}
 
 
 def test_no_rejected_word_is_mined():
@@ -66,7 +78,7 @@ def test_forms_of_an_activity(name, forms):
         ("ubuntu_24.04", "24.04, noble"),
         ("ubuntu_26.10", "26.10, stonking"),
         ("hdd", "hard drive, hard disk, harddrive"),
-        ("partition", "partitions, parition"),
+        ("partition", "partitions, parition, patiton, parittions"),
         ("lsb", "lsb-base"),
         ("vlc", "vlc-data"),
     ],
@@ -93,5 +105,7 @@ def test_distinct_things_stay_distinct():
 
 
 def test_ordinary_words_and_first_names_are_no_entities():
-    words = "tea books hello file problem system program diff alot im lol eric joe travis disco"
+    words = (
+        "tea books hello file problem system program diff alot im lol eric jack joe travis disco"
+    )
     assert not LEXICON.entities.keys() & words.split()

@@ -34,7 +34,23 @@ I am on precise | ubuntu_12.04
 just google it |
 restart X | xorg
 it is 800 x 600 |
-ask in #kubuntu |"""
+ask in #kubuntu |
+my irc client lost its session | irc client session
+the services and their interfaces | service interface
+sudo service gdm restart | sudo service gdm
+take that into account |
+I am a big fan of it |
+the fan is loud | fan
+I cannot ping it |
+make it executable |
+my onboard sound | sound
+echo $PATH | echo environment-variable
+is it sdx or hde, xvda1 or nvme1n1p2 | sdx hde xvda nvme1n1
+bond0 and vboxnet0 | bond0 vboxnet0
+it is on /data | <path>
+type /join |
+gurb and linxu | grub linux
+my wbecam | webcam"""
 ACTIVITIES = """\
 make sure it works | work
 that makes sense |
