@@ -8,13 +8,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import coarsen
+from coarsen.core.ragged import Ints
 from training.tagger.sentences import content_lines
 
 LABELS = Path(__file__).parent / "labels"
 SCHEME = "activity-entity"
 VERDICTS = ("right", "doubtful", "wrong")
+MEASURES = ("entity_precision", "entity_recall", "command_f1")
 Span = range
+_RESAMPLES = 2000
 
 
 class Labelled(NamedTuple):
@@ -25,7 +30,7 @@ class Labelled(NamedTuple):
 
 
 def irc_sample(data: Path, name: str) -> list[Labelled]:
-    """The sample for "tuning" or for "measuring"."""
+    """The sample for "tuning", that for "measuring", or the "unseen" one of the test logs."""
     return [_labelled(_message_at(data, row), row) for row in _rows(f"irc-{name}.tsv")]
 
 
@@ -43,21 +48,38 @@ def labelled_scores(
     The scheme drops repeats, so recall counts each spelling once in an utterance. The coarse
     tokens in `without` are ignored.
     """
-    are_right, are_found, commands = [], [], []
+    hits, totals = _tally(sample, without).sum(axis=0).T
+    return dict(zip(MEASURES, (100 * hits / totals).tolist(), strict=True))
+
+
+def labelled_intervals(sample: Sequence[Labelled]) -> dict[str, list[float]]:
+    """The 95% interval of each score, from drawing the messages again with replacement."""
+    tallies = _tally(sample, frozenset())
+    draws = np.random.default_rng(0).integers(len(sample), size=(_RESAMPLES, len(sample)))
+    hits, totals = np.array([tallies[draw].sum(axis=0) for draw in draws]).T
+    bounds = np.percentile(100 * hits / totals, (2.5, 97.5), axis=1).T
+    return dict(zip(MEASURES, bounds.tolist(), strict=True))
+
+
+def _tally(sample: Sequence[Labelled], without: Set[str]) -> Ints:
+    """For each message and each of MEASURES, what it adds to the numerator and the denominator."""
+    tallies = []
     utterances = coarsen.annotate([label.text for label in sample])
     for label, utterance in zip(sample, utterances, strict=True):
         entities = [span for name, span in spans_of(utterance, "_entity") if name not in without]
-        are_right += [overlaps(entity, label.mentions) for entity in entities]
+        right = sum(overlaps(entity, label.mentions) for entity in entities)
         spellings = [label.text[span.start : span.stop].lower() for span in label.mentions]
         mentions = zip(spellings, label.mentions, strict=True)
         found = {spelling for spelling, span in mentions if overlaps(span, entities)}
-        are_found += [spelling in found for spelling in set(spellings)]
-        commands.append((label.has_command, utterance.coarse[SCHEME][-1] == "cmd"))
-    return {
-        "entity_precision": 100 * sum(are_right) / len(are_right),
-        "entity_recall": 100 * sum(are_found) / len(are_found),
-        "command_f1": 200 * sum(map(all, commands)) / sum(map(sum, commands)),
-    }
+        flags = label.has_command, utterance.coarse[SCHEME][-1] == "cmd"
+        tallies.append(
+            [
+                (right, len(entities)),
+                (len(found), len(set(spellings))),
+                (2 * all(flags), sum(flags)),
+            ]
+        )
+    return np.array(tallies)
 
 
 def activity_verdicts(data: Path) -> Counter[str]:

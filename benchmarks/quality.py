@@ -7,7 +7,13 @@ from pathlib import Path
 import click
 
 from benchmarks.agreement import agreement
-from benchmarks.labelled import activity_verdicts, irc_sample, kaggle_sample, labelled_scores
+from benchmarks.labelled import (
+    activity_verdicts,
+    irc_sample,
+    kaggle_sample,
+    labelled_intervals,
+    labelled_scores,
+)
 from benchmarks.tagging import measuring_sets, scores, spacy_alone, through_coarsen
 from coarsen.annotation.lexicon import BUILTIN
 from coarsen.annotation.lexicon.folder import read_entries
@@ -26,6 +32,10 @@ def main(data: Path) -> None:
             print(f"| {name} | {tagger} | {figures} |")
     irc = irc_sample(data, "measuring")
     report("Against the authors' output", agreement(data))
+    unseen = irc_sample(data, "unseen")
+    report("IRC test logs", labelled_scores(unseen))
+    for measure, (low, high) in labelled_intervals(unseen).items():
+        print(f"  95% interval of {measure.replace('_', ' ')}: {low:.1f} to {high:.1f}")
     report("IRC, whole sample", labelled_scores(irc))
     report("IRC, random part", labelled_scores([each for each in irc if each.part == "random"]))
     report("Kaggle", labelled_scores(kaggle_sample(data)))
