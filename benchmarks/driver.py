@@ -61,7 +61,7 @@ class Cost(NamedTuple):
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--work", type=Path, help="Keep the inputs in this folder, or take them from there.")
 @click.option("--form", "forms", type=click.Choice(list(FORMS)), multiple=True, default=list(FORMS))
-@click.option("--copies", default=4, show_default=True, help="Of the logs' 2.4M words.")
+@click.option("--copies", default=5, show_default=True, help="Of the logs' 2.4M words.")
 @click.option("--rounds", default=3, show_default=True, help="With 0 it only writes the inputs.")
 def main(data: Path, work: Path | None, forms: tuple[str, ...], copies: int, rounds: int) -> None:
     """Build with two workers from each form, in rounds, and print the medians."""

@@ -12,14 +12,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING
+from typing import IO, NamedTuple, TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ROW_BYTES, Messages, cut_by_size, run_offsets
-from coarsen.core.ragged import Ints
+from coarsen.core.ragged import Ints, offsets_of
 
 if TYPE_CHECKING:  # It is slow to import, and only single messages need it.
     import duckdb
@@ -28,12 +28,20 @@ BUCKET_BYTES = 32_000_000
 _KEYS_MEMORY = "250MB"
 
 
+class _Place(NamedTuple):
+    """Where a batch lies in the file, and how many messages it has."""
+
+    offset: int
+    size: int
+    messages: int
+
+
 class Spool:
     """Messages are numbered from 0, in the order in which they were added."""
 
     def __init__(self, file: IO[bytes], folder: str) -> None:
         self._file, self._folder = file, folder
-        self._places: list[tuple[int, int]] = []
+        self._places: list[_Place] = []
         self._sizes = bytearray()
         self._end = self.count = 0
 
@@ -41,7 +49,7 @@ class Spool:
         if len(messages):
             self._places.append(place := self._write(messages))
             sizes = messages.text_sizes()
-            beside_text = (place[1] - sizes.sum()) // len(messages)
+            beside_text = (place.size - sizes.sum()) // len(messages)
             self._sizes += (sizes + ROW_BYTES + beside_text // 8).astype(np.int32).tobytes()
             self.count += len(messages)
 
@@ -98,27 +106,42 @@ class Spool:
             for start, end in pairwise(cuts[first : stop + 1] - cuts[first]):
                 yield messages.take(rows[start:end])
 
-    def _deal(self, positions: Ints, bounds: Ints) -> dict[int, list[tuple[int, int]]]:
-        """Write each message again, with the others whose position is between the same bounds."""
-        places, first = defaultdict(list), 0
-        for run in _in_runs(self._places):
-            messages = Messages.concat(list(map(self._read, run)))
-            buckets = bounds.searchsorted(positions[first : first + len(messages)], "right") - 1
-            rows, first = np.argsort(buckets, kind="stable"), first + len(messages)
-            for start, stop in pairwise(run_offsets(buckets[rows])):
-                place = self._write(messages.take(rows[start:stop]))
-                places[int(buckets[rows[start]])].append(place)
-        return places
+    def _deal(self, positions: Ints, bounds: Ints) -> dict[int, list[_Place]]:
+        """Group the messages whose positions are between the same bounds, and keep their order.
 
-    def _write(self, messages: Messages) -> tuple[int, int]:
+        A batch that belongs to one bucket stays where it is, as most do in an orderly input.
+        """
+        dealt: dict[int, list[_Place]] = defaultdict(list)
+        starts = offsets_of([place.messages for place in self._places])
+        lowest, highest = (
+            bounds.searchsorted(extreme.reduceat(positions, starts[:-1]), "right") - 1
+            for extreme in (np.minimum, np.maximum)
+        )
+        homes = np.where(lowest == highest, lowest, -1)
+        for first, stop in pairwise(run_offsets(homes).tolist()):
+            if homes[first] >= 0:
+                dealt[int(homes[first])] += self._places[first:stop]
+                continue
+            number = starts[first]
+            for run in _in_runs(self._places[first:stop]):
+                messages = Messages.concat(list(map(self._read, run)))
+                own = positions[number : (number := number + len(messages))]
+                buckets = bounds.searchsorted(own, "right") - 1
+                rows = np.argsort(buckets, kind="stable")
+                for start, end in pairwise(run_offsets(buckets[rows])):
+                    place = self._write(messages.take(rows[start:end]))
+                    dealt[int(buckets[rows[start]])].append(place)
+        return dealt
+
+    def _write(self, messages: Messages) -> _Place:
         self._file.seek(self._end)
         size = self._file.write(messages.to_bytes())
         self._file.flush()
         self._end += size
-        return self._end - size, size
+        return _Place(self._end - size, size, len(messages))
 
-    def _read(self, place: tuple[int, int]) -> Messages:
-        return Messages.from_bytes(os.pread(self._file.fileno(), place[1], place[0]))
+    def _read(self, place: _Place) -> Messages:
+        return Messages.from_bytes(os.pread(self._file.fileno(), place.size, place.offset))
 
 
 class Keys:
@@ -163,7 +186,7 @@ def temporary_spool() -> Iterator[Spool]:
         ) from error
 
 
-def _in_runs(places: list[tuple[int, int]]) -> Iterable[list[tuple[int, int]]]:
+def _in_runs(places: list[_Place]) -> Iterable[list[_Place]]:
     """Take small batches together, or a shuffled input would be dealt out in tiny pieces."""
-    bounds = cut_by_size(np.array([size for _, size in places]), BUCKET_BYTES)
+    bounds = cut_by_size(np.array([place.size for place in places]), BUCKET_BYTES)
     return (places[start:stop] for start, stop in pairwise(bounds.tolist()))

@@ -42,9 +42,9 @@ _FULLEST = f"""
 _PARENTS = "SELECT keys.number, fullest.number FROM keys JOIN fullest ON fullest.key = keys.parent"
 _EXACT_DIGITS = 15
 _LONG_ORPHANS = f"""
-    SELECT keys.key, parent FROM keys ANTI JOIN fullest ON fullest.key = keys.parent
+    SELECT key, parent FROM keys SEMI JOIN unlinked USING (number)
     WHERE strlen(parent) > {_EXACT_DIGITS} AND regexp_full_match(parent, '[0-9]+')
-    ORDER BY keys.number LIMIT 10000
+    ORDER BY number LIMIT 10000
 """
 _NEIGHBOUR = """
     SELECT min(parent) FROM orphans JOIN fullest ON fullest.key BETWEEN lowest AND highest
@@ -125,15 +125,18 @@ def thread_tasks(
     spool: Spool, options: Settings, report: Report, size: int, unit: str
 ) -> Iterator[ReadThreads]:
     """Yield tasks with the chains of each thread, in the order of the threads' roots."""
+    is_empty, is_deleted, is_reply = (
+        np.concatenate(each) for each in zip(*map(_mark, spool), strict=True)
+    )
     with spool.keys(_select_keys) as keys:
         keys.database.execute(_FULLEST)
         is_fullest = np.zeros(spool.count, bool)
         for [numbers] in keys.rows("SELECT number FROM fullest"):
             is_fullest[numbers] = True
-        parents, rounded = keys.links(_PARENTS), _note_rounded_parents(keys)
+        parents = keys.links(_PARENTS)
+        unlinked = np.flatnonzero(is_reply & (parents == np.arange(spool.count, dtype=np.int32)))
+        rounded = _note_rounded_parents(keys, unlinked) if len(unlinked) else []
     parents[~is_fullest] = np.flatnonzero(~is_fullest)
-    marks = [(messages.is_empty(), as_mask(messages["is_deleted"])) for messages in spool]
-    is_empty, is_deleted = map(np.concatenate, zip(*marks, strict=True))
     if is_deleted.any():  # A reply to a deleted message makes no sense without it.
         roots, above = _climb(parents, is_deleted & (parents != np.arange(len(parents))))
         is_deleted = (above > 0) | is_deleted[roots]
@@ -151,18 +154,19 @@ def thread_tasks(
     written = np.add.reduceat((forest.depths * is_leaf)[order], threads[:-1], dtype=np.int64)
     cuts = threads[cut_by_size(np.maximum(stored, stored * written // np.diff(threads)), size)]
     del parents, threads, stored, written
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order), dtype=order.dtype)
     for (start, stop), messages in zip(pairwise(cuts), spool.reordered(order, cuts), strict=True):
         numbers = order[start:stop]
-        rising = np.argsort(numbers)
-
-        def rows_of(linked: Ints, numbers: Ints = numbers, rising: Ints = rising) -> Ints:
-            # Only in a cycle may a link lead out of the task, and no chain follows it there.
-            return rising.take(numbers.searchsorted(linked[numbers], sorter=rising), mode="clip")
-
+        # Only in a cycle may a link lead out of the task, and no chain follows it there.
+        parents, roots = (
+            (places[links[numbers]] - start).clip(0, len(numbers) - 1)
+            for links in (forest.parents, forest.roots)
+        )
         yield ReadThreads(
             messages,
-            rows_of(forest.parents),
-            rows_of(forest.roots),
+            parents,
+            roots,
             forest.depths[numbers],
             forest.fates[numbers],
             np.flatnonzero(is_leaf[numbers]),
@@ -170,6 +174,11 @@ def thread_tasks(
             2 * size,
             f"threads {messages['source'][0]} {start} {stop}",
         )
+
+
+def _mark(messages: Messages) -> tuple[Bools, Bools, Bools]:
+    """Return which messages are empty, which are deleted, and which are replies."""
+    return messages.is_empty(), as_mask(messages["is_deleted"]), ~messages.is_null("reply_to")
 
 
 def _select_keys(messages: Messages) -> dict[str, pa.Array]:
@@ -251,11 +260,12 @@ def _climb(steps: Ints, counted: Bools) -> tuple[Ints, Ints]:
     return steps, counts
 
 
-def _note_rounded_parents(keys: Keys) -> list[str]:
+def _note_rounded_parents(keys: Keys, unlinked: Ints) -> list[str]:
     """Notice parent ids that have lost their last digits, as long numbers do in a spreadsheet.
 
     Then most absent parents end in zeros, or some are a present id as a float holds it.
     """
+    keys.database.register("unlinked", pa.table({"number": unlinked.astype(np.int32)}))
     orphans = keys.database.execute(_LONG_ORPHANS).fetchall()
     in_zeros = [parent for _, parent in orphans if parent.endswith("000")]
     example = in_zeros[0] if 2 * len(in_zeros) > len(orphans) else None

@@ -25,7 +25,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import SYSTEM, USER, Messages
+from coarsen.core.messages import SYSTEM, USER, Messages, as_mask
 from coarsen.core.ragged import Bools, Ints
 from coarsen.core.settings import Settings
 from coarsen.readers.format import Joining
@@ -76,7 +76,9 @@ def _choose_keys(messages: Messages) -> Iterator[str | None]:
     """Yield what decides each dialogue's split, or None if only its whole text can."""
     firsts = messages.firsts()
     columns = map(firsts.values, ("joining", "group", "root", "author", "text"))
-    rows = zip(*columns, firsts.numbers("time").tolist(), _find_prompts(messages), strict=True)
+    has_ids = as_mask(pc.equal(firsts["joining"], Joining.REPLIES.name)) | ~firsts.is_null("group")
+    prompts = [None] * len(firsts) if has_ids.all() else _find_prompts(messages)
+    rows = zip(*columns, firsts.numbers("time").tolist(), prompts, strict=True)
     for joining, group, root, author, text, time, prompt in rows:
         if joining in _CUT_FROM_STREAMS:
             # A log has no group. Its dates come from its files' names, so its times are left out.

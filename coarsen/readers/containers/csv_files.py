@@ -1,5 +1,6 @@
 """Read a CSV file as people save it: find its header, parse its rows, and cut it between them."""
 
+import codecs
 import csv
 import io
 import re
@@ -19,6 +20,8 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
 from coarsen.core.report import Report
 from coarsen.core.settings import Settings
+from coarsen.files.streams import READ_ERRORS, unreadable
+from coarsen.readers.containers.tidy_csv import find_tidy_end, parse_tidy
 from coarsen.readers.source import (
     MAX_RECORD,
     MAX_RECORD_BYTES,
@@ -116,6 +119,18 @@ _HIDDEN_RETURN = "\udc0d"
 
 def read_batches(source: Source, wanted: Wanted) -> Iterator[tuple[Ints, pa.RecordBatch]]:
     """Yield the wanted columns in batches, each after the numbers of its rows' first lines."""
+    span, is_utf8 = source.span, codecs.lookup(source.options.encoding).name == "utf-8"
+    if span and (header := span.header) and span.length <= MAX_RECORD and is_utf8:
+        try:
+            text = source.stream.read()
+        except READ_ERRORS as error:
+            raise unreadable(f"{source.label}, line {span.first}", error) from error
+        if tidy := parse_tidy(text, header.delimiter, header.cells):
+            lines, table = tidy
+            columns = {name: table[at].combine_chunks() for name, at in header.places.items()}
+            yield source.first + lines, pa.record_batch(columns)
+            return
+        source.stream = io.BytesIO(text)
     for run in source.batched(_read_rows(source, wanted)):
         for header, rows in groupby(run, itemgetter(0)):
             _, numbers, cells = zip(*rows, strict=True)
@@ -184,6 +199,7 @@ def cut_between_rows(source: Source, wanted: Wanted, size: int) -> Iterator[Span
 def _end_of_rows(text: bytes, start: int, delimiter: str) -> int:
     """Return where the last whole row ends. A row with a stray quote is taken for one line."""
     whole, unfinished = _row_patterns(delimiter)
+    start += find_tidy_end(text[start:], delimiter)
     while (match := whole.match(text, start)) and (start := match.end()) < len(text):
         if unfinished.fullmatch(text, start) and len(text) - start <= MAX_RECORD_BYTES:
             break
