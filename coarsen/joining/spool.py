@@ -11,8 +11,8 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
-from typing import IO, NamedTuple, TYPE_CHECKING
+from itertools import chain, pairwise
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -84,7 +84,8 @@ class Spool:
         config = {"threads": 1, "memory_limit": _KEYS_MEMORY, "temp_directory": self._folder}
         with duckdb.connect(config=config | {"preserve_insertion_order": False}) as database:  # type: ignore[arg-type]
             database.execute("SET enable_progress_bar = false")
-            given = pa.RecordBatchReader.from_batches(next(numbered()).schema, numbered())
+            first = next(batches := numbered())
+            given = pa.RecordBatchReader.from_batches(first.schema, chain([first], batches))
             database.register("given", given)
             database.execute("CREATE TABLE keys AS FROM given")
             yield Keys(database, self.count)

@@ -125,10 +125,15 @@ def thread_tasks(
     spool: Spool, options: Settings, report: Report, size: int, unit: str
 ) -> Iterator[ReadThreads]:
     """Yield tasks with the chains of each thread, in the order of the threads' roots."""
-    is_empty, is_deleted, is_reply = (
-        np.concatenate(each) for each in zip(*map(_mark, spool), strict=True)
-    )
-    with spool.keys(_select_keys) as keys:
+    marks: list[tuple[Bools, Bools, Bools]] = []
+
+    def select(messages: Messages) -> dict[str, pa.Array]:
+        is_empty, is_reply = messages.is_empty(), ~messages.is_null("reply_to")
+        marks.append((is_empty, as_mask(messages["is_deleted"]), is_reply))
+        return _select_keys(messages, 4 * ~is_empty + 2 * is_reply)
+
+    with spool.keys(select) as keys:
+        is_empty, is_deleted, is_reply = map(np.concatenate, zip(*marks, strict=True))
         keys.database.execute(_FULLEST)
         is_fullest = np.zeros(spool.count, bool)
         for [numbers] in keys.rows("SELECT number FROM fullest"):
@@ -176,21 +181,14 @@ def thread_tasks(
         )
 
 
-def _mark(messages: Messages) -> tuple[Bools, Bools, Bools]:
-    """Return which messages are empty, which are deleted, and which are replies."""
-    return messages.is_empty(), as_mask(messages["is_deleted"]), ~messages.is_null("reply_to")
-
-
-def _select_keys(messages: Messages) -> dict[str, pa.Array]:
+def _select_keys(messages: Messages, parts: Ints) -> dict[str, pa.Array]:
     """An embedded or truncated copy may lack a part, so the fullest copy must win."""
     key, parent, scope = messages["message_id"], messages["reply_to"], messages["group"]
     if messages.has("group"):  # Ids may start anew in each dialogue.
         key, parent = (
             pc.coalesce(pc.binary_join_element_wise(scope, ids, "\n"), ids) for ids in (key, parent)
         )
-    parts = (
-        4 * ~messages.is_empty() + 2 * ~messages.is_null("reply_to") + ~messages.is_null("sender")
-    )
+    parts = parts + ~messages.is_null("sender")
     lengths = pc.utf8_length(messages["text"]).to_numpy().astype(np.int64)
     return {"key": key, "parent": parent, "fullness": pa.array(parts << 60 | lengths << 31)}
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
+import numpy as np
+
 from coarsen.core.errors import CoarsenError
 from coarsen.core.report import BAD_RECORDS, Report
 from coarsen.core.settings import Settings
@@ -259,7 +261,7 @@ class Source:
                     block, skipped = kept, skipped + len(block) - len(kept)
                 if block and (end := find_end(rest := rest + block)):
                     yield Span(first, end + skipped, offset, content=rest[:end])
-                    first += rest.count(b"\n", 0, end)
+                    first += int(np.count_nonzero(np.frombuffer(rest, np.uint8, end) == ord("\n")))
                     offset, rest, skipped = offset + end + skipped, rest[end:], 0
         except READ_ERRORS as error:
             raise unreadable(f"{self.label}, line {first}", error) from error

@@ -22,14 +22,17 @@ def find_tidy_end(text: bytes, delimiter: str) -> int:
 
     Up to there, a line ends a row if an even number of quotes come before.
     """
-    codes = np.frombuffer(b"\n" + text + b"  ", np.uint8)
-    quotes, edges = np.flatnonzero(codes == _QUOTE), [ord(delimiter), _QUOTE, _NEWLINE]
+    codes, is_edge = np.frombuffer(text, np.uint8), np.zeros(256, bool)
+    is_edge[[ord(delimiter), _QUOTE, _NEWLINE]] = True
+    quotes = np.flatnonzero(codes == _QUOTE)
     opens, closes = quotes[::2], quotes[1::2]
-    ends_line = (codes[closes + 1] == _RETURN) & (codes[closes + 2] == _NEWLINE)
-    stray = [opens[~np.isin(codes[opens - 1], edges)]]
-    stray.append(closes[~(np.isin(codes[closes + 1], edges) | ends_line)])
-    end = text.rfind(b"\n", 0, int(np.concatenate(stray).min(initial=len(text)))) + 1
-    while (count := int(quotes.searchsorted(end, "right"))) % 2:
+    before, after, later = (
+        codes.take(at, mode="clip") for at in (opens - 1, closes + 1, closes + 2)
+    )
+    is_closed = is_edge[after] | ((after == _RETURN) & (later == _NEWLINE))
+    stray = np.concatenate([opens[~is_edge[before]], closes[~is_closed]])
+    end = text.rfind(b"\n", 0, int(stray.min(initial=len(text)))) + 1
+    while (count := int(quotes.searchsorted(end))) % 2:
         end = text.rfind(b"\n", 0, quotes[count - 1]) + 1
     return end
 
