@@ -11,9 +11,10 @@ Every hash is keyed by a secret that is not in the data set, so no guess can be 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
-from itertools import pairwise, zip_longest
+from itertools import pairwise
+from json.encoder import encode_basestring_ascii as _quote
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -24,6 +25,8 @@ from coarsen.core.corpora import MASKS, PLACEHOLDER_PATTERN
 from coarsen.core.messages import Holds, Messages, column_named
 
 PLACEHOLDER = re.compile(PLACEHOLDER_PATTERN)
+_AROUND_PLACEHOLDERS = re.compile(f"({PLACEHOLDER_PATTERN})")
+"""Splits a text into what comes first and then, for each: itself, its kind, and what follows."""
 STAND_IN = "\0"
 """Opens a stand-in. No id holds it."""
 _NAME = MASKS["names"]
@@ -81,6 +84,7 @@ def _hash(word: str, key: bytes) -> str:
     return blake2b(word.casefold().encode(), digest_size=4, key=key).hexdigest()
 
 
+@lru_cache(maxsize=1 << 14)
 def _trace_word(word: str, key: bytes, mark: str = "\x01") -> str:
     case = "d" if word[0].isdigit() else "l" if word.islower() else "u" if word.isupper() else "t"
     parts = _HUMP.split(word)
@@ -111,42 +115,50 @@ class Span(NamedTuple):
     placeholder: str
 
 
-def find_hidden(before: str, after: str) -> Iterator[Span]:
-    """Yield the place in a text of each placeholder that it has after masking."""
-    found = list(PLACEHOLDER.finditer(after))
-    at = found[0].start() if found else 0
-    for each, following in zip_longest(found, found[1:]):
-        between = after[each.end() : following.start() if following else None]
-        if before.startswith(each[0] + between, at):
-            end = at + len(each[0])
+def find_hidden(before: str, after: str) -> list[Span]:
+    """Return the place in a text of each placeholder that it has after masking."""
+    return list(map(Span._make, _align(before, after)))
+
+
+def _align(before: str, after: str) -> Iterator[tuple[int, int, str]]:
+    pieces = _AROUND_PLACEHOLDERS.split(after)
+    at = len(pieces[0])
+    for index in range(1, len(pieces), 3):
+        placeholder, between = pieces[index], pieces[index + 2]
+        if before.startswith(placeholder, at) and before.startswith(placeholder + between, at):
+            end = at + len(placeholder)
+        elif index + 3 < len(pieces):
+            end = max(before.find(between, at + 1), at)
         else:
-            end = before.find(between, at + 1) if following else len(before) - len(between)
-        yield Span(at, end := max(end, at), each[0])
+            end = max(len(before) - len(between), at)
+        yield at, end, placeholder
         at = end + len(between)
 
 
 def trace_hidden(before: Messages, after: Messages, key: bytes) -> list[str | None]:
     """Return the column `hidden` for rows before and after masking. Old traces are kept."""
-    old: list[dict[str, list[str]]] = [
-        json.loads(each) if each else {} for each in before.values("hidden")
-    ]
-    new: list[dict[str, list[str]]] = [{} for _ in old]
+    old, entries = before.values("hidden"), []
     for name in list_masked_columns(before):
-        cells = zip(before.values(name), after.values(name), old, new, strict=True)
-        for raw, masked, its_old, its_new in cells:
-            if name == "author" and masked is None:  # It went whole, now or earlier.
-                traces = [trace(raw, key)] if raw else its_old.get(name)
-            elif masked and "<" in masked:
-                earlier, traces = iter(its_old.get(name, ())), []
-                for start, end, placeholder in find_hidden(raw, masked):
-                    value = raw[start:end]
-                    inner = [next(earlier, "") for _ in PLACEHOLDER.finditer(value)]
-                    traces.append(inner[0] if inner else trace(value, key, placeholder))
-            else:
-                continue
-            if traces:
-                its_new[name] = traces
-    return [json.dumps(each, separators=(",", ":")) if each else None for each in new]
+        # Authors repeat, and so do the messages that several chains share.
+        spell = cache(partial(_trace_cell, name, key))
+        entries.append(map(spell, before.values(name), after.values(name), old))
+    rows = (",".join(filter(None, row)) for row in zip(*entries, strict=True))
+    return ["{" + row + "}" if row else None for row in rows]
+
+
+def _trace_cell(name: str, key: bytes, raw: str, masked: str | None, hidden: str | None) -> str:
+    """Return one column's entry in the JSON of `hidden`, or nothing if the cell hides nothing."""
+    old: list[str] = json.loads(hidden).get(name, []) if hidden else []
+    traces = []
+    if name == "author" and masked is None:  # It went whole, now or earlier.
+        traces = [trace(raw, key)] if raw else old
+    elif masked and "<" in masked:
+        earlier = iter(old)
+        for start, end, placeholder in _align(raw, masked):
+            value = raw[start:end]
+            inner = "<" in value and [next(earlier, "") for _ in PLACEHOLDER.finditer(value)]
+            traces.append(inner[0] if inner else trace(value, key, placeholder))
+    return f"{_quote(name)}:[{','.join(map(_quote, traces))}]" if traces else ""
 
 
 def list_words(text: str) -> list[str]:

@@ -105,7 +105,7 @@ def _is_iban(spelling: str) -> bool:
 FINDERS = (
     Finder((DIGIT, LONG_NUMBER, r"(?:\d[ .-]*){12}"), find_payment_cards),
     Finder(
-        (DIGIT, r"(?i)\bend(?:s|ing)|last[ _](?:4|four)|cv[vc]|security code|[x*•]{4}"),
+        (DIGIT, r"(?i)\bend(?:s|ing)|last[ _](?:4|four)|cv[vc]|security code|[x*•]{4}.?\d"),
         find_parts_of_cards,
     ),
     Finder((DIGIT, r"\b[A-Za-z]{2} ?\d\d[ -]?\w{4}", r"\d{3}"), find_ibans),

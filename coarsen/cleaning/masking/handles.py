@@ -85,8 +85,8 @@ def find_handles(text: str) -> Iterator[Span]:
     while (plain := _PLAIN_HANDLE.match(text, position)) and fold(plain[2]) not in _NOT_PEOPLE:
         yield plain.span(1)
         position = plain.end()
-    if text.find("@", position) < 0:
-        return
+        if text.find("@", position) < 0:
+            return
     is_in_code = find_code(text)
     for match in _HANDLE.finditer(text, position):
         if not match["handle"]:

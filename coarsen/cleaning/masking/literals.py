@@ -8,7 +8,7 @@ letter and last letter. Only these few are compared in Python.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TypeVar
+from itertools import count
 
 import numpy as np
 
@@ -24,7 +24,6 @@ _LOWER_CASE = np.array([ord(chr(code).lower()) for code in range(128)], np.int32
 _SLOTS = 1 << 20
 _UNSPACED = "\u2e80"
 """From here on, scripts put no space between words."""
-_Numbers = TypeVar("_Numbers", int, Ints)
 
 
 def find_literals(
@@ -43,16 +42,22 @@ def find_literals(
         for value in values:
             if first := _WORD.search(value):
                 shapes[owner, first[0]].add((first.start(), len(value)))
-    if not shapes:
+    # A bare number, as most ids are, can only be a value as a whole.
+    numbers = [
+        number
+        for number, owner, text in zip(count(), owners, texts)
+        if owner in known and (text in known[owner] if text.isdigit() and text.isascii() else text)
+    ]
+    if not shapes or not numbers:
         return
+    wanted = np.array([(owner, len(w), ord(w[0]), ord(w[-1])) for owner, w in shapes])
     is_wanted = np.zeros(_SLOTS, bool)
-    is_wanted[[_slot(owner, len(w), ord(w[0]), ord(w[-1])) for owner, w in shapes]] = True
+    is_wanted[_slot(*wanted.T)] = True
 
-    numbers = [number for number, owner in enumerate(owners) if owner in known and texts[number]]
     chosen = [texts[number] for number in numbers]
     offsets = offsets_of(np.fromiter(map(len, chosen), np.intp, len(chosen)) + 1) + 1
     codes = _fold_all("\n".join(["", *chosen, ""]))
-    folded = codes.tobytes().decode("utf-32-le")
+    folded = str(codes.data, "utf-32-le")
     starts, ends = _cut_words(codes)
     rows = np.repeat(np.arange(len(chosen)), np.diff(starts.searchsorted(offsets)))
     slots = _slot(np.take(owners, numbers)[rows], ends - starts, codes[starts], codes[ends - 1])
@@ -60,7 +65,7 @@ def find_literals(
     text_starts = np.full(len(texts), -len(codes))
     text_starts[numbers] = offsets[:-1]
     settled_texts, settled_starts = np.array(settled, np.intp).reshape(-1, 2).T
-    hits = hits[~np.isin(starts[hits], text_starts[settled_texts] + settled_starts)]
+    hits = hits[~np.isin(starts[hits], text_starts[settled_texts] + settled_starts, kind="table")]
     rows = rows[hits]
     places = (rows, offsets[rows], offsets[rows + 1], starts[hits], ends[hits])
     for row, first, stop, at, word_end in zip(*(each.tolist() for each in places), strict=True):
@@ -82,7 +87,7 @@ def _fold_all(text: str) -> Ints:
     return folded
 
 
-def _slot(owner: _Numbers, length: _Numbers, first: _Numbers, last: _Numbers) -> _Numbers:
+def _slot(owner: Ints, length: Ints, first: Ints, last: Ints) -> Ints:
     return (owner * 104_729 + length * 16_411 + first * 127 + last) & (_SLOTS - 1)
 
 

@@ -5,8 +5,8 @@ What a column holds, by `COLUMNS`, decides how it is treated.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count, repeat
-from operator import itemgetter
+from itertools import chain, compress, count, repeat
+from operator import attrgetter, itemgetter
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -34,7 +34,7 @@ def mask_message(text: str, settings: Settings) -> str:
     kinds = [kind for kind in MASKS if kind in asked or "all" in asked]
     searchable = text.encode(errors="replace").decode()  # A file's name may not be UTF-8.
     found = find_in_message(searchable, kinds, settings) if kinds else []
-    return Placeholders(False).put(text, found, Counter())
+    return Placeholders(False).put(text, found)
 
 
 class Placeholders:
@@ -56,12 +56,11 @@ class Placeholders:
                 self._given[kind, identity] = placeholder
         return self._given[kind, identity]
 
-    def put(self, text: str, found: Sequence[Found], counts: Counter[str]) -> str:
+    def put(self, text: str, found: Sequence[Found]) -> str:
         parts: list[str] = []
-        done = 0
+        done, is_plain = 0, not self._are_numbered
         for start, end, kind, identity in found:
-            parts += text[done:start], self.choose(kind, identity)
-            counts[kind] += 1
+            parts += text[done:start], MASKS[kind] if is_plain else self.choose(kind, identity)
             done = end
         return "".join(parts) + text[done:]
 
@@ -116,7 +115,7 @@ class Findings:
     def _collect(self, name: str, holds: Holds) -> dict[int, int]:
         """Add a column's cells to the texts to search, and return their numbers by row."""
         values, texts = self._values[name], self._texts
-        rows = [row for row, value in enumerate(values) if value or name == "text"]
+        rows = list(range(len(values)) if name == "text" else compress(count(), values))
         label = None if name == "text" else ID if holds is Holds.ID else name.removeprefix(KEPT)
         numbers = dict(zip(rows, count(len(texts.texts))))
         texts.texts += [values[row] or "" for row in rows]
@@ -139,12 +138,13 @@ class Findings:
         """Learn the names in a column of people. All of a speaker's names are one person's."""
         speakers = self._texts.speakers if column == "author" else repeat(None)
         cells = list(zip(self._owners, speakers, self._values[column], strict=False))
+        hidden = {n for n in set(self._values[column]) if n and n not in self._masker.unmasked}
         people = {
             (owner, speaker, name): self._names[owner].add(
                 name, takes_part=True, person=None if speaker is None else f"speaker {speaker}"
             )
             for owner, speaker, name in dict.fromkeys(cells)
-            if name and name not in self._masker.unmasked
+            if name in hidden
         }
         return list(map(people.get, cells))
 
@@ -178,39 +178,47 @@ class Findings:
         """Return the batch with its placeholders, and count them by kind."""
         hit = set(self.found)
         hit |= {cell for cell, (_, numbers) in self._json.items() if not hit.isdisjoint(numbers)}
-        rows = {
-            name: [row for row, person in enumerate(people) if person]
-            for name, people in self._people.items()
-        } | {
-            name: [row for row, cell in cells.items() if cell in hit]
+        rows = {name: list(compress(count(), people)) for name, people in self._people.items()} | {
+            name: list(compress(cells, map(hit.__contains__, cells.values())))
             for name, cells in self._cells.items()
         }
+        changes: list[tuple[int, str]] = []
         # Pseudonyms are numbered as one reads: row by row, and the author before the text.
-        order = sorted(self._columns, key=lambda name: name != "author")
-        changes = [(row, name) for name in order for row in rows[name]]
-        placeholders = self._prepare_placeholders()
+        order = sorted(filter(rows.get, self._columns), key=lambda name: name != "author")
+        for name in order:
+            if self._goes_whole(name):
+                for row in rows[name]:
+                    self._values[name][row] = None
+            else:
+                changes += zip(rows[name], repeat(name))
+        placeholders, put = self._prepare_placeholders(), list[Found]()
         for row, name in sorted(changes, key=itemgetter(0)):
             own = placeholders[self._owners[row]]
-            self._values[name][row] = self._mask_cell(row, name, own, counts)
-        return self._messages.with_columns({n: self._values[n] for n in order if rows[n]})
+            self._values[name][row] = self._mask_cell(row, name, own, put)
+        counts.update(map(attrgetter("kind"), put))
+        return self._messages.with_columns({name: self._values[name] for name in order})
 
-    def _mask_cell(
-        self, row: int, name: str, placeholders: Placeholders, counts: Counter[str]
-    ) -> str | None:
+    def _goes_whole(self, name: str) -> bool:
+        """Whether a cell of this column becomes null if it holds anything to mask."""
         if name in self._people:
-            is_shown = name != "author" or self._masker.pseudonyms
-            return placeholders.choose(NAMES, self._people[name][row] or "") if is_shown else None
-        column, cell, value = self._columns[name], self._cells[name][row], self._values[name][row]
+            return name == "author" and not self._masker.pseudonyms
         # Two messages could come to share an id. A call's must stay as its JSON has it.
-        if column.holds is Holds.ID and not column.chat_key:
-            return None
-        counts = Counter() if name == "addressee" else counts  # It is counted in the text.
+        return self._columns[name].holds is Holds.ID and not self._columns[name].chat_key
+
+    def _mask_cell(self, row: int, name: str, placeholders: Placeholders, put: list[Found]) -> str:
+        """Return a cell with its placeholders, and add those that are to be counted to `put`."""
+        if name in self._people:
+            return placeholders.choose(NAMES, self._people[name][row] or "")
+        cell, value = self._cells[name][row], self._values[name][row]
+        put = [] if name == "addressee" else put  # It is counted in the text.
         if cell not in self._json:
-            return placeholders.put(value, self.found[cell], counts)
+            put += self.found[cell]
+            return placeholders.put(value, self.found[cell])
         leaves, numbers = self._json[cell]
-        texts = self._texts.texts
-        masked = (placeholders.put(texts[n], self.found.get(n, ()), counts) for n in numbers)
-        return close_json(value, leaves, masked)
+        found = [self.found.get(number, ()) for number in numbers]
+        put += chain.from_iterable(found)
+        texts = self._texts.texts[numbers.start : numbers.stop]
+        return close_json(value, leaves, map(placeholders.put, texts, found))
 
     def _prepare_placeholders(self) -> dict[int, Placeholders]:
         if not self._masker.pseudonyms:

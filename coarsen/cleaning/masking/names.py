@@ -12,7 +12,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import islice
 from string import digits
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from coarsen.cleaning.masking.disguises import read_plainly
 from coarsen.cleaning.masking.handles import find_code
@@ -49,12 +49,8 @@ class Likeness(IntEnum):
     PART = 2
 
 
-class Spelling(NamedTuple):
-    likeness: Likeness
-    needs: Needs
-    person: str
-
-
+Spelling: TypeAlias = tuple[Likeness, Needs, str]
+"""How like the name it is, what it needs, and whose it is."""
 _Listed: TypeAlias = tuple[str, Likeness, Needs]
 _ROLES = word_set("user assistant system tool human gpt bot agent customer client support")
 _PARTICLES = word_set(
@@ -106,24 +102,24 @@ class Names:
         spellings = _list_spellings(name, takes_part)
         person = self._people[name] = person or self._recognize(spellings) or fold(name)
         for text, likeness, needs in spellings:
-            old = self.spellings.get(text)
-            if old is None:
-                self.spellings[text] = Spelling(likeness, needs, person)
-            elif old.person != person or needs < old.needs:
-                owner = person if likeness < old.likeness else old.person
+            if text not in self.spellings:
+                self.spellings[text] = likeness, needs, person
+                continue
+            old_likeness, old_needs, old_person = self.spellings[text]
+            if old_person != person or needs < old_needs:
+                owner = person if likeness < old_likeness else old_person
                 # An Ann may be either of Ann Lee and Ann Berg, and so gets a number of her own.
-                if likeness is old.likeness is Likeness.PART and old.person != person:
+                if likeness is old_likeness is Likeness.PART and old_person != person:
                     owner = f"any {text}"
-                likeness, needs = min(likeness, old.likeness), min(needs, old.needs)
-                self.spellings[text] = Spelling(likeness, needs, owner)
+                self.spellings[text] = min(likeness, old_likeness), min(needs, old_needs), owner
         return person
 
     def _recognize(self, spellings: tuple[_Listed, ...]) -> str | None:
         """Return the person who is already known by this name, or by a longer or shorter one."""
         for text, likeness, _ in spellings:
             old = self.spellings.get(text)
-            if old and min(likeness, old.likeness) is not Likeness.PART:
-                return old.person
+            if old and (likeness < Likeness.PART or old[0] < Likeness.PART):
+                return old[2]
         return None
 
     def guess(self, word: str) -> str | None:
@@ -141,7 +137,7 @@ class Names:
 
     def locate(self, spelling: str, text: str, start: int, end: int) -> Span | None:
         """Return all that is to be masked at this place of a spelling, if it is a name there."""
-        needs = self.spellings[spelling].needs
+        _, needs, _ = self.spellings[spelling]
         lead, rest = before(text, start), after(text, end)
         if needs and not _names_someone(text[start:end], needs, lead, rest):
             return None
@@ -227,8 +223,13 @@ class Unmasked:
         self._pattern = re.compile(rf"(?<!\w)@?(?:{either})(?!\w)")
 
     def __contains__(self, value: str) -> bool:
-        is_placeholder = value.startswith("<") and PLACEHOLDER.fullmatch(value)
-        return bool(is_placeholder or (self._squashed and squash(value) in self._squashed))
+        if "<" in value and PLACEHOLDER.fullmatch(value):
+            return True
+        return squash(value) in self._squashed if self._squashed else False
+
+    def __bool__(self) -> bool:
+        """Whether any names were given."""
+        return bool(self._squashed)
 
     def find(self, text: str) -> set[int]:
         """Return the places of the characters that spell one of these names."""

@@ -15,7 +15,7 @@ version. So the names are the same on every machine. `docs/models.md` has the mo
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -24,7 +24,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coarsen.core.paths import RESOURCES
-from coarsen.core.ragged import Bools, Ints, offsets_of, ranges
+from coarsen.core.ragged import Bools, Ints, offsets_of
 
 Span = tuple[int, int]
 Floats = NDArray[np.float32]
@@ -49,7 +49,8 @@ _WORDS_AT_ONCE = 1024  # Their windows stay in the processor's cache.
 _WORDS_A_TERM = 100  # Texts with a term of computing in this many words are technical.
 _CUE_REACH = 16
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_FACTORS = np.cumprod(np.full(_WIDTH, 0xD1342543DE82EF95, np.uint64))
+_BASE = 0xD1342543DE82EF95
+_FACTORS = np.cumprod(np.full(_WIDTH, _BASE, np.uint64))
 _URL_TAIL = re.compile(r"://[^ \t\r\n]+")
 _WITHIN_NAME = re.compile(r"[ \xa0]|[-'’]|(?<=\b[A-Z])\. ?", re.ASCII)
 _SIGN_OFF = re.compile(
@@ -210,13 +211,22 @@ def _number_words(
     codes: Ints, starts: Ints, lengths: Ints, gaps: NDArray[np.uint64]
 ) -> tuple[Ints, Ints]:
     """Return the place of one example of each distinct word, and every word's number."""
-    places = ranges(starts, lengths)
-    terms = codes.take(places) * _FACTORS.take(places - np.repeat(starts, lengths))
-    hashes = np.add.reduceat(terms, offsets_of(lengths)[:-1]) + gaps
+    # A word's hash is a stretch of one running sum, divided by the power at its start.
+    powers, inverses = _list_powers(len(codes).bit_length())
+    sums = np.cumsum(codes * powers[: len(codes)])
+    hashes = (sums.take(starts + lengths - 1) - sums.take(starts - 1)) * inverses.take(starts - 1)
+    hashes += gaps
     distinct, ids = np.unique(hashes, return_inverse=True)
     examples = np.empty(len(distinct), np.intp)
     examples[ids] = np.arange(len(ids))
     return examples, ids
+
+
+@lru_cache(maxsize=2)
+def _list_powers(bits: int) -> NDArray[np.uint64]:
+    """Return the first 2^bits powers of the hash's base, and their inverses."""
+    bases = np.array([[_BASE], [pow(_BASE, -1, 1 << 64)]], np.uint64)
+    return np.cumprod(bases.repeat(1 << bits, axis=1), axis=1)
 
 
 def _shorten(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count
 
 from coarsen.cleaning.masking import (
     accounts,
@@ -103,7 +104,10 @@ class Search:
             self._find_people()
         self._find_known()
 
-        found = {number: self._tidy(number) for number in self._found}
+        found = {
+            number: self._tidy(number) if len(own) > 1 or self._unmasked else own
+            for number, own in self._found.items()
+        }
         for number, (reading, copy) in self._disguised.items():
             plain = list(map(reading.as_written, found.get(number, ())))
             covered = {place for start, end, *_ in plain for place in range(start, end)}
@@ -113,31 +117,34 @@ class Search:
 
     def _find_by_form(self) -> None:
         texts, labels = self._all.texts, self._all.labels
-        numbers = [
-            n for n, text in enumerate(texts) if labels[n] != ID or "@" in text or "+" in text
-        ]
-        distinct = list(dict.fromkeys([texts[number] for number in numbers]))
+        searched = {
+            number: text
+            for number, text, label in zip(count(), texts, labels)
+            if label != ID or "@" in text or "+" in text
+        }
+        distinct = list(dict.fromkeys(searched.values()))
         sieve, found = Sieve(distinct), defaultdict(list)
         for kind in filter(self._kinds.__contains__, FINDERS):
             for signs, find in FINDERS[kind]:
                 for row in sieve.find(*signs):
                     if spans := list(find(distinct[row])):
                         found[distinct[row]].append((kind, spans))
-        for number in [number for number in numbers if texts[number] in found]:
-            for kind, spans in found[texts[number]]:
+        for number, text in searched.items():
+            for kind, spans in found.get(text, ()):
                 self._note(number, kind, spans)
 
     def _find_by_label(self) -> None:
-        for number in range(len(self._given.speakers), len(self._given.texts)):
-            if (label := self._all.labels[number]) not in (None, KEY, ID):
+        for number, label in enumerate(self._given.labels):
+            if label is not None and label not in (ID, KEY):
                 text = self._all.texts[number]
-                for kind in context.find_in_field(label or "", text):
+                for kind in context.find_in_field(label, text):
                     self._note(number, kind, [(0, len(text))])
 
     def _find_answers(self) -> None:
         """Search the others' messages after each question, until its asker speaks again."""
         texts, owners, speakers = self._all.texts, self._all.owners, self._all.speakers
         sieve = Sieve(texts[: len(speakers)])
+        read_questions = cache(context.read_questions)
         for question in sieve.find(context.QUESTION_SIGN):
             answers: list[int] = []
             for row in range(question + 1, min(question + 1 + _MOST_ANSWERS, len(speakers))):
@@ -145,7 +152,7 @@ class Search:
                 if owners[row] != owners[question] or (is_asker and answers):
                     break
                 answers += [row] * (not is_asker)
-            for asked in context.read_questions(texts[question]) if answers else ():
+            for asked in read_questions(texts[question]) if answers else ():
                 for row in answers:
                     self._note(row, asked.kind, asked.find(context.read_reply(texts[row])))
         for row in sieve.find(phones.LONE_SIGN):
@@ -194,7 +201,7 @@ class Search:
         for start, end in spans if kind in self._kinds else ():
             if (value := text[start:end]) in self._unmasked:
                 continue
-            if kind == NAMES and len(value) <= 3 and value.isupper():
+            if kind == NAMES and end - start <= 3 and value.isupper():
                 identity = value  # Staff's initials spell other things too.
             elif kind == NAMES:
                 identity = self._names[owner].add(value)
@@ -209,8 +216,12 @@ class Search:
         known: dict[int, Collection[str]] = {n: each.spellings for n, each in self._names.items()}
         known |= {owner: {*known.get(owner, ()), *own} for owner, own in self._values.items()}
         # Most of a tweet's names are its handles, which are found already.
-        starts = ((number, each.start) for number, own in self._found.items() for each in own)
-        settled = [(number, start + 1) for number, start in starts if texts[number][start] == "@"]
+        settled = [
+            (number, each[0] + 1)
+            for number, own in self._found.items()
+            for each in own
+            if texts[number][each[0]] == "@"
+        ]
         for number, start, end, spelling in find_literals(texts, owners, known, settled):
             owner, text = owners[number], texts[number]
             if value := self._values.get(owner, {}).get(spelling):
@@ -234,14 +245,18 @@ def _join_parts(text: str, found: list[Found]) -> Iterator[Found]:
     """Make one place of `Verhoef Odile`, but leave two for `@odile Odile`."""
     last = found[0]
     for each in found[1:]:
-        first, second = text[last.start : last.end], text[each.start : each.end]
-        is_one_person = last.kind == NAMES and last[2:] == each[2:] and fold(first) != fold(second)
-        if is_one_person and "@" not in first + second and text[last.end : each.start] in " _.-":
+        if text[last.start] != "@" and _are_parts(text, last, each):
             last = last._replace(end=each.end)
         else:
             yield last
             last = each
     yield last
+
+
+def _are_parts(text: str, left: Found, right: Found) -> bool:
+    first, second = text[left.start : left.end], text[right.start : right.end]
+    is_one_person = left.kind == NAMES and left[2:] == right[2:] and fold(first) != fold(second)
+    return is_one_person and "@" not in first + second and text[left.end : right.start] in " _.-"
 
 
 def _identify(kind: str, value: str) -> str:

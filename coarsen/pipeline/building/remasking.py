@@ -88,7 +88,7 @@ def remask(
         if not any(cell in places for cell in cells):
             continue
         found = {
-            (name, row): list(find_hidden(texts[name][row], columns[name][row] or MASKS["names"]))
+            (name, row): find_hidden(texts[name][row], columns[name][row] or MASKS["names"])
             for name, row in cells
         }
         values = [name for each in mentions[start:stop] for name in each or ()]
