@@ -118,7 +118,7 @@ def _read_table(source: Source) -> Found:
         author = re.sub(r"#\d{4}\Z", "", row["Author"].strip())
         names[sender := row.get("AuthorID", "").strip()] = author
         text = _MARKUP.sub(partial(_spell, names), row["Content"]).replace("\r\n", "\n").strip()
-        if reason := next((why for why, stock in _STOCK.items() if stock.fullmatch(text)), None):
+        if reason := services.find_reason(_STOCK, text):
             return reason
         if not text and row["Attachments"].strip():
             return services.MEDIA

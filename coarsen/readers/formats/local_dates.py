@@ -19,18 +19,22 @@ from coarsen.readers.times import UNCLEAR_TIMES
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _BEFORE_NOON = (
     r"a\.? ?m\b|vorm|morgens|nachts|manhã|madrugada|morning|öö|ص"
-    "|上午|凌晨|清晨|早上|午前|오전"
+    r"|π\.μ|\bpg\b|सुबह|上午|凌晨|清晨|早上|午前|오전"
 )
 _AFTER_NOON = (
     r"p\.? ?m\b|nachm|mittags|abends|tarde|noite|afternoon|evening|ös|م"
-    "|下午|中午|傍晚|晚上|午後|오후"
+    r"|μ\.μ|\bptg\b|दोपहर|शाम|下午|中午|傍晚|晚上|午後|오후"
 )
-_HALF = re.compile(rf"(?P<before>{_BEFORE_NOON})|{_AFTER_NOON}", re.IGNORECASE)
-STAMP = (
-    r"(?P<date>\d{1,4}[-/.] ?(?:\d\d?|[A-Z][a-z]{2})[-/.] ?\d{1,4})(?P<early>[^\d\[\]:]{1,12}?)"
-    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<late>[^\d\[\]:–-]{0,18}?)"
+_HALF = re.compile(
+    rf"(?P<before>{_BEFORE_NOON})|(?P<night>night|noche|रात)|{_AFTER_NOON}", re.IGNORECASE
 )
+_DATE = r"(?P<date>\d{1,4}\u200f?[-/.년年] ?(?:\d\d?|[A-Z][a-z]{2})\u200f?[-/.월月] ?\d{1,4})"
+_CLOCK = r"(?P<hour>\d\d?)(?:[:.]|\sh\s)(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
+_EARLY, _LATE = r"(?P<early>[^\d\[\]:]{1,12}?)", r"(?P<late>[^\d\[\]:–-]{0,18}?)"
+STAMP, CLOCK_FIRST = _DATE + _EARLY + _CLOCK + _LATE, _CLOCK + _EARLY + _DATE + _LATE
 """A date and a clock, around which words such as "at" and "PM" may stand."""
+_YEARS = range(date(2000, 1, 1).toordinal(), date(2052, 1, 1).toordinal())
+"""Any other year is of another calendar, such as Thailand's 67 or Iran's 1403."""
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -70,11 +74,12 @@ class Calendar:
         if hour <= 12 and (
             half := _HALF.search(" ".join((stamp["early"] + stamp["late"]).split()))
         ):
-            hour = hour % 12 + (0 if half["before"] else 12)
+            hour %= 12
+            hour += 0 if half["before"] or (half["night"] and hour < 6) else 12
         days = _count_days(stamp["date"], self._order) - _EPOCH
         minute = (days * 24 + hour) * 60 + int(stamp["minute"])
         self._minute = max(self._minute, minute)
-        if self._is_clear and hour < 24 and int(stamp["minute"]) < 60:
+        if self._is_clear and days + _EPOCH in _YEARS and hour < 24 and int(stamp["minute"]) < 60:
             return {
                 "time": (minute * 60 + int(stamp["second"] or 0)) * 10**6,
                 "minute": self._minute,
@@ -100,7 +105,7 @@ def _find_order(time_format: str) -> str:
 @lru_cache(maxsize=64)
 def _count_days(text: str, order: str) -> int:
     """Return the date's ordinal in this order of its parts, or 0 if there is no such date."""
-    parts = dict(zip(order, re.findall(r"\w+", text.lower()), strict=True))
+    parts = dict(zip(order, re.findall(r"\d+|[a-z]+", text.lower()), strict=True))
     try:
         month = _MONTHS.index(parts["m"]) + 1 if parts["m"].isalpha() else int(parts["m"])
         year = int(parts["y"]) + {2: 2000, 4: 0}[len(parts["y"])]

@@ -2,7 +2,8 @@
 
 Facebook's files list the newest message first, and spell each byte of UTF-8 as a character.
 
-Newer downloads mark few notices, and only the English ones are known.
+Newer downloads mark few notices. The English ones are known, and in other languages only the line
+that stands for an attachment.
 """
 
 import re
@@ -29,26 +30,40 @@ _REASONS = {
 _AFTER_NAME = {
     services.MEDIA: re.compile(
         r" (?:sent (?:an? (?:attachment|photo|video|sticker|GIF.{0,20}|voice message|link"
-        r"|(?:live )?location)|\d+ (?:photos|videos|attachments))|shared a (?:story|post|reel))\."
+        r"|(?:live )?location)|\d+ (?:photos|videos|attachments))|shared a (?:story|post|reel))\.?"
     ),
     services.JOINS_AND_PARTS: re.compile(
         r" (?:(?:left|joined) the group|added .{1,200} to the group"
         r"|removed .{1,99} from the group)\."
     ),
     services.CALLS: re.compile(
-        r" (?:(?:started|joined) (?:an?|the) (?:\w+ )?(?:call|video chat)"
-        r"|missed (?:a|your) (?:\w+ )?(?:call|video chat)(?: (?:from|with) .{1,60})?)\."
+        r" (?:(?:started|joined) (?:an?|the) (?:\w+ )?(?:call|video chat)|started sharing video"
+        r"|missed (?:a|your) (?:\w+ )?(?:call|video chat)(?: (?:from|with) .{1,60})?)\.?"
     ),
     services.DELETED: re.compile(r" unsent a message\.?"),
     services.NOTICES: re.compile(
         r" (?:(?:named the group|set (?:the|your|his own|her own|their own) (?:nickname|emoji|quick"
-        r" reaction) (?:for|to)|changed the (?:chat )?theme to|created a poll:) .{1,200}\."
+        r" reaction) (?:for|to)|changed the (?:chat )?theme to|created a poll:) .{1,200}"
+        r"|cleared (?:the|your|\w+ own) nickname.{1,200}|waved (?:hello|at) .{1,60}[.!]"
+        r"|added \".{1,200}\" to the poll\.|can now (?:message and )?call each other.{0,100}"
         r"|voted for \".{1,200}\" in the poll.{0,200}|changed the (?:group photo|chat colors)\."
         r"|created the group\.|(?:un)?pinned a message\.|are now connected on Messenger\.?"
         r"|(?:reacted \S+ to your|liked a) message\.?)"
     ),
 }
-_REACTION = re.compile(r"Reacted \S+ to your message|Liked a message")
+_WHOLE = {
+    services.CALLS: re.compile(r"(?:The )?(?i:(?:audio |video )?call|video chat) ended\.?"),
+    services.JOINS_AND_PARTS: re.compile(r"A (?:contact|participant) left the group\."),
+    services.NOTICES: re.compile(
+        r"Reacted \S+ to your message|Liked a message|This poll is no longer available\."
+        r"|.{1,60} wasn't notified about this message because they're in quiet mode\."
+        r"|Say hi to your new Facebook friend, .{1,60}"
+    ),
+}
+_SENT = re.compile(
+    r".{0,60}(?:einen Anhang gesendet|envoyé une pièce jointe|un archivo adjunto|enviou um anexo"
+    r"|inviato un allegato|een bijlage verzonden)\."
+)
 _PART = r"message_\d+\.json"
 _BOXES = "(?:inbox|archived_threads|filtered_threads|message_requests|e2ee_cutover)"
 
@@ -59,8 +74,10 @@ def _recognizes(head: Head) -> bool:
         has_people = isinstance(head.opening.get("participants"), list)
         is_named = re.fullmatch(_PART, basename(head.file.name)) or "threadName" in head.opening
         return has_people and bool(is_named)
-    keys = messages[0].keys() if isinstance(messages[0], dict) else set()
-    return keys >= {"sender_name", "timestamp_ms"} or keys >= {"senderName", "isUnsent"}
+    keys = set().union(*(each for each in messages if isinstance(each, dict)))
+    if "sender_name" in keys:  # Until 2018, the time was in seconds.
+        return "timestamp_ms" in keys or (keys >= {"timestamp", "type"} and "role" not in keys)
+    return keys >= {"senderName", "isUnsent"}
 
 
 def _read(source: Source) -> Found:
@@ -95,8 +112,8 @@ def _parse(message: Object) -> Parsed:
     text = (_mend(text_field(message, "content")) or text_field(message, "text")).strip()
     if reason := _find_notice(text, name):
         return reason
-    text = text or text_field(field(message, "share", dict), "link")
-    if not text and any(map(message.get, _MEDIA)):
+    text = text.removesuffix(" (edited)") or text_field(field(message, "share", dict), "link")
+    if (not text or _SENT.fullmatch(text)) and any(map(message.get, _MEDIA)):
         return services.MEDIA
     if (time := parse_time(message.get("timestamp_ms", message.get("timestamp")))) is None:
         raise BadRecord("the message has no 'timestamp_ms'")
@@ -106,10 +123,9 @@ def _parse(message: Object) -> Parsed:
 def _find_notice(text: str, sender: str) -> str | None:
     openings = filter(text.startswith, ("You", sender, sender.partition(" ")[0]))
     for start in map(len, openings):
-        for reason, stock in _AFTER_NAME.items():
-            if stock.fullmatch(text, start):
-                return reason
-    return services.NOTICES if _REACTION.fullmatch(text) else None
+        if reason := services.find_reason(_AFTER_NAME, text[start:]):
+            return reason
+    return services.find_reason(_WHOLE, text)
 
 
 def _mend(text: str) -> str:

@@ -13,7 +13,7 @@ from coarsen.readers.containers.csv_files import Wanted, needing
 from coarsen.readers.containers.json_files import Object, text_field
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import ANY, Format, Found, Joining
-from coarsen.readers.formats.services import DELETED, Parsed, parse_messages
+from coarsen.readers.formats.services import DELETED, MEDIA, Parsed, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.records import read_objects
 from coarsen.readers.source import BadRecord, Source
@@ -26,6 +26,7 @@ _COLUMNS = Wanted(
     ("title", "url", "parent_id", "link_id", "author", "subreddit", "created_utc"),
 )
 _GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
+_PICTURE = re.compile(r"!\[(?:gif|img)\]\([\w|]+\)")
 _PREFIXED = re.compile(r"t[13]_\w+")
 # The dumps escape what was typed, in which Reddit's own editor has written entities too.
 _ENTITY = re.compile(r"&(?:amp;(?=#x200B;|nbsp;))?(amp|lt|gt|nbsp|#x200B);")
@@ -58,6 +59,8 @@ def _read(source: Source) -> Found:
 def _parse_comment(comment: Object) -> Parsed:
     if (text := _unescape(comment, "body")) in _GONE:
         return DELETED
+    if text and not (text := _PICTURE.sub("", text).strip()):
+        return MEDIA
     parent = comment.get("parent_id")
     if isinstance(parent, int):  # Some months have the number that the id spells.
         parent = np.base_repr(parent, 36).lower()

@@ -4,6 +4,7 @@ A format turns each message into a row, or names the reason why it is none. A ch
 people speak is then disentangled, and any other is cut at its long silences.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeAlias
@@ -158,6 +159,11 @@ class Document:
 def list_messages(source: Source) -> Iterator[Object]:
     """Yield the messages of all the chats in a document."""
     return (message for _, messages in Document(source).chats() for _, message in messages)
+
+
+def find_reason(stock: dict[str, re.Pattern[str]], text: str) -> str | None:
+    """Return the reason under which a service's own wording is counted, if the text is one."""
+    return next((reason for reason, wording in stock.items() if wording.fullmatch(text)), None)
 
 
 def with_address(label: str, address: str) -> str:

@@ -7,7 +7,7 @@ A line without a stamp goes on with the message before it. The file is read twic
 its dates together tell the day from the month.
 
 Placeholders for media and iOS's notices are known in any language. Android's words for a deleted
-message are known in seven languages, and for a missed call in English.
+message are known in ten languages, and for a missed call in five.
 """
 
 import re
@@ -19,7 +19,7 @@ from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.format import Companions, Format, Found, Joining
 from coarsen.readers.formats import services
-from coarsen.readers.formats.local_dates import STAMP, Calendar
+from coarsen.readers.formats.local_dates import CLOCK_FIRST, STAMP, Calendar
 from coarsen.readers.formats.services import Parsed, join_chat, parse_messages
 from coarsen.readers.head import Head
 from coarsen.readers.source import MAX_RECORD, BadRecord, Source
@@ -28,15 +28,15 @@ _OWN = "\u200e"
 """On iOS, this mark stands before whatever WhatsApp has written itself, in any language."""
 _MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _START = r"[ \ufeff\u200e\u200f]*"
-_ANDROID, _IOS, _OLD_IOS = _STYLES = (
-    re.compile(rf"{_START}{STAMP}\s[-–]\s"),
-    re.compile(rf"{_START}\[{STAMP}\]\s"),
-    re.compile(rf"{_START}{STAMP}:\s"),
-)
+_ANDROID = [re.compile(rf"{_START}{stamp}\s[-–]\s") for stamp in (STAMP, CLOCK_FIRST)]
+_IOS = [re.compile(rf"{_START}\[{stamp}\]\s") for stamp in (STAMP, CLOCK_FIRST)]
+_STYLES = (*_ANDROID, *_IOS, re.compile(rf"{_START}{STAMP}:\s"))
 _AUTHOR = re.compile(r"([^\n]{1,100}?):(?:\s|\Z)")
 _QUOTE = re.compile('["“”„«»]')
 _MENTION = re.compile("@\u2068(?:~\\s?)?([^\u2069]{1,100})\u2069")
-_EDITED = re.compile(r"<[^<>]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>]{0,30}>\Z")
+_EDITED = re.compile(
+    r"<[^<>]{0,30}(?:edit|bearbeitet|modifi|bewerkt|изменен|düzenlen)[^<>]{0,30}>\Z"
+)
 _ENGLISH_MEDIA = r"(?:image|video|audio|sticker|GIF|Contact card|document) omitted"
 _FOR_MEDIA = "m[eéí]+d|mitjans|archivo|fich|vedlegg|datotek|plik|multivid|fayl|tệp|omit|attached"
 """`<Media omitted>` has one of these in every language that is written in Latin letters."""
@@ -47,25 +47,36 @@ _PLACEHOLDER = re.compile(
       | < (?= [ ]?[^\x00-\u024f] ) [^<>\n]{{3,200}} >
       | [A-Z]{{3}}-\d{{8}}-WA\d+ \.? \w* [ ] \( [^()\n]{{1,40}} \)
       | .{{1,200}} [ ] \( (?: file[ ]attached | archivo[ ]adjunto | arquivo[ ]anexado
-                             | Datei[ ]angehängt | fichier[ ]joint | file[ ]allegato ) \)
+                             | Datei[ ]angehängt | fichier[ ]joint | file[ ]allegato
+                             | bestand[ ]bijgevoegd | ficheiro[ ]anexado | dosya[ ]ekli ) \)
       | \w+: [ ] https://maps\.google\.com/\?q=\S+ | live[ ]location[ ]shared | null
       | (?: .{{1,200}} [ ] • .{{1,30}} )? {_ENGLISH_MEDIA.replace(" ", "[ ]")}
     ) [ ]* (?: \n | \Z )""",
     re.VERBOSE,
 )
+_AFTER_CAPTION = re.compile(
+    rf"{_OWN}(?:<[^<>]+>|\w+ (?:om[ie]|weggel|absent|manqu|retir|non incl|esclus|ocult|não revel"
+    r"|vynech|отсутств|відсутн)\w+)\Z"
+)
 _STOCK = {
     services.DELETED: re.compile(
-        r"(?:This message was deleted|You deleted this message|(?:Se eliminó|Eliminaste) este "
+        r"(?:This message was deleted(?: by admin.{0,60})?|"
+        r"You deleted this message|(?:Se eliminó|Eliminaste) este "
         r"mensaje|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Mensagem "
         r"apagada|Ce message a été supprimé|Vous avez supprimé ce message|Questo messaggio è "
-        r"stato eliminato|Dit bericht is verwijderd)\.?"
+        r"stato eliminato|Dit bericht is verwijderd|Esta mensagem foi apagada|Hai eliminato "
+        r"questo messaggio|(?:Данное сообщение удалено|Вы удалили данное сообщение)|Bu mesaj "
+        r"silindi|Bu mesajı sildiniz|Pesan ini (?:telah )?dihapus|Anda menghapus pesan ini)\.?"
     ),
     services.CALLS: re.compile(
         r"Missed (?:group )?(?:voice|video) call.{0,30}"
         r"|(?:Voice|Video) call[.,] (?:\d+ (?:sec|min|hr)|No answer|Answered on).{0,30}"
+        r"|(?:Videol|L)lamada(?: de voz)? perdida|Chamada de (?:voz|vídeo) perdida"
+        r"|Verpasster (?:Sprach|Video)anruf|Appel (?:vocal|vidéo) manqué"
     ),
     services.NOTICES: re.compile(
-        r"Waiting for this message.{0,40}|POLL:\n.*\nOPTION: .*"
+        r"Waiting for this message.{0,40}|POLL:\n.*\nOPTION: .*|EVENT: .*\nEvent Start time: .*"
+        r"|[A-Z]{4,12} ?:\n[^\n]*(?:\n[A-ZÓÇÃ]{4,12} ?: [^\n]* \(\d+ \w+\))+"
         r"|Messages (?:and calls|to this \w+ and calls|to this group) are .{0,20}end-to-end .*",
         re.DOTALL,
     ),
@@ -93,7 +104,7 @@ def _read(source: Source) -> Found:
         if not (stamp := record["stamp"]):
             raise BadRecord(f"{quoted(record['lines'][0].strip())} does not open with a date")
         body = source.checked("".join(record["lines"])).replace("\r\n", "\n")[stamp.end() :]
-        parsed = _parse(body, is_ios=stamp.re is not _ANDROID)
+        parsed = _parse(body, is_ios=stamp.re not in _ANDROID)
         return parsed if isinstance(parsed, str) else parsed | calendar.place(stamp)
 
     with source.twice() as (first, restart):
@@ -131,24 +142,22 @@ def _parse(body: str, *, is_ios: bool) -> Parsed:
         marked = marked[: edited.start()].rstrip(f" {_OWN}")
     mentions = _MENTION.findall(marked)
     text = _MARKS.sub("", _MENTION.sub(r"@\1", marked)).strip()
-    if reason := next((why for why, stock in _STOCK.items() if stock.fullmatch(text)), None):
+    if reason := services.find_reason(_STOCK, text):
         return reason
     if placeholder := _PLACEHOLDER.match(text):
         text = text[placeholder.end() :].strip()
     elif is_ios and marked.startswith(_OWN) and not marked.startswith(f"{_OWN}@"):
         return services.JOINS_AND_PARTS if _JOIN.search(text) else services.NOTICES
-    elif is_ios and _OWN in marked[-250:] and _is_attachment(marked.rpartition(_OWN)[2]):
-        placeholder, caption = author, marked.rpartition(_OWN)[0]
-        text = "" if f"• {_OWN}" in caption else _MARKS.sub("", caption).strip()
+    elif is_ios and (placeholder := _AFTER_CAPTION.search(marked, max(len(marked) - 250, 0))):
+        text = _MARKS.sub("", marked[: placeholder.start()]).strip()
+        # A document has its file's name in the place of a caption.
+        is_file = re.search(r"\.\w{3,4}\Z", text) and re.search("(?i)do[ck]um", placeholder[0])
+        if is_file or f"• {_OWN}" in marked or placeholder[0].endswith(f"-{text}>"):
+            text = ""
     if placeholder and not text:
         return services.MEDIA
     name = " ".join(_MARKS.sub("", author[1]).removeprefix("~").split())
     return {"text": text, "sender": name, "author": name, "mentions": mentions}
-
-
-def _is_attachment(text: str) -> bool:
-    """Whether this, after a caption on iOS, stands for a picture or a file."""
-    return bool(re.fullmatch(r"<[^<>]+>|\w+ (?:omi|weggel|absent|non incl|ocult)\w+", text))
 
 
 def _name_chat(label: str) -> str:

@@ -49,7 +49,9 @@ def test_notices_go_and_their_words_in_a_message_stay(write):
         said(5, "Ann Lee", is_unsent=True),
         said(6, "Ann Lee", "Ann added Cy to the group."),
         said(7, "Ann Lee", "Bo left the group."),
-        said(8, "Ann Lee", "You created the group, so you decide."),
+        said(8, "Ann Lee", "You created the group, so you decide. (edited)"),
+        said(9, "Ann Lee", "The video call ended."),
+        said(10, "Ann Lee", "Du hast einen Anhang gesendet.", share={"link": "https://a.org"}),
     )
     assert texts(write("message_1.json", content)) == [
         ["Bo left the group.", "You created the group, so you decide."]
@@ -61,3 +63,12 @@ def test_an_encrypted_chats_download(write):
     messages = [message | {"text": text, "timestamp": 1709287500000} for text in ("é", "b")]
     content = {"participants": ["Zoë", "Bo"], "threadName": "Zoë_3", "messages": messages}
     assert texts(write("Zoë_3.json", json.dumps(content))) == [["é", "b"]]
+
+
+def test_a_download_from_before_2018_counts_seconds(write):
+    messages = [
+        {"sender_name": name, "timestamp": second, "content": name, "type": "Generic"}
+        for name, second in (("Ann", 1500000000), ("Bo", 1500000060))
+    ]
+    [dialogue], _ = read(write("message.json", part("a", *messages)))
+    assert (dialogue.texts, dialogue.details[0].time) == (["Ann", "Bo"], 1500000000 * 10**6)

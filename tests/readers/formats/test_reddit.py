@@ -42,3 +42,8 @@ def test_a_reply_to_a_deleted_comment_is_not_given_to_the_one_above(write):
     dialogues, report = read(write("a.jsonl", as_jsonl(*records)))
     assert [(each.texts, each.speakers) for each in dialogues] == [(["one", "two"], [0, 1])]
     assert (column(dialogues, "author"), report.left_out["deleted messages"]) == ([[None] * 2], 1)
+
+
+def test_a_picture_is_no_text(write):
+    said = ("a", "t3_a", "so"), ("b", "t1_a", "![gif](giphy|x1) ha"), ("c", "t1_a", "![img](y2)")
+    assert texts(write("a.jsonl", as_jsonl(*(comment(*each) for each in said)))) == [["so", "ha"]]

@@ -31,6 +31,12 @@ def chat(*stamps):
         "\u200e[3/25/25, 3:01:00\u202fPM] ",
         "[2025-03-25, 3:01:00 PM] ",
         "25/03/2025, 15:01:00: ",
+        "2025년 3월 25일 오후 3:01 - ",
+        "25\u200f/3\u200f/2025، 3:01 م - ",
+        "25/3/25, 3:01 μ.μ. - ",
+        "2025-03-25 15 h 01 - ",
+        "15:01, 25/03/2025 - ",
+        "[3:01 PM, 3/25/2025] ",
     ],
 )
 def test_each_devices_stamp(write, stamp):
@@ -86,6 +92,9 @@ def test_android(write):
         "Bob: IMG-20250325-WA0001.jpg (file attached)\na caption",
         "Bob: This message was deleted",
         "Bob: Missed voice call",
+        "Bob: Данное сообщение удалено",
+        "Bob: Verpasster Sprachanruf",
+        "Bob: UMFRAGE:\nWann?\nOPTION: Heute (1 Stimme)",
         "+31 6 1234: note: fixed <This message was edited>",
         "Ann: @\u2068Bob Ray\u2069 <div>",
     ]
@@ -99,7 +108,7 @@ def test_android(write):
         "@Bob Ray <div>",
     ]
     assert column(dialogues, "author") == [["Ann", "Bob", "Bob", "+31 6 1234", "Ann"]]
-    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 8)
+    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 11)
 
 
 def test_ios_in_its_zip(write):
@@ -108,6 +117,8 @@ def test_ios_in_its_zip(write):
         "Ann: \u200eimage omitted",
         "Ann: \u200e<attached: 00000003-notes.csv>",
         "Ann: a.pdf • \u200e3 pages \u200edocument omitted",
+        "Ann: plan.docx \u200eDokument weggelassen",
+        "Ann: plan.txt \u200e<attached: 00000005-plan.txt>",
         "Ann: look \u200e<attached: 00000004-PHOTO.jpg>",
         "~\u202fBob: fine \u200e<This message was edited>",
     ]
@@ -124,3 +135,10 @@ def test_a_large_group_is_disentangled_also_from_a_pipe(pipe_in):
     content = "".join(f"3/4/26, 10:{n:02} - {a}: {b}\n" for n, (a, b) in enumerate(crowd(12)))
     found = texts(pipe_in(content.encode()))
     assert ["my disk is broken, any ideas?", "asker5: reset the disk"] in found
+
+
+def test_night_and_other_calendars(write):
+    path = write("a.txt", chat("25/03/25, 11:30 at night - ", "26/03/25, 1:00 at night - "))
+    assert column(read(path)[0], "time") == [[micros(2025, 3, 25, 23, 30), micros(2025, 3, 26, 1)]]
+    thai = write("b.txt", chat("25/3/68 15:01 - ", "25/3/68 15:02 - "))
+    assert column(read(thai)[0], "time") == [[None, None]]
