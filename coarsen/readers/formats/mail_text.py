@@ -72,15 +72,19 @@ _INTRODUCTION = re.compile(
     rf".{{0,200}}(?:(?:{_WROTE})\b.{{0,100}}|<[^<>]{{1,99}}(?:@| at )[^<>]{{1,99}}>.{{0,40}}"
     r"|Quoting .{1,100})[:：]\s*"
 )
+_OTHER_MARK = re.compile(r'wrote:\n\n?(\|) |^>{3,} "(\w{1,20})" == ', re.MULTILINE)
+"""An introduction that shows the quotes to open with `|`, or with their author's name."""
 _ORIGINAL = re.compile(
     r"^ *-{2,} ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d'origine|Mensaje original)"
-    r"|^\*?(?:From|Von|De|Da|Van) ?:\*? .*\n(?:.*\n)?\*?(?:Sent|Date|Gesendet|Envoyé|Enviado"
+    r"|^\*?(?:From|Von|De|Da|Van) ?:\*? .*\n(?:.+\n){0,4}\n?"
+    r"\*?(?:Sent|Date|Gesendet|Envoyé|Enviado"
     r"|Inviato|Verzonden|Datum)(?: el)? ?:",
     re.MULTILINE,
 )
 _FOOTER = re.compile(
     r"^(?:-- |-+ next part -+|-----BEGIN PGP SIGNATURE-----|Sent from my [\w ]{1,30}\.?"
     r"|Get Outlook for \w+.{0,60}|_{20,}\n.{0,100}(?i:mailing list).{0,100}"
+    r"|(?:-=){8,}-\n(?:Groups\.io )?Links: .*"
     r"|-{20,}\nTo unsubscribe.*|--(?=(?:\n.{0,100}){0,10}\Z))$",
     re.MULTILINE,
 )
@@ -96,6 +100,9 @@ def keep_own_words(body: str, *, is_reply: bool) -> str:
     lines = (line if line == "-- " else line.rstrip() for line in body.lstrip("\n").split("\n"))
     text = re.sub(r"^>(>*From )", r"\1", "\n".join(lines), flags=re.MULTILINE)
     if is_reply:
+        if other := _OTHER_MARK.search(text):
+            mark = r"\|" if other[1] else f" *{other[2]}>"
+            text = re.sub(f"^{mark}", ">", text, flags=re.MULTILINE)
         original = _ORIGINAL.search(text)
         # An original at the very top is answered below or within it.
         if original and text[: original.start()].strip():

@@ -12,7 +12,7 @@ from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
 from email.parser import BytesHeaderParser
-from email.utils import parseaddr, parsedate_to_datetime
+from email.utils import parsedate_to_datetime
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.report import Report
@@ -27,13 +27,13 @@ from coarsen.readers.times import parse_time, time_if_clear
 
 UNDECODED = "characters that a mail's encoding lacks"
 
-# Mailman leaves a line of the body that opens with "From" as it is.
+# Mailman leaves a line of the body that opens with "From" as it is. Thunderbird may write nothing
+# after that word, and Usenet's archives only a number.
 _SEPARATOR = re.compile(
-    rb"(?:\xef\xbb\xbf)?From .{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
-    rb"(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d"
+    rb"(?:\xef\xbb\xbf)?From (?:-?(?:\d{12,20})? ?\r?$|.{0,300}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +"
+    rb"(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d)"
 )
 _DEEPEST = 50
-_HIDDEN_AT = re.compile(r"((?:\A|<)[\w.+=-]{1,64}) at (?=[\w-]+\.)")
 _ID = re.compile(r"<([^<>]+)>")
 _REPLY = re.compile(r"(?:\A|\] )(?:re|aw|sv|antw|r):", re.IGNORECASE)
 _SUFFIXES = (".mbox", ".mbx")
@@ -96,12 +96,12 @@ def _parse(mail: Message, known: set[str], source: Source) -> Parsed:
     body = _read_body(mail, source.options.encoding, source.report)
     if body is None:
         return MEDIA
-    name, address = parseaddr(_HIDDEN_AT.sub(r"\1@", _find_header(mail, "From")))
+    name, address = _split_sender(_read_header(mail, "From"))
     tag = re.search(r"\[([^\s\[\]]+)\]", subject)
     listed = _find_ids(mail, "List-Id")
     return {
         "text": keep_own_words(body, is_reply=bool(ancestors or _REPLY.search(subject))),
-        "sender": _identify(name := _decode(name), address := _decode(address)),
+        "sender": _identify(name, address),
         "author": name or address or None,
         "time": _read_time(mail, source.report),
         "message_id": next(iter(_find_ids(mail, "Message-ID")), None),
@@ -110,6 +110,16 @@ def _parse(mail: Message, known: set[str], source: Source) -> Parsed:
         "channel": listed[0].partition(".")[0] if listed else tag and tag[1],
         "is_bot": _read_header(mail, "Auto-Submitted").lower().startswith("auto") or None,
     }
+
+
+def _split_sender(header: str) -> tuple[str, str]:
+    """Return the name and the address. Archives disguise addresses, which defeats `parseaddr`."""
+    if header.endswith(")") and "<" not in header:
+        address, _, name = header[:-1].partition("(")
+    else:
+        name, _, address = header.rpartition("<")
+    address = address.partition(">")[0].strip().replace(" at ", "@")
+    return re.sub(r'["\\]', "", name).strip(), address
 
 
 def _identify(name: str, address: str) -> str:
@@ -124,15 +134,8 @@ def _find_ids(mail: Message, name: str) -> list[str]:
 
 
 def _read_header(mail: Message, name: str) -> str:
-    return _decode(_find_header(mail, name))
-
-
-def _find_header(mail: Message, name: str) -> str:
-    return next((value for key, value in mail.raw_items() if key.lower() == name.lower()), "")
-
-
-def _decode(header: str) -> str:
     """Return a header as one line of text. One whose encoded words are broken keeps them."""
+    header = next((value for key, value in mail.raw_items() if key.lower() == name.lower()), "")
     text = header.encode(errors="surrogateescape").decode(errors="replace")
     if "=?" in text:
         with suppress(MessageError, LookupError, ValueError):
@@ -166,8 +169,9 @@ def _read_body(mail: Message, encoding: str, report: Report, depth: int = 0) -> 
     if mail.get_content_type() not in ("text/plain", "text/html") or not isinstance(content, bytes):
         return None
     charset = mail.get_content_charset("us-ascii")
-    try:
-        text = content.decode(encoding if charset == "us-ascii" else charset, "replace")
+    try:  # Mail programs say Latin-1 where they mean Windows' characters.
+        meant = {"us-ascii": encoding, "iso-8859-1": "cp1252"}.get(charset, charset)
+        text = content.decode(meant, "replace")
     except (LookupError, ValueError):
         text = content.decode(encoding, "replace")
     report.leave_out(UNDECODED, count=text.count("\ufffd"))

@@ -73,6 +73,10 @@ def test_what_is_no_mail_and_what_is_too_large(write, monkeypatch):
         ("Yes.\n________________________________\nFrom: Ann\nSent: Saturday\n\nWhy?", "Yes."),
         ("Yes.\n\nSent from my iPhone\n\n> Why?", "Yes."),
         ("Yes.\n--\nBob\nACME", "Yes."),
+        ("Yes.\n\nFrom: Ann\nTo: dev\nCc: Cy\nDate: Saturday\n\nWhy?", "Yes."),
+        ("Ann wrote:\n| Why?\n|\nSo.", "So."),
+        ('>>>>> "AL" == Ann Lee writes:\n\n    AL> Why?\n\nSo.', "So."),
+        ("Yes.\n\n" + "-=" * 11 + "-\nGroups.io Links: You receive all messages.\nMute", "Yes."),
         ("Yes.\n" + "_" * 47 + "\nDev mailing list\ndev@a.org", "Yes."),
         ("Try this:\n>>> 1 + 1\n2", "Try this:\n>>> 1 + 1\n2"),
         ("On Monday it broke, and the log said:\nno disk", "On Monday it broke, and the log said:\nno disk"),
@@ -89,3 +93,13 @@ def test_html_gives_its_text_without_what_it_quotes():
         "<div>On Sat, Nov 8, 2014, Ann wrote:<br></div><blockquote><p>Why?</p></blockquote>"
     )
     assert keep_own_words(PageText.convert(page), is_reply=True) == "Yes, it's so.\nReally."
+
+
+@pytest.mark.parametrize("start", [b"From \n", b"From -8763451234567890123\n"])
+@pytest.mark.parametrize("sender", [b"@nn @end|ng |rom @@org (Lee, Ann)", b'"Lee, Ann" <a@a.org>'])
+def test_bare_separators_disguised_addresses_and_windows_quotes(write, start, sender):
+    one = b"From: %s\nContent-Type: text/plain; charset=iso-8859-1\n\nit\x92s\n\n" % sender
+    dialogues, _ = read(write("a.mbox", (start + one) * 2), min_turns=1)
+    assert [(each.texts, each.details[0].author) for each in dialogues] == [
+        (["it\u2019s"], "Lee, Ann")
+    ] * 2
