@@ -1,7 +1,8 @@
 """Read WebVTT, SRT and SBV. A file is one dialogue, and each voice in a cue is a message.
 
-A speaker is named by `<v Ann>` or by `Ann:`, and goes on until another is. Where nobody is named,
-two speakers alternate: at each `-` or `>>`, and in a file without `>>` also after each sentence.
+A speaker is named by `<v Ann>`, by `Ann:`, in a cue's id or on the first line of every cue, and
+goes on until another is. Where nobody is named, two speakers alternate: at each `-` or `>>`, and in
+a file without `>>` also after each sentence.
 A cue's time counts from the start of a recording, so it is not stored.
 """
 
@@ -23,7 +24,11 @@ LONGEST_CUE = 1_000
 """Lines."""
 
 _SUFFIXES = (".vtt", ".srt", ".sbv")
-_TIMING = re.compile(r"\s*\d+:\d\d(?::\d\d)?(?:[.,:]\d+)? *(?:--> *|,(?=\d+:\d\d:))\d+:\d\d")
+_TIMING = re.compile(r"\s*\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)? *(?:--> *|,(?=\d+:\d\d:))\d+:\d")
+_NAMED_ID = re.compile(r'\d+ "([^"<>]+)" \(\d+\)')
+"""As Webex writes it."""
+_ANY_LABEL = re.compile(r"([^:]{1,80}?)(?: \([^()]*\))?: (.*)")
+_NAME_LINE = re.compile(r"\(?\w[^<>:!?]{0,60}(?<![.,])")
 _TIMED_WORD = re.compile(r"\d><c>")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
@@ -56,7 +61,7 @@ def _read(source: Source) -> Found:
         source.reject(1, TOO_LARGE)
         return
     speeches: list[Speech] = []
-    for number, lines in _drop_rolled(cues):
+    for number, lines in _drop_rolled(_mark_voices(cues)):
         if len(lines) > LONGEST_CUE:
             source.reject(number, BadRecord(f"the cue is over the limit of {LONGEST_CUE:,} lines"))
         else:
@@ -82,10 +87,19 @@ def _read_cues(source: Source) -> Iterator[tuple[int, list[str]]]:
             is_id = at < min(timings, default=0) or (at + 1 in timings and line.isdigit())
             if at in timings:
                 yield from filter(None, [cue])
-                cue = number, []
+                named = at and _NAMED_ID.fullmatch(block[at - 1][1])
+                cue = number, [f"<v {named[1]}>"] if named else []
             elif cue and not is_id:
                 cue[1].append(line)
     yield from filter(None, [cue])
+
+
+def _mark_voices(cues: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Take the first lines for names if every cue has one, and they come again."""
+    firsts = [lines[0] for _, lines in cues if lines[1:] and _NAME_LINE.fullmatch(lines[0])]
+    if len(firsts) < len(cues) or len(set(firsts)) > 0.7 * len(cues):
+        return cues
+    return [(number, [f"<v {lines[0].strip('()')}>", *lines[1:]]) for number, lines in cues]
 
 
 def _drop_rolled(cues: list[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
@@ -122,10 +136,17 @@ def _unescape(text: str) -> str:
 
 
 def _find_names(speeches: list[Speech]) -> list[Speech]:
-    """Take `Ann:` for a name where many cues open so. Elsewhere it must be in capitals."""
+    """Take `Ann:` for a name where many cues open so. Elsewhere it must be in capitals.
+
+    Where most do, as in a meeting, a name is whatever people called themselves.
+    """
     if any(speech.name for speech in speeches):
         return speeches
     labels = [split_label(speech.text) for speech in speeches]
+    loose = [_ANY_LABEL.fullmatch(speech.text) for speech in speeches]
+    if sum(map(bool, loose)) >= max(2, 0.7 * len(speeches)):
+        pairs = zip(labels, loose, strict=True)
+        labels = [label or (each and (each[1], each[2])) for label, each in pairs]
     are_usual = 10 * sum(map(bool, labels)) > len(speeches)
     return [
         speech._replace(name=label[0], text=label[1])

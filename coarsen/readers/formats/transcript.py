@@ -14,7 +14,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from coarsen.core.corpora import CHAT
-from coarsen.core.messages import Row
+from coarsen.core.messages import ASSISTANT, USER, Row
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.format import Format, Found
 from coarsen.readers.formats.lines import corpus_of_file
@@ -26,13 +26,22 @@ DIRECTIONS = "sounds and stage directions"
 TITLES = "lines before a transcript's first speaker"
 
 _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?"
-_NAME = r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?:[ \xa0][\w.'’#-]{1,30}){0,3})"
+# The comma is that of `Lee, Ann`. After "Well" or "Yes", it opens a sentence.
+_SURNAME = r"(?!(?:Well|Yes|No|Oh|O[Kk]|Okay|So|Hi|Hey|Hello|Thanks),)[A-Z][\w'’-]{1,30}, (?=[A-Z])"
+_NAME = (
+    rf"\[?(?P<name>(?:{_SURNAME})?"
+    r"[^\W\d_][\w.'’-]{0,30}(?:[ \xa0][\w.'’#-]{1,30}){0,3})\]?"
+)
 _ASIDE = r"(?:\s?[(\[][^()\[\]]{1,40}[)\]])?"
 _LABEL = re.compile(
     rf"\s*(?:\x1b\[[\d;]*m)?(?:[\[(]?{_CLOCK}[\])]?\s+(?:- )?)?(?:\*\*|\#|\#\#\# )?"
-    rf"{_NAME}\#?{_ASIDE}(?:\*\*)?\s?(?::(?:\*\*)?(?:\s+|\Z)|：)"
+    rf"{_NAME}\#?{_ASIDE}(?:\*\*)?\s?(?::(?:\*\*)?(?:\s+|\Z)|：|(?<=\A[A-Z]):(?![\\/]))"
 )
-_HEADING = re.compile(rf"\s*{_NAME}(?: {{2,}}|\t){_CLOCK}\s*\Z")
+_HEADING = re.compile(rf"\s*{_NAME}(?: {{2,}}|\t|(?<=\]) ){_CLOCK}\s*\Z")
+_ZOOM_CHAT = re.compile(
+    rf"(?:\d{{4}}-\d\d-\d\d )?{_CLOCK}\s+From\s+(\S.{{0,80}}?)(?:\s+[Tt]o\s[^:]{{1,99}})?:"
+)
+_MODELS = {"assistant", "ai", "gpt", "chatgpt", "bard", "bing", "model", "bot", "chatbot"}
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "of"}
 _NO_NAMES = re.compile(
     r"(?:note|n\.?b\.?|p\.?s\.?|error|warning|info|debug|example|edit|update|todo|tip|step \d+"
@@ -40,13 +49,17 @@ _NO_NAMES = re.compile(
     r"|participants|attendees|speakers|duration|summary|description|usage|name|transcript)",
     re.IGNORECASE,
 )
-_DIRECTION = re.compile(r"\s*(?:\[[^\[\]]*\]|\([^()]*\))\s*")
+_DIRECTION = re.compile(
+    r"\s*(?:\[[^\[\]]*\]|\([^()]*\)|.{0,20}\*\*\* .* \*\*\*|Transcribed by https?://\S+)\s*"
+)
 _Label: TypeAlias = tuple[str, str]
 _RULE = re.compile(r"\s*[-=*_]{3,}\s*")
 
 
 def split_label(line: str) -> _Label | None:
     """Return the speaker's name with which a line opens, and the rest."""
+    if chat := _ZOOM_CHAT.match(line):
+        return chat[1].strip(), line[chat.end() :].strip()
     label = _LABEL.match(line) or _HEADING.match(line)
     if not label or _NO_NAMES.fullmatch(name := label["name"]):
         return None
@@ -67,7 +80,11 @@ def _find_speakers(counts: Counter[str]) -> set[str]:
     """Return the labels that name somebody. In a paragraph, `Python: a language` does not."""
     usual = [name for name, _ in counts.most_common(2)]
     if all(name.casefold() in ROLE_NAMES for name in usual):
-        return {name for name in counts if name.casefold() in ROLE_NAMES}
+        # A model's answers are full of such labels, but an agent may hand over to a colleague.
+        is_model = not _MODELS.isdisjoint(map(str.casefold, usual))
+        roles = {name for name in counts if name.casefold() in ROLE_NAMES}
+        others = {name for name in counts if counts[name] > 1 and name[0].isupper()}
+        return roles if is_model else roles | others
     has_nicks = any(name[0].islower() for name in usual)
     return {name for name in counts if has_nicks or counts[name] > 1 or not name[0].islower()}
 
@@ -86,7 +103,9 @@ def _recognizes(head: Head) -> bool:
     do_recur = len(names) <= 0.7 * count
     if any(name[0].islower() for name in names):
         return do_recur and count >= 0.8 * len(labels)
-    return (do_recur and 4 * count > len(labels)) or count == len(labels) <= 4
+    if count == len(labels):
+        return count <= 4 or len(names) < count
+    return do_recur and 4 * count > len(labels)
 
 
 def _read(source: Source) -> Found:
@@ -119,7 +138,8 @@ def _read_messages(
     has_blocks: bool,
 ) -> Iterator[Row]:
     """Yield the messages, each with its dialogue's first line as its `record`."""
-    has_roles = all(name.casefold() in ROLE_NAMES for name in speakers)
+    has_roles = {ROLE_NAMES.get(name.casefold()) for name in speakers} >= {USER, ASSISTANT}
+    is_exact = has_roles and not _MODELS.isdisjoint(map(str.casefold, speakers))
     row: Row = {}
     parts: list[str] = []
     start, size, gap = 0, 0, ""
@@ -131,11 +151,12 @@ def _read_messages(
             yield from [row | {"text": "\n".join(parts).strip()}] if row else ()
             start = number if not start or gap.strip() or (gap and has_blocks) else start
             row = {"record": start, "own_record": number, "sender": label[0].casefold()}
-            row |= {"role": ROLE_NAMES[row["sender"]]} if has_roles else {"author": label[0]}
+            role = ROLE_NAMES.get(row["sender"]) if has_roles else None
+            row |= {"role": role} if role else {"author": label[0]}
             parts, size = [label[1]], len(line)
         elif not row:
             source.drop(TITLES, number)
-        elif not has_roles and _DIRECTION.fullmatch(line):
+        elif not is_exact and _DIRECTION.fullmatch(line):
             source.drop(DIRECTIONS, number)
         elif size <= MAX_RECORD:
             parts += [gap.strip(), line] if gap else [line]

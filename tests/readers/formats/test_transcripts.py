@@ -31,6 +31,16 @@ def spoken(path):
             [(0, "If you go,"), (0, "I go."), (1, "Why?"), (0, "So.")],
         ),
         (
+            'WEBVTT\n\n1 "Ann Lee" (123)\n00:00:01.000 --> 00:00:02.000\nhi\n',
+            [("Ann Lee", "hi")],
+        ),
+        ("WEBVTT\n\n0:0:1.5 --> 0:0:2.0\n<v Ann>hi</v>\n", [("Ann", "hi")]),
+        (cues("(Ann)\na", "(Bo)\nb", "(Ann)\nc"), [("Ann", "a"), ("Bo", "b"), ("Ann", "c")]),
+        (
+            cues("ann's iPad | ACME: a", "Bo Ray (he/him): b"),
+            [("ann's iPad | ACME", "a"), ("Bo Ray", "b")],
+        ),
+        (
             cues("&gt;&gt; One.", "Two.", "&gt;&gt; Three."),
             [(0, "One."), (0, "Two."), (1, "Three.")],
         ),
@@ -54,10 +64,11 @@ def test_subtitles_are_data_in_a_folder_and_a_broken_cue_is_named(write, tmp_pat
 @pytest.mark.parametrize(
     "line",
     ["{}: {}\n", "{}: {}\n\n", "[00:01:05] {}: {}\n", "{} (01:05): {}\n", "**{}:** {}\n",
-     "00:01:05\t{}:\t{}\n", "{}  1:05\n{}\n\n", "{}:\n{}\n\n"],
+     "00:01:05\t{}:\t{}\n", "{}  1:05\n{}\n\n", "{}:\n{}\n\n", "[{}] 10:01:05\n{}\n\n",
+     "10:01:05 From {} to Everyone:\n\t{}\n", "10:01:05\t From  {} : {}\n"],
 )  # fmt: skip
 def test_each_way_to_name_a_speaker(write, line):
-    turns = [("Ann van Dijk", "hi"), ("Speaker 2", "so: yes"), ("Ann van Dijk", "bye")] * 2
+    turns = [("Ann van Dijk", "hi"), ("Speaker 2", "so: yes"), ("Lee, Bo", "bye")] * 2
     assert spoken(write("a.txt", "".join(line.format(*turn) for turn in turns))) == turns
 
 
@@ -104,3 +115,13 @@ def test_limits(write, monkeypatch, content, place):
     path = write("a.txt", content)
     named = {} if content.startswith("WEBVTT") else {"format": "transcript"}
     assert f"{place} is over the limit" in refusal(path, **named)
+
+
+def test_an_agent_may_hand_over_to_a_colleague(write):
+    content = "Visitor: hi\nAgent: wait\n" * 3 + "*** Ann joined ***\nAnn: yes?\nAnn: hello?\n"
+    [dialogue], _ = read(write("a.txt", content))
+    assert [(each.role or each.author, each.text) for each in dialogue.details[-3:]] == [
+        ("assistant", "wait"),
+        ("Ann", "yes?"),
+        ("Ann", "hello?"),
+    ]
