@@ -56,6 +56,7 @@ class Head:
             self.archive
             and self.archive["zip"]
             and (self.file.suffix == ".xlsx" or _XLSX.match(start))
+            and self.file.suffix not in (".docx", ".pptx")
         ):
             self.archive = None
             return Container.XLSX

@@ -97,10 +97,15 @@ _USUAL_NAMES = {
     "time": r".*(?:time|timestamp|date)|(?:created|sent|posted)\w*|ts|when|at",
 }
 """Only for a suggestion: nothing is read by a guess."""
+_USUAL_SIDES = {
+    "prompt": r"input|query|problem|question|prompt|instruction",
+    "reply": r"output|response|solution|answer|reply|completion|target",
+}
 _LOG_LINE = re.compile(
     r"\W{0,2}(?:(?:(?:\d{1,8}|[A-Z][a-z]{2,8})[-/., T]{1,2}){0,5}\d?\d:\d\d(?!\d)|1\d{9}\b)"
     r"|<[@+ ]?[^\s<>/]+> \S"
 )
+_STAMPED = re.compile(r"(?:|.{0,40}?(?:[\[(]|\d\D{1,8}?))\d?\d:\d\d(?!\d)")
 _AS_TABLE = (
     "Make it a table, and pass --disentangle --field speaker=NAME --field time=NAME "
     "--field text=NAME"
@@ -112,6 +117,7 @@ _NUMBERED = re.compile(r"[1-9]\d? \S.*\t")
 _MAIL_HEADER = re.compile(
     r"(?:From|To|Subject|Date|Message-ID|Received|MIME-Version):", re.IGNORECASE
 )
+_OFFICE_SUFFIXES = (".xls", ".doc", ".pdf", ".rtf")
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
@@ -126,6 +132,8 @@ def describe_text(head: Head) -> str | None:
         return f"JSON. Say what its fields hold, as in {_suggest_fields(head, names)}"
     if head.container is Container.JSON or most(map(_is_list, head.lines), 1):
         return 'JSON without a whole object. Give records such as {"messages": [...]}'
+    if head.file.suffix in _OFFICE_SUFFIXES:
+        return "an office document. Save it as .xlsx, .csv or .txt"
     if _PAGE.match(head.lines[0]):
         return "a web page or XML. Export the chat as JSON or as text"
     if head.lines[0].startswith("====") and "".join(head.lines[1:2]).startswith("Guild: "):
@@ -135,8 +143,10 @@ def describe_text(head: Head) -> str | None:
     header = _header_of(head)
     if {"text", "speaker"} <= _guess_fields(header).keys() and len(head.lines) > 1:
         return f"a table. Say what its columns hold, as in {_suggest_fields(head, header)}"
-    not_tweets = (line for line in head.lines if not line.startswith(_TWEET_OPENINGS))
-    if most(map(_LOG_LINE.match, not_tweets)):
+    not_tweets = [line for line in head.lines if not line.startswith(_TWEET_OPENINGS)]
+    # Some programs write the stamp after the name, or on a line above the message.
+    stamps = 0 if corpus_of_file(head.lines) else sum(map(bool, map(_STAMPED.match, not_tweets)))
+    if most(map(_LOG_LINE.match, not_tweets)) or stamps >= max(3, len(head.lines) / 3):
         if most(map(_is_logged_message, head.lines)):
             return "a channel's log. Pass --format irc"
         return f"a log of an unknown kind. {_AS_TABLE}"
@@ -223,7 +233,9 @@ def _unknown_table(head: Head, names: list[str], kind: str) -> BadRecord:
 def _suggest_fields(head: Head, names: list[str]) -> str:
     needed = ("text", "speaker", "time") if head.options.disentangle else ("text", "dialogue")
     fields = dict.fromkeys(needed, "NAME") | _guess_fields(names) | named_fields(head.options)
-    if list_name := _list_of(head, names):
+    if len(sides := _guess_fields(names, _USUAL_SIDES)) == len(_USUAL_SIDES):
+        fields = sides
+    elif list_name := _list_of(head, names):
         fields = {"messages": list_name[0], "text": "NAME"} | _guess_fields(list_name[1])
     is_stream = fields.get("dialogue") == "NAME" and fields.keys() >= {"speaker", "time"}
     if is_stream or ("parent" in fields and "id" in fields):
@@ -234,9 +246,9 @@ def _suggest_fields(head: Head, names: list[str]) -> str:
     return shown(flags) + " --disentangle" * (is_stream and "parent" not in fields)
 
 
-def _guess_fields(names: list[str]) -> dict[str, str]:
+def _guess_fields(names: list[str], patterns: dict[str, str] = _USUAL_NAMES) -> dict[str, str]:
     fields: dict[str, str] = {}
-    for part, usual in _USUAL_NAMES.items():
+    for part, usual in patterns.items():
         free = (name for name in names if name not in fields.values())
         if name := next((name for name in free if re.fullmatch(usual, key_of(name))), None):
             fields[part] = name

@@ -31,16 +31,16 @@ _DATE_IN_DIGITS = re.compile(
     r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d(?:[0-2]\d(?:[0-5]\d){0,2})?)?(?:\.0)?"
 )
 _CLOCK_OR_DAY = re.compile(r"[0-3]?\d\.[0-5]\d")
-_YEAR_LAST = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d{4}(?!\d)")
+_YEAR_LAST = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.](\d\d)?\d\d(?!\d)")
 _COUNTS = {"%s": (_EPOCH, 1000), "days": (datetime(1899, 12, 30, tzinfo=UTC), 86_400_000)}
 """The values of --time-format that `strptime` lacks: their start, and unit in milliseconds."""
-_DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(.*))?")
+_DATE_AND_REST = re.compile(r"(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})(?:[T, ]+(?:at )?(.*))?")
 _WORDED_DATE = re.compile(
     r"\A(?:[A-Za-z]+, )?(?:(?P<before>\d\d?)[ -])?(?P<month>[A-Z][a-z]{2})[a-z]*"
     r"(?(before)| (?P<after>\d\d?),?)[ -](?P<year>\d{4})"
 )
-_CLOCK = re.compile(r"(\d{1,2})(:[\d:.,]+?) ?([ap]m)? ?(?:utc|gmt|z)?([+-][\d:]+)?", re.IGNORECASE)
-_USE_ISO = "Write it as ISO text, such as 2024-01-31T09:30:00Z"
+_CLOCK = re.compile(r"(\d{1,2})(:[\d:.,]+?)\s?([ap]m)? ?(?:utc|gmt|z)?([+-][\d:]+)?", re.IGNORECASE)
+_USE_ISO = "Give its --time-format, or write it as ISO text, such as 2024-01-31T09:30:00Z"
 # The unit of a number follows from its size, for dates from 1973 to 2286.
 _UNITS = [(0, 10**10, 10**9), (10**11, 10**13, 10**6), (10**14, 10**16, 1000), (10**17, 10**19, 1)]
 _SPREADSHEET_DAYS = range(30_000, 60_000)
@@ -138,7 +138,9 @@ def _as_spelled(text: str, spelling: str) -> int:
 def find_date_order(values: Iterable[object]) -> tuple[bool, bool | None]:
     """Say whether some are dates such as 3/4/2026, and whether the day is first if one shows it."""
     matches = [match for value in values if (match := _YEAR_LAST.match(str(value)))]
-    telling = (int(m[1]) > 12 for m in matches if (int(m[1]) > 12) != (int(m[2]) > 12))
+    parts = ((int(m[1]) > 12, int(m[2]) > 12, m[3]) for m in matches)
+    # In 25/3/26 the first part may also be the year.
+    telling = (first for first, second, century in parts if first != second and (century or second))
     return bool(matches), next(telling, None)
 
 
@@ -165,8 +167,10 @@ def _from_text(text: str, is_day_first: Callable[[], bool | None]) -> datetime:
         year, month, day = int(first), int(second), int(third)
     else:
         year, month, day = int(third), int(first), int(second)
-        order = is_day_first() if len(third) == 4 and month != day else None
-        if len(third) < 4 or (order is None and month != day and max(month, day) <= 12):
+        order = is_day_first() if len(third) < 4 or month != day else None
+        if len(third) == 2 and order is False:
+            year += 2000 if year < 69 else 1900  # As `strptime` has it.
+        if year < 1000 or (order is None and month != day and max(month, day) <= 12):
             raise AmbiguousTime(
                 text, "the order of day, month and year is not clear", "'%d/%m/%Y %H:%M'"
             )

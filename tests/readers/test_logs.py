@@ -295,3 +295,15 @@ def test_a_nick_that_was_given_up_is_free_for_another(save_logs, read_folder):
     [messages], _ = read_folder(save_logs({"a.txt": log}))
     first, shouting, newcomer = (row["sender"] for row in messages)
     assert first == shouting != newcomer
+
+
+def test_what_xchat_says_itself_is_no_message(save_logs, read_folder):
+    bodies = [
+        "Python interface loaded",
+        "*\tLooking up a.org",
+        "*\t[bo] (~b@host): Bo",
+        "<ann>\thi",
+    ]
+    log = "".join(f"Jun 08 10:00:00 {body}\n" for body in bodies)
+    [messages], _ = read_folder(save_logs({"#help.log": log}))
+    assert [each["text"] for each in messages] == ["hi"]

@@ -42,6 +42,7 @@ def test_the_flags_of_a_refusal_read_the_file(write, content, first):
         ("<!DOCTYPE html>\n", "a web page"),
         ("10:01 | ann | hi\n10:02 | bob | yo\n", "a log of an unknown kind"),
         ("[03 Sep 10:01] ann | hi\n[03 Sep 10:02] bob | yo\n", "a log of an unknown kind"),
+        ("ann (10:01 AM)\nhi\nbob (10:02 AM)\nyo\ncy (10:03 AM)\nso\n", "a log of an unknown kind"),
         ("1 your persona: i swim.\n2 hi\thello\n", "ParlAI"),
         ("From: a@b.org\nTo: c@d.org\nSubject: hi\n\nhello\n", "a single mail"),
         ("=" * 62 + "\nGuild: Ours\nChannel: general\n", "DiscordChatExporter"),
@@ -98,3 +99,9 @@ def test_json_whose_first_line_is_open_is_json(write, content):
 def test_a_torn_first_line_among_json_lines_is_one_bad_record(write):
     path = write("a.jsonl", '{"messages": [\n' + as_jsonl(chat("hi"), chat("yo")))
     assert texts(path, skip_bad=True) == [["hi"], ["yo"]]
+
+
+def test_an_unknown_exchange_and_an_office_document_get_advice_that_fits(write):
+    path = write("a.jsonl", as_jsonl({"problem": "1+1?", "solution": "2"}))
+    assert "--field prompt=problem --field reply=solution" in refusal(path)
+    assert "an office document" in refusal(write("a.rtf", "hello\n"))

@@ -28,6 +28,7 @@ SECONDS = int(datetime(2017, 10, 31, 22, 10, 47, tzinfo=UTC).timestamp())
         "31.10.2017, 22:10:47",
         "Tue, 31 Oct 2017 23:10:47 +0100",
         "October 31, 2017 10:10:47 pm",
+        "Oct 31, 2017 at 10:10:47\u202fPM",
         "Tue Oct 31 22:10:47 +0000 2017",
         "Tue Oct 31 17:10:47 -0500 2017",
         *(SECONDS * 1000**power for power in range(4)),
@@ -93,6 +94,7 @@ def times_of(write, *times, name="a.csv", joined_by="dialogue=ticket", **options
 def test_one_date_settles_its_column(write):
     assert times_of(write, "3/4/2026", "3/25/2026")[0] == ["03-04", "03-25"]
     assert times_of(write, "3/4/2026", "25/4/2026")[0] == ["04-03", "04-25"]
+    assert times_of(write, "3/4/26 9:05", "3/25/26 9:05")[0] == ["03-04", "03-25"]
     with pytest.raises(CoarsenError, match=r"line 3: .* in the other order"):
         times_of(write, "3/25/2026", "25/3/2026")
 

@@ -64,7 +64,8 @@ _XCHAT_EVENT = re.compile(
     r"|(?:is|are) now known as \S+\s*$|has changed the topic to|sets (?:ban|quiet|exempt|channel) "
     r"|(?:gives|removes) (?:voice|channel|ban|quiet|exempt) (?:\S+ ){0,2}(?:to|from|on) )"
     r"|You (?:are now|have left|have been kicked) |Disconnected\b|Loaded log from |Received a CTCP "
-    r"|Channel #\S+ (?:modes|created|url))"
+    r"|Channel #\S+ (?:modes|created|url)|Looking up \S+$|Connecting to \S+ \(|Connected\. "
+    r"|\[\S+\] (?:\(\S+@|#|@#|\S+\.\S+ :|idle |is (?:logged in|using a|away)|End of WHOIS))"
 )
 _CTCP = re.compile(
     r"\s*(?:\S+ (?:\[\S*\] )?requested (?:unknown )?CTCP|CTCP \S+ (?:reply|request)|DCC [A-Z]+) "
@@ -191,7 +192,7 @@ def _read_body(body: str, is_xchat: bool = False) -> Said | Event:
                 kind, _, text = text.strip("\x01").partition(" ")
                 return Said(nick, text, is_action=True) if kind == "ACTION" else Event(NOTICES)
             return Said(nick, text, pattern in (_ACTION, _CTCP_ACTION))
-    if _EVENT.match(body) or _CTCP.match(body):
+    if is_xchat or _EVENT.match(body) or _CTCP.match(body):
         return _read_event(body)
     raise BadRecord(f"{quoted(body.strip())} has no <nick> after its time")
 
