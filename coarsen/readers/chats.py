@@ -15,7 +15,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.core.messages import ASSISTANT, STORED, SYSTEM, THINKING, USER, Holds, Row, as_mask
+from coarsen.core.messages import (
+    ASSISTANT,
+    STORED,
+    SYSTEM,
+    THINKING,
+    TOOL,
+    USER,
+    Holds,
+    Row,
+    as_mask,
+)
 from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_files import Object, load, whole_characters
 from coarsen.readers.fields import as_text, unpack
@@ -24,9 +34,11 @@ from coarsen.readers.source import BadRecord
 
 CALL_ROLES = ("function_call", "tool_call")
 """In ShareGPT's layout, a message from one of these is a call, spelt as JSON."""
-MEDIA = ("image", "images", "audio", "audios", "video", "videos")
-_OTHER_KEYS = {"reasoning": ("reasoning", "thinking"), "tool_calls": ("function_call",)}
-_LEARNING_FLAGS = ("train", "training", "loss", "review_result")
+MEDIA = ("image", "images", "image_url", "image_path", "audio", "audios", "video", "videos")
+REASONING = ("reasoning_content", "reasoning", "thinking")
+TOOLS = ("tools", "functions", "input.tools")
+_OTHER_KEYS = {"reasoning": REASONING[1:], "tool_calls": ("function_call", "function_calls")}
+_LEARNING_FLAGS = ("train", "training", "loss", "loss_mask", "review_result")
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")
 _REASONING_PARTS = ("reasoning", "thinking")
 _CALL_PARTS = ("tool_call", "tool_use", "function_call")
@@ -69,10 +81,12 @@ def read_chat_columns(items: Records) -> dict[str, pa.Array]:
             )
             columns[column.name] = pc.coalesce(*found)
     for flag in present.intersection(_LEARNING_FLAGS):
-        is_bad = as_mask(items.convert(items.column((flag,)), is_false, pa.bool_()))
+        is_bad = as_mask(items.convert(items.column((flag,)), is_false_or_zero, pa.bool_()))
         columns["weight"] = pc.if_else(
             is_bad, 0.0, columns.get("weight", pa.nulls(len(items), "double"))
         )
+    if not present.isdisjoint(TOOLS):  # Some chats have them on their system prompt.
+        columns["tools"] = items.convert(items.objects_at(TOOLS), spell_tools)
     if "deleted" in present:
         columns["is_deleted"] = items.convert(items.column(("deleted",)), _is_true, pa.bool_())
     if "rank" in present:
@@ -82,6 +96,10 @@ def read_chat_columns(items: Records) -> dict[str, pa.Array]:
 
 def is_false(value: object) -> bool:
     return value is False or (isinstance(value, str) and value.strip().lower() == "false")
+
+
+def is_false_or_zero(value: object) -> bool:
+    return is_false(value) or value in (0, "0", "0.0")
 
 
 def _is_true(value: object) -> bool:
@@ -173,6 +191,27 @@ def split_parts(parts: list[Any]) -> Parts:
     return Parts("\n".join(texts), "\n".join(thoughts) or None, spell_calls(calls), tuple(others))
 
 
+def holds_parts(result: object) -> bool:
+    """Whether a tool's result is a list of typed parts, and not data of the tool's own."""
+    parts = map(unpack, result) if isinstance(result, list) else ()
+    kinds = (str(part.get("type")) for part in parts if isinstance(part, dict))
+    return any(re.fullmatch(r"(?:input_|output_)?(?:text|image|audio)(?:_url)?", k) for k in kinds)
+
+
+def spread_results(messages: list[Object]) -> Iterator[Object]:
+    """Yield the messages, and as a tool's each `tool_result` that Anthropic has in a user's."""
+    for message in messages:
+        if not isinstance(parts := message.get("content"), list):
+            yield message
+            continue
+        results = [p for p in parts if isinstance(p, dict) and p.get("type") == "tool_result"]
+        for each in results:
+            content, call = each.get("content") or "", each.get("tool_use_id")
+            yield {"role": TOOL, "content": content, "tool_call_id": call}
+        if len(results) < len(parts) or not parts:
+            yield message | {"content": [part for part in parts if part not in results]}
+
+
 def as_turns(value: Any, role: str) -> list[Object]:
     """Return a prompt or a reply as messages: from a text, a message, or a list of messages."""
     if isinstance(value, str) and _SPOKEN_TURN.match(value):  # As in Anthropic's hh-rlhf.
@@ -182,7 +221,8 @@ def as_turns(value: Any, role: str) -> list[Object]:
     if isinstance(value, dict):
         return [value]
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        return value
+        are_parts = all(item.keys().isdisjoint(("role", "from")) for item in value)
+        return [{"role": role, "content": value}] if value and are_parts else value
     if isinstance(value, list):
         raise BadRecord(f"{quoted(value)} is neither one text nor a list of messages")
     text = spell(value)

@@ -12,7 +12,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ASSISTANT, ROLES, SYSTEM, TOOL, USER
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
-from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA
+from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA, REASONING, TOOLS
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
@@ -34,13 +34,16 @@ ROLE_NAMES = {
     **{role: role for role in ROLES},
     **dict.fromkeys(("human", "prompter", "customer", "client", "end-user", "end_user"), USER),
     **dict.fromkeys(("contact", "lead", "visitor"), USER),
-    **dict.fromkeys(("admin", "teammate", *CALL_ROLES), ASSISTANT),
+    **dict.fromkeys(("admin", "teammate", "chatbot", *CALL_ROLES), ASSISTANT),
     **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "ai", "bot", "model", "agent"), ASSISTANT),
     **dict.fromkeys(("function", "observation", "ipython", "tool_response"), TOOL),
+    **dict.fromkeys(("environment", "tool_result", "tool_output", "function_response"), TOOL),
     "developer": SYSTEM,
 }
-TOOLS, LABELS, SIDES = ("tools", "functions"), ("label", "kto_tag"), ("chosen", "rejected")
-_BESIDE_A_CHAT = (*TOOLS, *LABELS, *SIDES, *MEDIA, "history", "system")
+LABELS = ("label", "kto_tag")
+CHOSEN, REJECTED = ("chosen", "preferred_output"), ("rejected", "non_preferred_output")
+SIDES = CHOSEN + REJECTED
+_BESIDE_A_CHAT = (*TOOLS, *LABELS, *SIDES, *MEDIA, *REASONING, "history", "system")
 _WHOLE_FLOAT = re.compile(r"([0-9]+)\.0")
 
 
@@ -117,7 +120,7 @@ class Layout:
         if self.holds_dialogues:
             parts = [self.messages] if self.messages else [*self.prompt[:1], self.reply]
             if not (self.messages or self.given):  # Ranked replies may stand for either.
-                parts = [(*paths, "chosen") for paths in parts]
+                parts = [(*paths, *CHOSEN) for paths in parts]
             others = [*self.system, *chain(*self.prompt), *_BESIDE_A_CHAT, *kept]
             return Wanted(tuple(map(columns_of, parts)), columns_of(others))
         named = [getattr(self, part) for part in FIELDS if part in self.given - {"text"}]

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.core.messages import KEPT, Messages, as_mask
+from coarsen.core.messages import KEPT, TOOL, Messages, as_mask
 from coarsen.core.terminal import quoted
 from coarsen.readers.chats import (
     CALL_ROLES,
     MEDIA,
     Parts,
+    holds_parts,
     read_chat_columns,
     spell,
     split_call,
@@ -169,6 +170,7 @@ class MessageReader:
                     as_list(values if len(rows) == len(items) else texts.take(rows)),
                     odd.objects(),
                     is_call[rows],
+                    as_mask(pc.equal(roles, TOOL))[rows],
                     strict=True,
                 )
             )
@@ -185,7 +187,7 @@ class MessageReader:
         is_exact = roles.is_valid() if layout.is_chat else False
         return columns | {"text": pc.if_else(is_exact, texts, strip_texts(texts))}
 
-    def _split(self, value: Any, message: Object, is_call: bool) -> Parts:
+    def _split(self, value: Any, message: Object, is_call: bool, is_result: bool) -> Parts:
         """Return what a message says, from a value of any kind."""
         source, paths = self._source, self._layout.text
         if isinstance(value, bytes):
@@ -194,6 +196,8 @@ class MessageReader:
             return split_call(value if isinstance(value, str) else as_text(value) or "")
         if isinstance(value, str):
             return Parts(whole_characters(value))
+        if is_result and value is not None and not holds_parts(value):
+            return Parts(as_text(value) or "")
         if isinstance(value, list):
             parts = split_parts(without_nulls(value))
             if parts.others and self._layout.is_chat:

@@ -18,35 +18,30 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ASSISTANT, SYSTEM, USER, Messages, Row, as_mask
 from coarsen.core.settings import Settings
 from coarsen.readers.chats import (
+    REASONING,
+    TOOLS,
     as_turns,
     filled_texts,
     flatten_tree,
     history_as_turns,
     is_false,
+    is_false_or_zero,
     rank_sides,
     spell,
     spell_tools,
+    spread_results,
 )
 from coarsen.readers.containers.csv_files import Wanted, needing
 from coarsen.readers.dialogues import NO_MESSAGE, as_dialogues
-from coarsen.readers.fields import (
-    list_of_messages,
-)
+from coarsen.readers.fields import columns_of, list_of_messages
 from coarsen.readers.format import ANY, Companions, Format, Found, Joining
 from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
-from coarsen.readers.layout import EXCHANGE, LABELS, SIDES, TOOLS, Layout, named_fields
+from coarsen.readers.layout import CHOSEN, EXCHANGE, LABELS, REJECTED, SIDES, Layout, named_fields
 from coarsen.readers.message_fields import MessageReader
 from coarsen.readers.records import Records, Values, as_list, read_records
-from coarsen.readers.source import (
-    BATCH_RECORDS,
-    BadRecord,
-    Container,
-    Source,
-)
-from coarsen.readers.times import (
-    find_date_order,
-)
+from coarsen.readers.source import BATCH_RECORDS, BadRecord, Container, Source
+from coarsen.readers.times import find_date_order
 
 _DATES_TO_LOOK_AT = 200
 _SINGLE = (
@@ -136,8 +131,8 @@ def settle_date_order(layout: Layout, source: Source) -> bool | None:
 def _items_of(records: Records, layout: Layout) -> Records:
     """Return the single messages that some records are, or hold in a list or a tree."""
     if layout.messages:
-        read_list = partial(list_of_messages, name=layout.messages[0])
-        return records.items(records.column(layout.messages), read_list)
+        lists, name = records.column(layout.messages), layout.messages[0]
+        return records.items(lists, lambda value: spread_results(list_of_messages(value, name)))
     if layout.is_tree and not records.keys().isdisjoint(("replies", "prompt")):
         return records.items(records.objects(), flatten_tree)
     return records
@@ -217,9 +212,9 @@ class _Reader:
         """Read the earlier turns, the prompts and the replies of records that are one exchange."""
         parts = [records.column(paths) for paths in self._layout.prompt]
         prompts = parts[0]
-        if len(parts) > 1 and any(
-            isinstance(part, list) or part.null_count < len(part) for part in parts[1:]
-        ):
+        has_more = any(isinstance(part, list) or part.null_count < len(part) for part in parts[1:])
+        # A prompt that is a list of messages is whole, unless --field says otherwise.
+        if has_more and (self._layout.given or not any(map(_is_list, as_list(prompts)))):
             prompts = _join_paragraphs(
                 [records.convert(part, spell, at_once=filled_texts) for part in parts]
             )
@@ -234,6 +229,13 @@ class _Reader:
         # A reply within the prompt is context, as it is for TRL.
         is_context = pc.equal(prompt["role"], ASSISTANT)
         prompt = prompt.with_columns({"weight": pc.if_else(is_context, 0.0, prompt["weight"])})
+        if not records.keys().isdisjoint(REASONING):
+            beside = records.convert(records.column(REASONING), spell, at_once=filled_texts)
+            beside = beside.take(records.numbers.searchsorted(reply.numbers("record")))
+            is_first = np.diff(reply.numbers("record"), prepend=-1) != 0
+            own = reply["reasoning"]
+            reasoning = pc.if_else(is_first, pc.coalesce(own, beside), own)
+            reply = reply.with_columns({"reasoning": reasoning})
         if "history" not in records.keys():  # noqa: SIM118
             return [prompt, reply]
         return [
@@ -246,7 +248,10 @@ class _Reader:
         """Make two dialogues of each record that has a chosen and a rejected reply."""
         if records.keys().isdisjoint(SIDES):
             return messages
-        sides = [self._read_turns(records, records.column((side,)), ASSISTANT) for side in SIDES]
+        sides = [
+            self._read_turns(records, records.column(side), ASSISTANT)
+            for side in (CHOSEN, REJECTED)
+        ]
         prompts, chosen, rejected = (_rows_by_record(each) for each in (messages, *sides))
         rows: list[Row] = []
         for number in records.numbers.tolist():
@@ -268,17 +273,24 @@ class _Reader:
     def _with_tools_and_labels(self, messages: Messages, records: Records) -> Messages:
         """Put a record's tools on its first row, and take the loss off replies labelled as bad."""
         owners, keys = records.numbers.searchsorted(messages.numbers("record")), records.keys()
-        if not keys.isdisjoint(TOOLS):
+        if not keys.isdisjoint(columns_of(TOOLS)):
             tools = records.convert(records.objects_at(TOOLS), spell_tools)
             is_later = np.diff(messages.owners, prepend=-1) == 0
-            messages = messages.with_columns({"tools": tools.take(pa.array(owners, mask=is_later))})
+            tools = pc.coalesce(tools.take(pa.array(owners, mask=is_later)), messages["tools"])
+            messages = messages.with_columns({"tools": tools})
         if not keys.isdisjoint(LABELS):
-            is_bad = records.convert(records.column(LABELS), is_false, pa.bool_()).take(owners)
+            # Outside KTO's layouts, a label of 0 is more likely a class.
+            read = is_false if keys.isdisjoint(("completion", "kto_tag")) else is_false_or_zero
+            is_bad = records.convert(records.column(LABELS), read, pa.bool_()).take(owners)
             is_bad = as_mask(pc.and_(is_bad, pc.equal(messages["role"], ASSISTANT)))
             messages = messages.with_columns(
                 {"weight": pc.if_else(is_bad, 0.0, messages["weight"])}
             )
         return messages
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list)
 
 
 def _holds_turns(texts: pa.Array) -> bool:

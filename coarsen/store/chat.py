@@ -178,7 +178,10 @@ def _list_extras(messages: Messages) -> list[dict[str, Any]]:
 
 def _make_messages(dialogue: list[_Row], is_escaped: bool, has_names: bool) -> list[ChatMessage]:
     """Make a message of each utterance."""
-    user = next((row.speaker for row in dialogue if row.role in (USER, None)), None)
+    roles = {row.role for row in dialogue}
+    # Beside a known user, an unknown role is the assistant, even if it speaks first.
+    users = (USER,) if USER in roles and ASSISTANT not in roles else (USER, None)
+    user = next((row.speaker for row in dialogue if row.role in users), None)
     messages = []
     for row in dialogue:
         role = row.role or (USER if row.speaker == user else ASSISTANT)
@@ -188,6 +191,8 @@ def _make_messages(dialogue: list[_Row], is_escaped: bool, has_names: bool) -> l
             text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
         is_named = has_names and row.role and row.author is not None
         extras = {"name": row.author, **row.extras} if is_named else row.extras
+        if has_names and ASSISTANT in roles and role == ASSISTANT != row.role:
+            extras = extras | {"weight": 0}  # A third party's words are not the model's to learn.
         messages.append(ChatMessage(role, text, extras, row.plan, row.rank))
     return messages
 

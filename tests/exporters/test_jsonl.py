@@ -178,3 +178,16 @@ def test_a_reply_that_an_earlier_chain_has_gets_no_weight_and_no_author_is_named
     assert found == [reply, reply | {"weight": 0}]
     export(out.with_name("data"), out, to="jsonl", end_on_reply=True, force=True)
     assert chats(out / "train.jsonl") == [[("user", "late"), ("assistant", "sorry")]]
+
+
+def test_an_unknown_role_is_the_assistant_only_where_there_is_no_other(build_text, out):
+    text = as_jsonl(
+        [("Sam", "Welcome"), ("user", "Hi")],
+        [("user", "Sum?"), ("critic", "Be brief"), ("assistant", "3")],
+    )
+    export(build_text(text, "a.jsonl"), out, to="jsonl")
+    lines = map(json.loads, (out / "train.jsonl").read_text().splitlines())
+    assert [[(m["role"], m.get("weight")) for m in line["messages"]] for line in lines] == [
+        [("assistant", None), ("user", None)],
+        [("user", None), ("assistant", 0), ("assistant", None)],
+    ]

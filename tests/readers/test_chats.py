@@ -59,6 +59,7 @@ FUNCTION = {"name": "sky", "arguments": {"at": "Oslo"}}
             ],
             "tools": json.dumps([TOOL]),
         },
+        {"messages": [user("Rain?", functions=[TOOL]), reply(None, function_calls=[FUNCTION])]},
         {
             "messages": [
                 user([{"type": "text", "value": "Rain?"}]),
@@ -67,7 +68,7 @@ FUNCTION = {"name": "sky", "arguments": {"at": "Oslo"}}
             "tools": [TOOL],
         },
     ],
-    ids=["function_call", "sharegpt", "parts"],
+    ids=["function_call", "sharegpt", "on_a_message", "parts"],
 )
 def test_every_layout_of_a_call_gives_openais(save, record):
     dialogues, _ = read(save(record))
@@ -103,7 +104,9 @@ def test_a_chat_that_cannot_be_carried_is_a_bad_record(write, record, cause):
         ({"weight": 0}, {}, 0),
         ({"weight": 1}, {"label": True}, 1),
         ({"train": False}, {}, 0),
+        ({"loss_mask": 0}, {}, 0),
         ({}, {"label": False}, 0),
+        ({}, {"kto_tag": 0}, 0),
         ({}, {"label": 0}, None),
     ],
 )
@@ -129,6 +132,8 @@ def test_a_reply_marked_as_bad_has_no_weight(save, of_reply, of_record, weight):
         ),
         ({"prompt": "def f():\n", "completion": "    pass\n"}, (), ["def f():\n", "    pass\n"]),
         ({"prompt": [user("a")], "completion": [reply("b")]}, (), ["a", "b"]),
+        ({"question": "Who?", "context": "Bo ran.", "answer": "Bo"}, (), ["Who?\n\nBo ran.", "Bo"]),
+        ({"conversation_id": "x", "conversation": [user("a"), reply("b")]}, (), ["a", "b"]),
         ({"question": "Sum?", "answer": 3}, (), ["Sum?", "3"]),
         (
             {"p": "a", "q": "b", "r": {"s": "c"}},
@@ -164,6 +169,11 @@ def test_a_table_of_questions_is_still_read_by_its_fields(write):
             "conversations": [{"from": "human", "value": "q"}],
             "chosen": {"from": "gpt", "value": "good"},
             "rejected": {"from": "gpt", "value": "bad"},
+        },
+        {
+            "input": {"messages": [user("q")]},
+            "preferred_output": [reply("good")],
+            "non_preferred_output": [reply("bad")],
         },
         {"chosen": "\n\nHuman: q\n\nAssistant: good", "rejected": "\n\nHuman: q\n\nAssistant: bad"},
     ],
@@ -201,3 +211,27 @@ def test_reasoning_in_a_replys_text_gives_no_tokens(run, write):
 def test_every_spelling_of_a_role_is_one_speaker(write):
     said = [{"role": role, "content": "a"} for role in ("user", "gpt", "USER ", "Assistant.")]
     assert read(write("a.jsonl", as_jsonl({"messages": said})))[0][0].speakers == [0, 1, 0, 1]
+
+
+def test_reasoning_beside_an_exchange_is_its_replys(save):
+    dialogues, _ = read(save({"question": "a", "reasoning": "hm", "answer": "b"}))
+    assert column(dialogues, "reasoning") == [[None, "hm"]]
+
+
+@pytest.mark.parametrize(
+    ("result", "text"),
+    [
+        (user([{"type": "tool_result", "tool_use_id": "c1", "content": "3C"}]), "3C"),
+        ({"role": "tool", "content": {"rain": False}}, '{"rain": false}'),
+        ({"role": "environment", "content": [{"type": "city"}]}, '[{"type": "city"}]'),
+    ],
+)
+def test_every_layout_of_a_result_is_a_tools_message(write, result, text):
+    record = {"messages": [user("Rain?"), reply(None, tool_calls=[CALL]), result]}
+    last = read(write("a.jsonl", as_jsonl(record)))[0][0].details[-1]
+    assert (last.role, last.text) == ("tool", text)
+
+
+def test_a_prompt_may_be_a_list_of_parts(write):
+    record = {"prompt": [{"type": "text", "text": "a"}], "completion": "b"}
+    assert texts(write("a.jsonl", as_jsonl(record))) == [["a", "b"]]

@@ -10,7 +10,7 @@ from coarsen.readers.containers.csv_files import Names, Wanted, needing
 from coarsen.readers.format import Companions, Format
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, nick, optional_id
-from coarsen.readers.layout import EXCHANGE, ROLE_NAMES, SIDES, Layout
+from coarsen.readers.layout import CHOSEN, EXCHANGE, REJECTED, ROLE_NAMES, Layout
 from coarsen.readers.tables import known_layout
 
 MESSAGES = known_layout(
@@ -32,9 +32,9 @@ MESSAGES = known_layout(
     CHAT,
 )
 
-SHAREGPT = known_layout(
+_SHAREGPT = known_layout(
     Layout(
-        messages=("conversations",),
+        messages=("conversations", "conversation"),
         text=("value", "content", "text"),
         role=("from", "role"),
         author=("name",),
@@ -44,6 +44,20 @@ SHAREGPT = known_layout(
     ),
     needing("conversations"),
     CHAT,
+)
+
+
+def _has_conversation(head: Head) -> bool:
+    """Whether it is as LMSYS's and WildChat's chats are. In other files, that field is an id."""
+    if head.options.field or not head.has(needing("conversation")):
+        return False
+    if head.container.is_json:
+        return isinstance(head.records[0].get("conversation"), list)
+    return head.has(needing(("conversation_id", "conversation_hash")))
+
+
+SHAREGPT = replace(
+    _SHAREGPT, recognizes=lambda head: _SHAREGPT.recognizes(head) or _has_conversation(head)
 )
 
 # Hugging Face's copies of these two give the speaker as a number.
@@ -88,10 +102,13 @@ def _exchange(prompt: tuple[Names, ...], reply: Names, signs: Wanted | None = No
     return known_layout(layout, signs or needing(prompt[0], reply), CHAT)
 
 
-ALPACA = _exchange((("instruction",), ("input", "context")), ("output", "response"))
-COMPLETION = _exchange((("prompt",),), ("completion", "response"))
-QUESTION = _exchange((("question",),), ("answer", "response"))
-PREFERENCE = _exchange((("prompt", "question", "instruction"), ("input",)), (), needing(*SIDES))
+_INPUT = ("input", "context")
+ALPACA = _exchange((("instruction",), _INPUT), ("output", "response"))
+COMPLETION = _exchange((("prompt",), _INPUT), ("completion", "response"))
+QUESTION = _exchange((("question",), _INPUT), ("answer", "response"))
+PREFERENCE = _exchange(
+    (("prompt", "question", "instruction", "input.messages"), _INPUT), (), needing(CHOSEN, REJECTED)
+)
 
 # Before version 2.3, the speaker was the user, and the conversation the root.
 CONVOKIT = known_layout(
