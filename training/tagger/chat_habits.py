@@ -5,7 +5,7 @@ from random import Random
 
 from coarsen.annotation.schemes.shapes import URL, address_kind
 from coarsen.core.corpora import UNKNOWN_WORD
-from training.tagger.respelling import with_emoticons_as_interjections
+from training.tagger.respelling import respell, with_emoticons_as_interjections
 from training.tagger.sentences import EXAMPLES, Sentence, content_lines
 
 INTERJECTIONS = content_lines(EXAMPLES / "interjections.txt")
@@ -83,3 +83,14 @@ def _twitter_form(word: str, tag: str, random: Random) -> str:
     if tag == "NNP" and random.random() < 0.1:
         return "<at>"
     return "<heart>" if (word, tag) == ("love", "VBP") else word.lower()
+
+
+def varied(sentence: Sentence, nicknames: list[str], random: Random) -> Sentence:
+    """Return the sentence with some of these habits, by chance."""
+    if random.random() < 0.65:
+        sentence = respell(sentence, random)
+    if random.random() < 0.08:
+        sentence = with_chat_words(sentence, nicknames, random)
+    if random.random() < 0.06:
+        sentence = with_placeholders(sentence, random)
+    return sentence

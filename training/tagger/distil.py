@@ -1,22 +1,12 @@
 """Step 3: train the small model on the gold data, the examples and the teacher's labels."""
 
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
-from coarsen.files.folders import replacing
-from training.tagger.chat_habits import (
-    corrected,
-    nicknames_in,
-    with_chat_interjections,
-    with_chat_words,
-    with_placeholders,
-)
+from coarsen.annotation.tagging.builtin import BuiltinModel
+from training.tagger.chat_habits import corrected, nicknames_in, varied, with_chat_interjections
 from training.tagger.fitting import fit
-from training.tagger.respelling import respell
 from training.tagger.sentences import (
     Sentence,
     model_labelled_examples,
@@ -28,7 +18,7 @@ PASSES = 14
 GOLD_REPEATS, EXAMPLE_REPEATS = 2, 4
 
 
-def distil(data: Path, work: Path, output: Path, passes: int = PASSES) -> None:
+def distil(data: Path, work: Path, passes: int = PASSES) -> BuiltinModel:
     random = Random(0)
     gold = list(map(with_chat_interjections, read_columns(data / "pos/ewt-train.tsv.gz")))
     examples = list(map(with_chat_interjections, model_labelled_examples()))
@@ -37,21 +27,9 @@ def distil(data: Path, work: Path, output: Path, passes: int = PASSES) -> None:
     counts = Counter(word.lower() for each in gold + examples + irc + masc for word, _ in each)
     sources = GOLD_REPEATS * gold + EXAMPLE_REPEATS * examples + irc + masc
     orders = (random.sample(sources, len(sources)) for _ in range(passes))
-    model = fit(([_varied(each, nicknames, random) for each in order] for order in orders), counts)
-    with replacing(output) as draft, draft.open("wb") as file:
-        np.savez(file, **asdict(model))
+    return fit(([varied(each, nicknames, random) for each in order] for order in orders), counts)
 
 
 def _teacher_labels(work: Path, source: str) -> list[Sentence]:
     shards = sorted(work.glob(f"{source}-*.txt"))
     return [corrected(sentence) for shard in shards for sentence in read_slashed(shard)]
-
-
-def _varied(sentence: Sentence, nicknames: list[str], random: Random) -> Sentence:
-    if random.random() < 0.65:
-        sentence = respell(sentence, random)
-    if random.random() < 0.08:
-        sentence = with_chat_words(sentence, nicknames, random)
-    if random.random() < 0.06:
-        sentence = with_placeholders(sentence, random)
-    return sentence

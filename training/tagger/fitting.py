@@ -62,7 +62,7 @@ def fit(passes: Iterable[list[Sentence]], counts: Counter[str]) -> BuiltinModel:
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        student.keep_in_range()
+        student.layers.keep_in_range()
     settled = settled_words(streams[0].words[streams[0].ids.numpy()], streams[0].tags.numpy())
     return BuiltinModel(
         word_keys=keys,

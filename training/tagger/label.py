@@ -4,12 +4,8 @@ from pathlib import Path
 from random import Random
 
 from coarsen.annotation.tagging.contractions import in_treebank_spelling
-from coarsen.annotation.tokenizers import Tokenizer
-from coarsen.core.corpora import UBUNTU
 from coarsen.files.folders import replacing
-from coarsen.joining.planning import read_dialogues
-from coarsen.readers.inputs import Inputs
-from training.tagger.sentences import as_slashed, read_columns, words_of
+from training.tagger.sentences import as_slashed, read_columns, read_irc_messages, words_of
 from training.tagger.teacher import Teacher
 
 SHARDS = 40
@@ -34,13 +30,7 @@ def label(data: Path, work: Path, shards: range = range(SHARDS)) -> None:
 
 
 def _irc_messages(data: Path) -> list[list[str]]:
-    texts = [
-        text
-        for batch in read_dialogues(Inputs(data / "ubuntu/channel.txt.gz"))
-        for text in batch.bodies
-    ]
-    Random(0).shuffle(texts)
-    return in_treebank_spelling(Tokenizer("chat", UBUNTU)(texts)).tokens.lists()
+    return in_treebank_spelling(read_irc_messages(data)).tokens.lists()
 
 
 def _masc_sentences(data: Path) -> list[list[str]]:

@@ -2,6 +2,12 @@
 
 import gzip
 from pathlib import Path
+from random import Random
+
+from coarsen.annotation.tokenizers import Tokenizer, Tokens
+from coarsen.core.corpora import UBUNTU
+from coarsen.joining.planning import read_dialogues
+from coarsen.readers.inputs import Inputs
 
 Sentence = list[tuple[str, str]]
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -22,6 +28,14 @@ def read_slashed(path: Path) -> list[Sentence]:
         [(word, tag) for word, _, tag in (item.rpartition("/") for item in line.split())]
         for line in content_lines(path)
     ]
+
+
+def read_irc_messages(data: Path) -> Tokens:
+    """Return the messages of the train and dev logs, shuffled and untagged."""
+    batches = read_dialogues(Inputs(data / "ubuntu/channel.txt.gz"))
+    texts = [text for batch in batches for text in batch.bodies]
+    Random(0).shuffle(texts)
+    return Tokenizer("chat", UBUNTU)(texts)
 
 
 def as_slashed(sentence: Sentence) -> str:

@@ -1,98 +1,37 @@
-"""Tag with the built-in model: a window of words feeds one hidden layer, and that feeds the tags.
+"""Tag with the built-in model, in three steps of which each costs more than the one before.
 
-A word's vector is the sum of those of its spelling, affixes and shapes. Its shares are what that
-vector adds to the hidden layer from each slot of the window, so a token's hidden layer is a sum of
-seven rows. Every weight is a whole number and every sum stays below 2^24. So float32 products are
-exact in any order, and the tags are the same on every machine.
+Frequent words that practically always have one tag are given it. A small network tags the other
+tokens where it is sure, and a large one tags what is left. Both networks read the same vector for a
+word: the sum of those of its spelling, affixes and shapes.
 """
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Self
-from weakref import WeakKeyDictionary
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coarsen.annotation.tagging.network import UNSETTLED, Network, Vectors
 from coarsen.annotation.tagging.tagset import Tags
-from coarsen.annotation.tokenizers import Tokens, WordTable
+from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints
 
 Hashes = NDArray[np.uint64]
 
-Shares = NDArray[np.int16]
-
 WEIGHTS = RESOURCES / "tagger.npz"
 REACH = 3
-"""The window holds this many words on each side."""
+"""The widest window holds this many words on each side."""
 WINDOW = 2 * REACH + 1
-SHARE_DIVISOR = 32
-LARGEST_SHARE = 4095
-"""A window's shares and the bias must add up within 16 bits."""
-LARGEST_ACTIVATION = 768
-UNSETTLED = 255
 
 BUCKET_BITS = 15
 _HEAD, _LONGEST_SUFFIX, _LONGEST_PREFIX = 20, 5, 3
 FEATURES = _LONGEST_SUFFIX + _LONGEST_PREFIX + 2
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HASH_FACTORS = np.cumprod(np.full(_HEAD, 0xD1342543DE82EF95, np.uint64))
-
-KEPT_WORDS = 65_536
-_WORDS_AT_ONCE = 128  # Their products stay in the processor's cache.
-_CACHE_LINE = 64
-
-_TOKENS_AT_ONCE = 1024  # Their sums stay in the processor's cache.
-_TOKENS_A_PRODUCT = 64  # BLAS multiplies matrices this small without copying them first.
-_ZERO, _LARGEST_ACTIVATION = np.int16(0), np.int16(LARGEST_ACTIVATION)
-
-
-class ShareCache:
-    """The shares of a word table's words.
-
-    A word's shares take nearly 2 kB, too much to keep for every word. But the words that a table
-    met first are the frequent ones. So theirs are kept, and the others' are made for each batch, in
-    rows that the next batch uses again.
-    """
-
-    def __init__(self, width: int) -> None:
-        self.rows: Shares = np.empty((0, width), np.int16)
-        self._kept = 0
-
-    def rows_for(self, ids: Ints, words: int, make: Callable[[Ints], Shares]) -> Ints:
-        """Return each id's row of `rows`, and make those that are missing.
-
-        The answer holds until the next call. `words` is the number of words in the table.
-        """
-        rare = np.flatnonzero(ids >= KEPT_WORDS)
-        distinct, places = np.unique(ids[rare], return_inverse=True)
-        missing = np.concatenate((np.arange(self._kept, min(words, KEPT_WORDS)), distinct))
-        self._reserve(self._kept + len(missing))
-        for start in range(0, len(missing), _WORDS_AT_ONCE):
-            made = make(missing[start : start + _WORDS_AT_ONCE])
-            self.rows[self._kept + start :][: len(made)] = made
-        self._kept = min(words, KEPT_WORDS)
-        rows = ids.copy()
-        rows[rare] = KEPT_WORDS + places
-        return rows
-
-    def _reserve(self, count: int) -> None:
-        if count > len(self.rows):
-            # Memory costs nothing until it is written.
-            grown = _allocate_aligned(max(2 * count, 2 * KEPT_WORDS), self.rows.shape[1])
-            grown[: self._kept] = self.rows[: self._kept]
-            self.rows = grown
-
-
-def _allocate_aligned(count: int, width: int) -> Shares:
-    """Allocate rows that start on a line of the processor's cache, so that fetches are fewer."""
-    flat = np.empty(count * width + _CACHE_LINE, np.int16)
-    start = -flat.ctypes.data % _CACHE_LINE // flat.itemsize
-    return flat[start : start + count * width].reshape(count, width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,84 +40,51 @@ class BuiltinModel:
     """Sorted. A word that is not here takes the last of the word vectors."""
     word_vectors: NDArray[np.int8]
     feature_vectors: NDArray[np.int8]
-    hidden_weights: NDArray[np.float32]
-    hidden_bias: NDArray[np.int16]
-    tag_weights: NDArray[np.float32]
-    tag_bias: NDArray[np.float32]
     settled_words: NDArray[np.str_]
-    """Words that have the same tag in any context, and so skip the network."""
+    """Words that have the same tag in any context, and so skip the networks."""
     settled_tags: Tags
+    networks: tuple[Network, ...]
+    """In the order in which they are asked. The last has no margin, and so settles every tag."""
 
     @classmethod
     def load(cls, path: Path = WEIGHTS) -> Self:
         with np.load(path, allow_pickle=False) as arrays:
-            return cls(**arrays)
+            networks = tuple(
+                Network(*(arrays[f"{number}.{field.name}"] for field in fields(Network)))
+                for number in range(sum(name.endswith(".steps") for name in arrays))
+            )
+            return cls(**{n: arrays[n] for n in arrays if "." not in n}, networks=networks)
+
+    def list_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return all the weights, by their names in the file."""
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        for number, network in enumerate(arrays.pop("networks")):
+            arrays |= {f"{number}.{f.name}": getattr(network, f.name) for f in fields(network)}
+        return arrays
 
     @cached_property
     def identity(self) -> str:
         digest = hashlib.sha256()
-        for name in self.__dataclass_fields__:
-            digest.update(getattr(self, name).tobytes())
+        for array in self.list_arrays().values():
+            digest.update(array.tobytes())
         return f"builtin-{digest.hexdigest()[:16]}"
 
     def tag(self, tokens: Tokens) -> Tags:
-        table, units = tokens.table, len(self.hidden_bias)
-        if table not in self._caches:
-            self._caches[table] = ShareCache(WINDOW * units)
-        cache, vectors = self._caches[table], table.column(self._embed)
-        padded, places = with_gaps(tokens)
-        padded = cache.rows_for(
-            padded, len(vectors), lambda ids: self._compute_shares(vectors[ids])
-        )
-        shares, first_slots = cache.rows.reshape(-1, units), padded * WINDOW
-        tags: Tags = table.column(self._find_settled_tags)[tokens.ids]
-        unsettled = np.flatnonzero(tags == UNSETTLED)
-        # Repeating a few tokens makes every product the same size.
-        unsettled = np.resize(unsettled, len(unsettled) + -len(unsettled) % _TOKENS_A_PRODUCT)
-        slots = np.arange(WINDOW)[:, None]
-        for start in range(0, len(unsettled), _TOKENS_AT_ONCE):
-            block = unsettled[start : start + _TOKENS_AT_ONCE]
-            rows_by_slot = first_slots.take(places[block] + (slots - REACH)) + slots
-            tags[block] = self._choose_tags(shares, rows_by_slot)
+        table, (padded, places) = tokens.table, with_gaps(tokens)
+        vectors = table.column(self.embed)
+        tags: Tags = table.column(self._find_settled_tags).take(tokens.ids)
+        for network in self.networks:
+            unsettled = np.flatnonzero(tags == UNSETTLED)
+            tags[unsettled] = network.tag(table, vectors, padded, places.take(unsettled))
         return tags
 
-    def _choose_tags(self, shares: Shares, rows_by_slot: Ints) -> Ints:
-        """Return the best tag for each window. Of equal scores, the first tag wins."""
-        hidden = shares.take(rows_by_slot[0], axis=0, mode="clip")
-        for rows in rows_by_slot[1:]:
-            hidden += shares.take(rows, axis=0, mode="clip")
-        hidden.clip(_ZERO, _LARGEST_ACTIVATION, out=hidden)
-        stacked = hidden.astype(np.float32).reshape(-1, _TOKENS_A_PRODUCT, hidden.shape[1])
-        scores = stacked @ self.tag_weights
-        scores += self._stacked_bias
-        best: Ints = scores.argmax(axis=2).ravel()
-        return best
-
-    @cached_property
-    def _stacked_bias(self) -> NDArray[np.float32]:
-        """The bias, repeated: adding one long row is faster than adding a short one many times."""
-        return np.tile(self.tag_bias, (_TOKENS_A_PRODUCT, 1))
-
-    def _embed(self, words: list[str]) -> NDArray[np.int16]:
+    def embed(self, words: list[str]) -> Vectors:
         """Return the sum of the vectors of each word's spelling, affixes and shapes."""
         keys, buckets = featurize(words)
         vectors = self.word_vectors.take(word_rows(self.word_keys, keys), axis=0).astype(np.int16)
         for feature in buckets.T:
             vectors += self.feature_vectors.take(feature, axis=0)
         return vectors
-
-    def _compute_shares(self, vectors: NDArray[np.int16]) -> Shares:
-        """Return what each word adds to the hidden layer from each slot of the window."""
-        # Dividing by a power of two is exact too.
-        products = (vectors / np.float32(SHARE_DIVISOR)) @ self.hidden_weights
-        products.clip(np.float32(-LARGEST_SHARE), np.float32(LARGEST_SHARE), out=products)
-        shares: Shares = products.astype(np.int16)
-        shares.reshape(len(vectors), WINDOW, -1)[:, REACH] += self.hidden_bias
-        return shares
-
-    @cached_property
-    def _caches(self) -> WeakKeyDictionary[WordTable, ShareCache]:
-        return WeakKeyDictionary()
 
     def _find_settled_tags(self, words: list[str]) -> Tags:
         tags = self._settled_by_word

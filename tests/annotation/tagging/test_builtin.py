@@ -1,18 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import coarsen
 from coarsen.annotation.tagging.builtin import (
     FEATURES,
-    LARGEST_ACTIVATION,
-    LARGEST_SHARE,
     REACH,
-    SHARE_DIVISOR,
     WEIGHTS,
-    WINDOW,
     BuiltinModel,
     featurize,
     word_rows,
+)
+from coarsen.annotation.tagging.network import (
+    LARGEST_ACTIVATION,
+    LARGEST_SHARE,
+    SHARE_DIVISOR,
+    UNSETTLED,
 )
 from coarsen.annotation.tokenizers import Tokens, WordTable
 
@@ -27,12 +31,22 @@ def test_the_weights_fit_in_ten_megabytes():
 
 
 def test_no_sum_can_leave_the_range_where_arithmetic_is_exact(model):
-    for weights in (model.hidden_weights, model.tag_weights, model.tag_bias):
-        assert (weights == weights.round()).all()
-    assert (FEATURES + 1) * 128 * abs(model.hidden_weights).sum(axis=0).max() < 2**24
-    assert WINDOW * LARGEST_SHARE + int(abs(model.hidden_bias).max()) < 2**15
-    scores = LARGEST_ACTIVATION * abs(model.tag_weights).sum(axis=0) + abs(model.tag_bias)
-    assert scores.max() < 2**24
+    for net in model.networks:
+        for weights in (net.hidden_weights, net.tag_weights, net.tag_bias, net.margin):
+            assert (weights == weights.round()).all()
+        assert (FEATURES + 1) * 128 * abs(net.hidden_weights).sum(axis=1).max() < 2**24
+        assert len(net.steps) * LARGEST_SHARE + int(abs(net.hidden_bias).max()) < 2**15
+        scores = LARGEST_ACTIVATION * abs(net.tag_weights).sum(axis=0) + abs(net.tag_bias)
+        assert scores.max() + net.margin < 2**24
+
+
+def ask_with_integers(network, window):
+    products = np.einsum("sv,svu->su", window, network.hidden_weights.astype(int))
+    shares = np.sign(products) * np.minimum(abs(products) // SHARE_DIVISOR, LARGEST_SHARE)
+    hidden = (network.hidden_bias + shares.sum(axis=0)).clip(0, LARGEST_ACTIVATION)
+    scores = hidden @ network.tag_weights.astype(int) + network.tag_bias.astype(int)
+    second, best = sorted(scores)[-2:]
+    return network.tags[scores.argmax()] if best - second >= network.margin else UNSETTLED
 
 
 def tag_with_integers(model, words):
@@ -40,19 +54,34 @@ def tag_with_integers(model, words):
     keys, buckets = featurize([""] * REACH + words + [""] * REACH)
     vectors = model.feature_vectors[buckets].sum(axis=1, dtype=int)
     vectors += model.word_vectors[word_rows(model.word_keys, keys)]
-    products = vectors @ model.hidden_weights.astype(int)
-    shares = np.sign(products) * np.minimum(abs(products) // SHARE_DIVISOR, LARGEST_SHARE)
-    shares = shares.reshape(len(vectors), WINDOW, -1)
-    for position, word in enumerate(words):
-        hidden = model.hidden_bias + sum(shares[position + slot, slot] for slot in range(WINDOW))
-        scores = hidden.clip(0, LARGEST_ACTIVATION) @ model.tag_weights.astype(int)
-        yield settled.get(word.lower(), (scores + model.tag_bias.astype(int)).argmax())
+    for position, word in enumerate(words, REACH):
+        windows = [vectors[position + each.steps.astype(int)] for each in model.networks]
+        asked = map(ask_with_integers, model.networks, windows)
+        yield next(t for t in (settled.get(word.lower(), UNSETTLED), *asked) if t != UNSETTLED)
 
 
-def test_tags_equal_those_of_plain_integer_arithmetic(model, examples):
-    lines = [line.split() for line in (examples / "ubuntu.txt").read_text("utf-8").split("__eou__")]
+@pytest.fixture(scope="module")
+def lines(examples):
+    return [line.split() for line in (examples / "ubuntu.txt").read_text("utf-8").split("__eou__")]
+
+
+def test_tags_equal_those_of_plain_integer_arithmetic(model, lines):
     expected = [tag for words in lines for tag in tag_with_integers(model, words)]
     assert model.tag(Tokens.from_lists(lines)).tolist() == expected
+
+
+def test_the_small_network_settles_most_tokens_as_the_large_one_would(model, lines):
+    tokens = Tokens.from_lists(lines)
+    small, large = (replace(model, networks=(each,)).tag(tokens) for each in model.networks)
+    assert 0 < np.mean(small == UNSETTLED) < 0.3
+    assert np.mean((small != UNSETTLED) & (small != large)) < 0.005
+    assert UNSETTLED not in large
+
+
+def test_the_identity_covers_the_small_network(model):
+    small, large = model.networks
+    other = replace(model, networks=(replace(small, margin=small.margin + 1), large))
+    assert other.identity != model.identity
 
 
 @pytest.mark.parametrize(
@@ -78,7 +107,7 @@ def test_an_unknown_word_is_taken_for_a_noun():
 def test_tags_do_not_depend_on_which_words_shares_are_kept(model, examples, monkeypatch, kept):
     texts = (examples / "ubuntu.txt").read_text("utf-8").splitlines()
     expected = [model.tag(Tokens.from_lists([text.split()])).tolist() for text in texts]
-    monkeypatch.setattr("coarsen.annotation.tagging.builtin.KEPT_WORDS", kept)
+    monkeypatch.setattr("coarsen.annotation.tagging.network.KEPT_WORDS", kept)
     table = WordTable()
     batches = (table.encode(text.split()) for text in texts)
     tags = [model.tag(Tokens(table, ids, np.array([0, len(ids)]))).tolist() for ids in batches]
