@@ -70,39 +70,42 @@ class Annotator:
 
     def annotate(self, texts: Sequence[str], schemes: Sequence[str] = ()) -> Annotation:
         """Annotate utterances that each stand alone."""
-        return self._annotate(texts, self.tokenize(texts), schemes, None)
+        return self._annotate(texts, self.tokenize(texts), schemes)
 
     def tokens_of(self, messages: Messages) -> Tokens:
         """Tokenize a batch. The last one is remembered, since filters and copies ask for it too."""
         if not self._tokenized or self._tokenized[0] is not messages:
-            self._tokenized = messages, self.tokenize(messages.bodies)
+            self._tokenized = messages, self.tokenize.tokenize_column(messages.body_column())
         return self._tokenized[1]
 
     def annotate_dialogues(self, messages: Messages, schemes: Sequence[str] = ()) -> Annotation:
         """Annotate each row of a batch of dialogues."""
         try:
-            return self._annotate(messages.bodies, self.tokens_of(messages), schemes, messages)
+            return self._annotate(messages, self.tokens_of(messages), schemes)
         except SchemeFailure as failure:
             place = _place_of(failure.utterance, messages)
             raise CoarsenError(f"{place}: {failure}") from failure.__cause__
 
     def _annotate(
-        self, texts: Sequence[str], tokens: Tokens, names: Sequence[str], messages: Messages | None
+        self, said: Sequence[str] | Messages, tokens: Tokens, names: Sequence[str]
     ) -> Annotation:
         schemes = {name: self._scheme_named(name) for name in names}
         tags = self._tag(tokens)
 
+        def texts() -> Sequence[str]:
+            return said.bodies if isinstance(said, Messages) else said
+
         @cache
         def without_names() -> Tokens:
-            hidden = self.nicknames.hide(tokens, tags, messages)
+            hidden = self.nicknames.hide(tokens, tags, said if isinstance(said, Messages) else None)
             # Nobody signs in #ubuntu, and there a caret belongs to a pattern.
             return hidden if self.corpus == UBUNTU else hide_signatures(hidden)
 
         def extract(scheme: AnyScheme) -> Coarse:
             if isinstance(scheme, TopicScheme):
-                return scheme.extract(texts)
+                return scheme.extract(texts())
             if isinstance(scheme, UserScheme):
-                return scheme.extract(texts, tokens, tags)
+                return scheme.extract(texts(), tokens, tags)
             # Published scores depend on the 2016 rules seeing every word.
             is_2016 = isinstance(scheme, Rules2016)
             return scheme.extract(tokens if is_2016 else without_names(), tags)

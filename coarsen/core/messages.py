@@ -251,6 +251,11 @@ class Messages:
             return texts
         return list(map(without_addressee, texts, self.values("addressee")))
 
+    def body_column(self) -> pa.Array:
+        """Return `bodies` as Arrow's strings."""
+        may_differ = self.has("role") or self.has("addressee")
+        return pa.array(self.bodies, pa.string()) if may_differ else self["text"]
+
     def with_speakers(self, senders: Ints) -> "Messages":
         """Fill `speaker`, `turn` and `utterance` from a number for each row's sender.
 

@@ -110,10 +110,11 @@ class ResponseFile:
                     f"{self.label}, line {number}: these are not the markers of the {corpus.name} "
                     "corpus. Give files of one corpus, and name it with --corpus."
                 )
-        dialogues = [text_form.parse(line, corpus) for line in lines]
-        if longer := sum(any(dialogue.turns) for dialogue in dialogues):
+        messages = text_form.parse_lines(lines, corpus)
+        texts, turns = messages.by_dialogue("text"), messages.by_dialogue("turn")
+        if longer := sum(map(any, turns)):
             notes.append(f"{self.label}: lines of several turns, scored by the last: {longer:,}.")
-        return list(map(_take_last_turn, dialogues))
+        return list(map(_take_last_turn, texts, turns))
 
     def _annotate(self, dialogues: list[list[str]], annotator: Annotator) -> Responses:
         # Coarse tokens read as words would score about zero, and nobody would see why.
@@ -139,6 +140,5 @@ class ResponseFile:
         return responses
 
 
-def _take_last_turn(dialogue: text_form.Line) -> list[str]:
-    utterances = zip(dialogue.texts, dialogue.turns, strict=True)
-    return [text for text, turn in utterances if text and turn == dialogue.turns[-1]]
+def _take_last_turn(texts: list[str | None], turns: list[int]) -> list[str]:
+    return [text for text, turn in zip(texts, turns, strict=True) if text and turn == turns[-1]]

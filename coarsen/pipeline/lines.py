@@ -3,27 +3,27 @@
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from coarsen.annotation.annotator import Annotator
 from coarsen.annotation.tagging import TAGS
-from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.corpora import Corpus, escape
 from coarsen.core.messages import Messages
 from coarsen.core.paths import Paths
-from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, strings
+from coarsen.core.ragged import Ints, Strings, offsets_of, strings
 from coarsen.core.settings import EXTRACTING, STREAMING
 from coarsen.core.signatures import settings_from, takes_settings
 from coarsen.pipeline.driver import Batch, open_inputs, stream
+from coarsen.store.columns import lists, spelled, texts
 
 Lines: TypeAlias = Generator[str, None, None]
-Render: TypeAlias = Callable[[Annotator, Messages], tuple[Strings, Ints]]
+Render: TypeAlias = Callable[[Annotator, Messages], tuple[pa.Array, Ints]]
 """From dialogues to their utterances' output words, end to end, with offsets."""
-
-_SUFFIXES = strings([f"/{tag}" for tag in TAGS])
 
 
 @takes_settings(*STREAMING)
@@ -66,26 +66,26 @@ def extract(
     return _lines(_render_coarse, inputs, options, progress, scheme)
 
 
-def _render_tokens(annotator: Annotator, dialogues: Messages) -> tuple[Strings, Ints]:
+def _render_tokens(annotator: Annotator, dialogues: Messages) -> tuple[pa.Array, Ints]:
     tokens = annotator.tokens_of(dialogues)
-    return _escaped(tokens), tokens.offsets
+    return _spell(tokens.ids, tokens.table.column(_escape_all)), tokens.offsets
 
 
-def _render_tags(annotator: Annotator, dialogues: Messages) -> tuple[Strings, Ints]:
-    annotation = annotator.annotate_dialogues(dialogues)
-    return _escaped(annotation.tokens) + _SUFFIXES[annotation.tags], annotation.tokens.offsets
+def _render_tags(annotator: Annotator, dialogues: Messages) -> tuple[pa.Array, Ints]:
+    tags = texts(TAGS).take(annotator.annotate_dialogues(dialogues).tags)
+    words, offsets = _render_tokens(annotator, dialogues)
+    return pc.binary_join_element_wise(words, tags, "/"), offsets
 
 
-def _render_coarse(annotator: Annotator, dialogues: Messages) -> tuple[Strings, Ints]:
+def _render_coarse(annotator: Annotator, dialogues: Messages) -> tuple[pa.Array, Ints]:
     [coarse] = annotator.annotate_dialogues(dialogues, annotator.schemes[:1]).coarse.values()
     # Only a user's scheme can spell a marker.
     labels = _escape_all(coarse.labels.tolist()) if annotator.entries[0].plugin else coarse.labels
-    return labels[coarse.ids], coarse.offsets
+    return _spell(coarse.ids, labels), coarse.offsets
 
 
-def _escaped(tokens: Tokens) -> Strings:
-    words: Strings = tokens.table.column(_escape_all)[tokens.ids]
-    return words
+def _spell(ids: Ints, spellings: Strings) -> pa.Array:
+    return spelled(ids, spellings).dictionary_decode()
 
 
 def _escape_all(words: list[str]) -> Strings:
@@ -104,37 +104,37 @@ def _lines(
 
 def _render_batch(render: Render, annotator: Annotator, batch: Batch) -> list[str]:
     """Return a line for each place. That of a dialogue which was left out is blank."""
-    firsts, messages = batch.as_read.firsts(), batch.messages
+    as_read, messages = batch.as_read, batch.messages
     # A line of markers alone is printed as it stood.
-    lines = [
-        "" if text is not None else gap or ""
-        for text, gap in zip(firsts.values("text"), firsts.values("opening"), strict=True)
-    ]
-    rendered = _join_lines(*render(annotator, messages), _gaps_of(messages, annotator.corpus))
-    for place, line in zip(messages.firsts().values("dialogue_id"), rendered, strict=True):
-        lines[place] = line
-    return lines
+    is_place = as_read.is_null("text")[as_read.offsets[:-1]]
+    openings = as_read["opening"].take(as_read.offsets[:-1])
+    lines = strings(pc.if_else(is_place, openings, "").fill_null("").to_pylist())
+    words, offsets = render(annotator, messages)
+    said = pc.binary_join(lists(offsets, words), " ")
+    rendered = _join_lines(said, _find_gaps(messages, annotator.corpus), messages)
+    lines[messages.numbers("dialogue_id")[messages.offsets[:-1]]] = strings(rendered.to_pylist())
+    return list(lines)
 
 
-def _gaps_of(messages: Messages, corpus: Corpus) -> list[list[str]]:
-    """Return the markers before, between and after each dialogue's utterances."""
-    stood = zip(messages.firsts().values("opening"), messages.by_dialogue("closing"), strict=True)
-    if not messages.is_null("closing").any():
-        return [[opening, *closings] for opening, closings in stood]
-    made = map(corpus.gaps, messages.by_dialogue("speaker"), messages.by_dialogue("turn"))
-    return [
-        gaps if opening is None else [opening, *closings]
-        for (opening, closings), gaps in zip(stood, made, strict=True)
-    ]
+def _find_gaps(messages: Messages, corpus: Corpus) -> tuple[pa.Array, pa.Array]:
+    """Return the markers before each dialogue, and those after each utterance."""
+    openings, closings = messages["opening"].take(messages.offsets[:-1]), messages["closing"]
+    if not closings.null_count:
+        return openings.fill_null(""), closings
+    made = list(map(corpus.gaps, messages.by_dialogue("speaker"), messages.by_dialogue("turn")))
+    made_closings = texts(chain.from_iterable(gaps[1:] for gaps in made))
+    return (
+        pc.coalesce(openings, texts(gaps[0] for gaps in made)),
+        pc.if_else(openings.is_null().take(messages.owners), made_closings, closings.fill_null("")),
+    )
 
 
-def _join_lines(words: Strings, offsets: Ints, gaps: list[list[str]]) -> list[str]:
-    """Put the markers among the words, so that each line takes one join."""
-    first_gaps = offsets_of(list(map(len, gaps)))
-    # A dialogue has one gap more than utterances.
-    places = offsets[np.arange(first_gaps[-1]) - rows_of(first_gaps)]
-    markers = strings(list(chain.from_iterable(gaps)))
-    filled = np.flatnonzero(markers.astype(bool))
-    merged = np.insert(words, places[filled], markers[filled]).tolist()
-    bounds = offsets[first_gaps - np.arange(len(first_gaps))] + filled.searchsorted(first_gaps)
-    return [" ".join(merged[start:end]) for start, end in pairwise(bounds.tolist())]
+def _join_lines(said: pa.Array, gaps: tuple[pa.Array, pa.Array], messages: Messages) -> pa.Array:
+    """Return each dialogue's opening, utterances and closings, with a space between any two."""
+    parts, rows = pa.concat_arrays([said, *gaps]), np.arange(len(messages))
+    order = np.column_stack((rows, rows + len(parts) - len(messages))).ravel()
+    dialogues = np.arange(messages.dialogue_count)
+    order = np.insert(order, 2 * messages.offsets[:-1], len(messages) + dialogues)
+    is_filled = pc.binary_length(parts).to_numpy()[order] > 0
+    bounds = offsets_of(is_filled)[2 * messages.offsets + np.arange(len(messages.offsets))]
+    return pc.binary_join(lists(bounds, parts.take(order[is_filled])), " ")

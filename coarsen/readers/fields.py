@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from coarsen.core.letters import SPACES
 from coarsen.readers.containers.csv_files import Names
 from coarsen.readers.containers.json_files import Object, load, whole_characters
 from coarsen.readers.source import BadRecord
@@ -18,7 +19,6 @@ from coarsen.readers.source import BadRecord
 Getter: TypeAlias = Callable[[Object], Any]
 
 MISSING = object()
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def getter(paths: Names) -> Getter:
@@ -110,7 +110,7 @@ def _as_message(item: object, name: str) -> Object:
 
 def strip_texts(values: pa.Array) -> pa.Array:
     """Strip white space as `str.strip` does."""
-    return pc.utf8_trim(values, _SPACES)
+    return pc.utf8_trim(values, SPACES)
 
 
 def as_texts(values: pa.Array) -> pa.Array:

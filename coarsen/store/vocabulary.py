@@ -36,8 +36,12 @@ class Counts(NamedTuple):
 
 def count_ids(tokens: pa.Array, ids: Ints, owners: Ints) -> Counts:
     """Count the tokens. `ids` index them, and `owners` numbers the dialogue of each."""
-    pairs = np.sort(owners << 32 | ids, kind="stable")  # The fastest, as the owners are in order.
-    once_a_dialogue = pairs[np.diff(pairs, prepend=-1) != 0] & 0xFFFFFFFF
+    bits = len(tokens).bit_length()
+    is_narrow = int(owners.max(initial=0)).bit_length() + bits < 32  # Then they are sorted faster.
+    pairs = (owners << bits | ids).astype(np.int32 if is_narrow else np.int64)
+    pairs.sort()
+    distinct = np.append(pairs[:1], pairs[1:].compress(pairs[1:] != pairs[:-1]))
+    once_a_dialogue = distinct & (1 << bits) - 1
     return Counts(tokens, *(np.bincount(x, minlength=len(tokens)) for x in (ids, once_a_dialogue)))
 
 

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,10 +7,12 @@ from hypothesis import strategies as st
 from coarsen.core.corpora import TWITTER, UBUNTU
 from coarsen.joining.planning import read_dialogues
 from coarsen.readers.formats import lines
+from coarsen.readers.formats.ubuntu import turns_of
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.source import MAX_RECORD
 from tests.dialogues import unpack
 from tests.readers.helpers import as_line, read, refusal, text_form, texts
+from tests.reference.lines import parse
 
 
 def test_ubuntu_speakers_alternate_at_turns(write):
@@ -61,13 +65,41 @@ def test_any_line_comes_back_with_only_missing_end_markers_added(corpus, end, da
     for word, following in zip(words, [*words[1:], corpus.markers[-1]], strict=False):
         lacks_end = word not in corpus.markers and following in set(corpus.markers) - {end}
         expected += [word, end] if lacks_end else [word]
-    dialogue = lines.parse(space.join(words) + "\n", corpus)
+    [dialogue] = unpack([lines.parse_lines([space.join(words) + "\n"], corpus)])
     assert as_line(dialogue, corpus).split() == expected
     assert len(dialogue.texts) == len(dialogue.speakers) == len(dialogue.turns)
     opens = expected[:1] == ["</s>"]
     closes = " ".join(expected).rpartition("</d> </s>")
     closes = closes[1] and set(closes[2].split()) <= set(corpus.markers) - {end}
     assert len(dialogue.texts) == expected.count(end) - opens - bool(closes)
+
+
+def random_lines(corpus):
+    random = Random(0)
+    words = [*corpus.markers, *corpus.markers[-2:], "a", "é€", "<", "_", "\0"]
+    spaces = [" "] * 6 + ["", "  ", "\t", "\x1f", "\x85", "\u2028", "\u3000", "\u200b"]
+    return [
+        "".join(random.choice(spaces) + word for word in random.choices(words, k=number % 8))
+        for number in range(5000)
+    ]
+
+
+@pytest.mark.parametrize("corpus", [UBUNTU, TWITTER])
+def test_a_batch_is_parsed_as_the_reference_parses_each_line(corpus):
+    batch = random_lines(corpus)
+    dialogues = unpack([lines.parse_lines(batch, corpus)])
+    for line, found in zip(batch, dialogues, strict=True):
+        assert (found.texts, found.gaps, found.speakers, found.turns) == parse(line, corpus)
+    assert not len(lines.parse_lines([], corpus))
+
+
+def test_a_cell_has_the_turns_of_a_line():
+    for cell in random_lines(UBUNTU):
+        said, _, speakers, _ = parse(cell, UBUNTU)
+        rows = turns_of([cell, "next"])
+        assert [row["text"] for row in rows] == [*(said or [""]), "next"]
+        speakers = speakers or [0]
+        assert ["ab".index(row["sender"]) for row in rows] == [*speakers, 1 - speakers[-1]]
 
 
 def test_only_a_newline_ends_a_line(write):

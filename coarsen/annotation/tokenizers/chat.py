@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from coarsen.annotation.tokenizers import patterns
-from coarsen.annotation.tokenizers.repairs import repair, separate_words, without_styles
+from coarsen.annotation.tokenizers.repairs import STYLES, repair, separate_words, without_styles
 from coarsen.core.corpora import Corpus
 
 _ABBREVIATION = (
@@ -52,6 +52,8 @@ def _for_ascii(pattern: str) -> re.Pattern[str]:
 
 
 class ChatRules:
+    signs: bytes | None = STYLES.encode()
+
     def __init__(self, corpus: Corpus) -> None:
         token = _token_pattern(corpus)
         self._token = regex.compile(f"{patterns.EMOJI} | {token}", regex.VERBOSE)

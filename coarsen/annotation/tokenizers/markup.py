@@ -37,6 +37,11 @@ _ITALICS = re.compile(
 )
 
 
+def list_signs(*, has_italics: bool) -> bytes:
+    """Return the signs of which a text must hold one to have markup."""
+    return b"<&_" if has_italics else b"<&"
+
+
 def remove_markup(
     texts: Sequence[str], is_protected: Callable[[str, int], bool], *, has_italics: bool
 ) -> Sequence[str]:

@@ -42,6 +42,8 @@ class _Moses(MosesTokenizer):  # type: ignore[misc]
 
 
 class MosesRules:
+    signs: bytes | None = None
+
     def __init__(self, corpus: Corpus) -> None:
         self._moses = _Moses(lang="en")
         self._placeholders = corpus.placeholders

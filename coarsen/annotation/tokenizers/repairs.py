@@ -95,8 +95,8 @@ _INVISIBLE = re.compile(
     re.VERBOSE,
 )
 # IRC's italics, strikethrough and underline, which Python takes for white space.
-_STYLES = "\x1d\x1e\x1f"
-_STYLES_AS_BOLD = str.maketrans(dict.fromkeys(_STYLES, "\x02"))
+STYLES = "\x1d\x1e\x1f"
+_STYLES_AS_BOLD = str.maketrans(dict.fromkeys(STYLES, "\x02"))
 
 # Selectors and joiners count as letters, so one that has lost its emoji would join the next word.
 # Between two letters a joiner belongs to the spelling, as in Sinhala.
@@ -123,7 +123,7 @@ _OWNS_LINK = re.compile(r"://|(?:[/@]|\w\+)$")
 def without_styles(texts: Sequence[str]) -> Sequence[str]:
     """Return the texts with none of the codes that would cut a word into two chunks."""
     joined = "".join(texts)
-    if not any(style in joined for style in _STYLES):
+    if not any(style in joined for style in STYLES):
         return texts
     # The code for bold still ends a colour code, and `repair` drops it.
     return [text.translate(_STYLES_AS_BOLD) for text in texts]

@@ -10,17 +10,24 @@ from itertools import chain
 from typing import Protocol
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from coarsen.annotation.tokenizers.markup import remove_markup
+from coarsen.annotation.tokenizers.markup import list_signs, remove_markup
 from coarsen.annotation.tokenizers.tokens import GrowingArray, Tokens, WordTable
 from coarsen.core.corpora import CHAT, TWITTER, Corpus
 from coarsen.core.errors import CoarsenError
+from coarsen.core.letters import (
+    SPACE,
+    Letters,
+    join_letters,
+    make_spaces_plain,
+    rewrite_texts,
+    take_bytes,
+    to_bytes,
+)
 from coarsen.core.ragged import Ints, offsets_of, ranges
 from coarsen.core.settings import TOKENIZERS
-
-_ASCII_SPACES = bytes(byte for byte in range(128) if chr(byte).isspace())
-_AS_PLAIN_SPACE = bytes.maketrans(_ASCII_SPACES, b" " * len(_ASCII_SPACES))
 
 _KEY_BYTES = 16
 _MASKS_BY_LENGTH = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.int64)
@@ -36,10 +43,11 @@ class ChunkTable(WordTable):
         super().__init__()
         self._recent = np.zeros(1 << _SLOT_BITS, _SLOT)
 
-    def encode_texts(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+    def encode_texts(self, texts: pa.Array) -> tuple[Ints, Ints]:
         """Return the ids of every `text.split()` end to end, with offsets."""
-        letters, text_starts = _joined(texts)
-        is_space = letters == ord(" ")
+        letters, text_starts = join_letters(texts)
+        make_spaces_plain(letters)
+        is_space = letters == SPACE
         edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
         starts, lengths = edges[::2], edges[1::2] - edges[::2]
 
@@ -57,23 +65,9 @@ class ChunkTable(WordTable):
         return found["id"].copy(), starts.searchsorted(text_starts)
 
 
-def _joined(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
-    """Return the texts as UTF-8 between plain spaces, and the space before each."""
-    spelled = [text if text.isascii() else _as_bytes(text) for text in texts]
-    joined = " ".join(["", *spelled, " " * _KEY_BYTES]).encode("latin-1").translate(_AS_PLAIN_SPACE)
-    lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
-    return np.frombuffer(joined, np.uint8), offsets_of(lengths + 1)
-
-
-def _as_bytes(text: str) -> str:
-    """Return a character for each byte of UTF-8, so that all texts can be encoded in one call."""
-    return " ".join(text.split()).encode(errors="surrogatepass").decode("latin-1")
-
-
-def _keys(letters: NDArray[np.uint8], starts: Ints, lengths: Ints) -> NDArray[np.int64]:
+def _keys(letters: Letters, starts: Ints, lengths: Ints) -> NDArray[np.int64]:
     """Return each chunk's first bytes, inverted. UTF-8 has no 0xFF, so a zero is padding."""
-    windows = np.ndarray(len(letters) - _KEY_BYTES + 1, f"V{_KEY_BYTES}", letters, strides=(1,))
-    halves = windows[starts].view(np.int64).reshape(-1, 2)
+    halves = take_bytes(letters, starts, _KEY_BYTES).view(np.int64).reshape(-1, 2)
     keys: NDArray[np.int64] = ~halves & _MASKS_BY_LENGTH.take(lengths, axis=0, mode="clip")
     return keys
 
@@ -153,6 +147,9 @@ MOST_CACHED_CHARACTERS = 16_000_000
 
 
 class ChunkRules(Protocol):
+    signs: bytes | None
+    """`prepare` changes only texts that hold one of these. None if it may change any."""
+
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         """Rewrite the texts so that no chunk's tokens depend on anything outside the chunk."""
 
@@ -161,6 +158,8 @@ class ChunkRules(Protocol):
 
 
 class WhiteSpaceRules:
+    signs: bytes | None = b""
+
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         return texts
 
@@ -176,29 +175,46 @@ class Tokenizer:
         # A tweet is never HTML, and its own rules decode its entities.
         self._removes_markup = name == "chat" and corpus != TWITTER
         self._has_italics = corpus == CHAT
+        self._signs_of_markup = list_signs(has_italics=self._has_italics)
         self._start_afresh()
 
     def __call__(self, texts: Sequence[str]) -> Tokens:
-        if self._removes_markup:  # First, since a mask's placeholder may stand within a tag.
-            is_protected = self._protected.starts_at if self._protected else lambda *_: False
-            texts = remove_markup(texts, is_protected, has_italics=self._has_italics)
+        texts = self._remove_markup(texts)  # First, since a placeholder may stand within a tag.
         if self._protected:
             return self._protected.tokenize(texts, self._apply_rules)
         return self._apply_rules(texts)
+
+    def tokenize_column(self, texts: pa.Array) -> Tokens:
+        """Tokenize Arrow's strings. Where the rules allow it, only a few become Python's."""
+        if self._protected or self._rules.signs is None:
+            return self(texts.to_pylist())
+        signs = self._rules.signs + self._signs_of_markup
+        return self._split(
+            rewrite_texts(texts, signs, lambda some: self._rules.prepare(self._remove_markup(some)))
+        )
 
     @property
     def cached_strings(self) -> int:
         return max(len(self._chunks), len(self._words))
 
+    def _remove_markup(self, texts: Sequence[str]) -> Sequence[str]:
+        if not self._removes_markup:
+            return texts
+        is_protected = self._protected.starts_at if self._protected else lambda *_: False
+        return remove_markup(texts, is_protected, has_italics=self._has_italics)
+
     def _apply_rules(self, texts: Sequence[str]) -> Tokens:
+        return self._split(to_bytes(self._rules.prepare(texts)))
+
+    def _split(self, prepared: pa.Array) -> Tokens:
         if self.cached_strings > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._start_afresh()
-        chunk_ids, first_chunks = self._chunks.encode_texts(self._rules.prepare(texts))
+        chunk_ids, first_chunks = self._chunks.encode_texts(prepared)
         self._split_new_chunks()
 
-        starts = self._offsets.rows[chunk_ids]
-        lengths = self._offsets.rows[chunk_ids + 1] - starts
-        ids = self._word_ids.rows[ranges(starts, lengths)]
+        starts = self._offsets.rows.take(chunk_ids)
+        lengths = self._offsets.rows[1:].take(chunk_ids) - starts
+        ids = self._word_ids.rows.take(ranges(starts, lengths))
         return Tokens(self._words, ids, offsets_of(lengths)[first_chunks])
 
     def _start_afresh(self) -> None:

@@ -37,6 +37,8 @@ _LONGEST_CACHED_CHUNK = 100
 
 
 class NormalizingRules:
+    signs: bytes | None = None
+
     def __init__(self, rules: ChunkRules) -> None:
         self._rules = rules
 

@@ -25,6 +25,7 @@ from coarsen.annotation.tokenizers.tokenizer import (
     MOST_CACHED_STRINGS,
     ChunkTable,
 )
+from coarsen.core.letters import to_bytes
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints, offsets_of, ranges
 
@@ -109,7 +110,7 @@ class Embedder:
     def embed(self, texts: Sequence[str]) -> Directions:
         if len(self._chunks) > MOST_CACHED_STRINGS or self._characters > MOST_CACHED_CHARACTERS:
             self._chunks, self._characters = ChunkTable(), 0
-        ids, first_chunks = self._chunks.encode_texts(texts)
+        ids, first_chunks = self._chunks.encode_texts(to_bytes(texts))
         spelt = self._chunks.column(self._spell_chunks)
         counts = spelt[ids, -1]
         pieces = spelt.ravel()[ranges(ids * spelt.shape[1], counts)]

@@ -4,22 +4,24 @@ A piece holds the rows of the Parquet files, with their strings in dictionaries.
 what it holds, so a resumed build can trust a piece that it finds. The driver gets only numbers.
 """
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coarsen.annotation.annotator import Annotation
-from coarsen.annotation.schemes.coarse import TENSE_TOKENS, tense_masks
+from coarsen.annotation.schemes.coarse import COMMAND, TENSE_TOKENS, tense_masks
 from coarsen.annotation.tagging import TAGS
 from coarsen.core.messages import Messages
-from coarsen.core.ragged import Ints, ranges, strings
+from coarsen.core.ragged import Ints, strings
 from coarsen.pipeline.building.job import Job, checked_annotator
 from coarsen.pipeline.building.remembering import Remembered, choose_splits, remember
 from coarsen.pipeline.building.splitting import Hashes, draw_splits, text_hashes
 from coarsen.pipeline.driver import Batch
-from coarsen.store.columns import dialogue_offsets, lists, spelled
+from coarsen.store.columns import dialogue_offsets, lists, spelled, take_runs
 from coarsen.store.layout import ACTIVITY_ENTITY, SPLITS, stream_of
 from coarsen.store.schema import stored_names, utterance_schema
 
@@ -48,13 +50,12 @@ class Selection(NamedTuple):
     dialogues: Ints
     """Their rising numbers in the piece."""
 
-    def rows(self, job: Job) -> pa.RecordBatch:
+    def rows(self, job: Job, columns: Sequence[str] = ()) -> pa.RecordBatch:
+        """Read their rows, with these columns or else with all."""
         rows = read_rows(job, self.piece)
         offsets = dialogue_offsets(rows)
         starts, ends = offsets[self.dialogues], offsets[self.dialogues + 1]
-        if np.array_equal(starts[1:], ends[:-1]):
-            return rows[starts[0] : ends[-1]]
-        return rows.take(ranges(starts, ends - starts))
+        return take_runs(rows.select(columns) if columns else rows, starts, ends)
 
 
 def store_piece(
@@ -134,8 +135,7 @@ def as_rows(messages: Messages, annotation: Annotation, job: Job) -> pa.RecordBa
         columns[stream] = lists(found.offsets, spelled(found.ids, found.labels))
         columns[f"{stream}_source"] = lists(found.offsets, sources)
         if stream == ACTIVITY_ENTITY:
-            columns["has_command"] = pa.array(
-                found.labels[found.ids[found.offsets[1:] - 1]] == "cmd"
-            )
+            flags = spelled(found.ids[found.offsets[1:] - 1], found.labels)
+            columns["has_command"] = pc.equal(flags.dictionary, COMMAND).take(flags.indices)
     schema = utterance_schema(job.streams, kept)
     return pa.record_batch({name: columns[name] for name in schema.names})

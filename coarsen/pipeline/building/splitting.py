@@ -25,6 +25,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.letters import SPACES
 from coarsen.core.messages import SYSTEM, USER, Messages, as_mask
 from coarsen.core.ragged import Bools, Ints
 from coarsen.core.settings import Settings
@@ -40,6 +41,8 @@ _TEXT, _RESPACED, _PROMPT = range(3)
 _CUT_FROM_STREAMS = (Joining.CHATS.name, Joining.STREAM.name)
 _GREETING = re.compile(r"\W*+([^\W\d]*+)\W*+([^\W\d]*+)\W*+")
 _GREETING_BYTES = 12
+_LOWERED = bytes(range(256)).lower()
+_ASCII_SPACES = SPACES.encode("ascii", "ignore")
 _BRIEF_PROMPT, _LONG_SYSTEM = 50, 400
 """In characters. "Sum up the text above" says nothing without a system prompt that holds it."""
 
@@ -120,6 +123,9 @@ def _is_greeting(text: str) -> bool:
 
 
 def _squeeze(text: str) -> str:
+    """Return the text in one case, and without white space."""
+    if text.isascii():
+        return text.encode().translate(_LOWERED, _ASCII_SPACES).decode()
     # Plain spaces go first, which spares making a string of each word.
     return "".join(text.replace(" ", "").casefold().split())
 

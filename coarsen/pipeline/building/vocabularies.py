@@ -93,7 +93,7 @@ def _count_pieces(job: Job, selections: list[Selection]) -> str:
     release_annotator()
     tallies = {stream: Tally() for stream in job.streams}
     for selection in selections:
-        rows = selection.rows(job)
+        rows = selection.rows(job, ["utterance", *map(column_of, job.streams)])
         for stream, tally in tallies.items():
             tally.add(_count(rows, column_of(stream)))
     name = _name_after(selection.piece for selection in selections)

@@ -1,14 +1,16 @@
-"""The corpora's own text forms: one dialogue a line, with markers."""
+"""The corpora's own text forms: one dialogue a line, with markers.
+
+A batch of lines is parsed at once. Its *stops* are its markers and the ends of its lines. A stop
+closes an utterance if text stands before it, or if it is the corpus's end marker. The markers from
+one such stop up to the next are a *gap*, and so are those before a line's first utterance.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain
-from operator import ne
-from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from coarsen.core.corpora import (
     CORPORA,
@@ -21,52 +23,34 @@ from coarsen.core.corpora import (
     UBUNTU,
     Corpus,
 )
+from coarsen.core.letters import SPACE, SPACES, Letters, join_letters, make_spaces_plain, take_bytes
 from coarsen.core.messages import Messages
-from coarsen.core.ragged import ranges
+from coarsen.core.ragged import Bools, Ints, offsets_of
 from coarsen.readers.format import Format, Found
 from coarsen.readers.source import BadRecord, Source, check_size
 
-
-def _gap_pattern(corpus: Corpus, end: str) -> re.Pattern[str]:
-    """A run of markers. It stops before a second `end`, which closes an empty utterance."""
-    # Looking behind only after the marker lets the search skip ahead to its first characters.
-    first = "|".join(rf"{marker}(?<!\S{marker})" for marker in corpus.markers)
-    later = "|".join(marker for marker in corpus.markers if marker != end)
-    return re.compile(rf"((?:{first})(?!\S)(?:\s++(?:{later})(?!\S))*+)")
-
-
+# Looking behind only after the marker lets the search skip ahead to its first characters.
+UBUNTU_MARKER = re.compile(
+    "(" + "|".join(rf"{marker}(?<!\S{marker})" for marker in UBUNTU.markers) + r")(?!\S)"
+)
 # A crash can leave NULs at the end of a line, where they would hide its last marker.
 _PADDING = "\0 \t\r\n"
-_SHORT_DIALOGUE = 16
-_NO_TEXT: list[Any] = [None]
-_ENDS = {
-    name: END_OF_TWEET if corpus.marks_speakers else END_OF_UTTERANCE
-    for name, corpus in CORPORA.items()
-}
-_GAPS = {name: _gap_pattern(corpus, _ENDS[name]) for name, corpus in CORPORA.items()}
-
-
-class Line(NamedTuple):
-    """Each list has an entry for each utterance, and `gaps` has one more."""
-
-    texts: list[str]
-    gaps: list[str]
-    """The markers before, between and after the utterances, as they stood."""
-    speakers: list[int]
-    turns: list[int]
-
-
-_REJECTED = Line([], [""], [], [])
+_LINE_END = ""
 
 
 def read(source: Source) -> Found:
-    for run in source.batched(_parse_lines(source)):
-        numbers, lines = zip(*run, strict=True)
-        yield as_messages(lines, source.name, numbers)
-
-
-def _parse_lines(source: Source) -> Iterator[tuple[int | None, Line]]:
     corpus = CORPORA[source.options.corpus or UBUNTU.name]
+    for run in source.batched(_check_lines(source, corpus)):
+        numbers, lines = zip(*run, strict=True)
+        messages = parse_lines(lines, corpus)
+        records = pa.array(numbers, pa.int64()).take(messages.owners)
+        yield messages.with_columns(
+            {"source": pa.repeat(source.name, len(messages)), "record": records}
+        )
+
+
+def _check_lines(source: Source, corpus: Corpus) -> Iterator[tuple[int | None, str]]:
+    """Yield each line with its number. One that is rejected has none, and is blank."""
     for number, line in source.lines():
         try:
             check_size(len(line))
@@ -74,85 +58,93 @@ def _parse_lines(source: Source) -> Iterator[tuple[int | None, Line]]:
             _check_markers(line, corpus)
         except BadRecord as fault:
             source.reject(number, fault)
-            yield None, _REJECTED
+            yield None, ""
         else:
-            yield number, parse(line, corpus)
+            yield number, line
 
 
-def as_messages(lines: Sequence[Line], name: str, numbers: Sequence[int | None]) -> Messages:
-    """Make a batch of parsed lines. One with no utterance gets a row that holds its place."""
-    sizes = np.array([len(line.texts) or 1 for line in lines], np.int64)
-    owners, chained = np.arange(len(lines)).repeat(sizes), chain.from_iterable
-    utterances = ranges(np.zeros_like(sizes), sizes)
-    openings = pa.array([line.gaps[0] for line in lines], pa.string())
-    return Messages.of(
-        {
-            "dialogue_id": owners,
-            "turn": list(chained([line.turns or [0] for line in lines])),
-            "utterance": utterances,
-            "speaker": list(chained([line.speakers or [0] for line in lines])),
-            "text": list(chained([line.texts or _NO_TEXT for line in lines])),
-            "source": pa.repeat(name, len(owners)),
-            "record": pa.array(numbers, pa.int64()).take(owners),
-            "opening": openings.take(pa.array(owners, mask=utterances > 0)),
-            "closing": list(chained([line.gaps[1:] or [""] for line in lines])),
-        }
-    )
+def parse_lines(lines: Sequence[str], corpus: Corpus) -> Messages:
+    """Return the lines' dialogues. A line with no utterance gets a row that holds its place."""
+    stops = _Stops(lines, corpus)
+    closes = stops.find_closing()
+    has_none = np.bincount(stops.lines[closes], minlength=len(lines)) == 0
+    rows = np.flatnonzero(closes | (stops.are(_LINE_END) & has_none[stops.lines]))
+    owners, is_place = stops.lines[rows], ~closes[rows]
+    gaps = stops.spell_gaps(np.sort(np.concatenate((stops.firsts, rows)), kind="stable"), closes)
+    closings = np.arange(len(rows)) + owners + 1  # Each line has one gap more than rows.
+    columns = {
+        "dialogue_id": owners,
+        "text": stops.texts.take(pa.array(2 * rows, mask=is_place)),
+        "opening": gaps.take(pa.array(closings - 1, mask=np.diff(owners, prepend=-1) == 0)),
+        "closing": gaps.take(closings),
+    }
+    return Messages.of(columns).with_speakers(stops.find_senders(rows))
 
 
-def parse(line: str, corpus: Corpus) -> Line:
-    parts = _GAPS[corpus.name].split(line)
-    texts, runs = list(map(str.strip, parts[::2])), parts[1::2]
-    end = _ENDS[corpus.name]
-    if end == END_OF_TWEET and runs:
-        _join_dialogue_ends(texts, runs)
-    if texts[-1]:
-        runs.append(end)
-    else:
-        texts.pop()
-    if runs and not texts[0] and not runs[0].startswith(END_OF_UTTERANCE):
-        del texts[0]
-    else:
-        runs.insert(0, "")
-    layout = _cached_layout if len(runs) <= _SHORT_DIALOGUE else _layout
-    return Line(texts, *layout(end, *runs))
+class _Stops:
+    """The markers and the line ends of a batch, in order."""
+
+    def __init__(self, lines: Sequence[str], corpus: Corpus) -> None:
+        self._corpus, self._names = corpus, (*corpus.markers, _LINE_END)
+        self._end = END_OF_TWEET if corpus.marks_speakers else END_OF_UTTERANCE
+        letters, line_starts = join_letters(pa.array(lines, pa.large_string()))
+        by_kind = [*_find_words(letters, corpus.markers), line_starts[1:]]
+        starts = np.concatenate(by_kind)
+        order = np.argsort(starts, kind="stable")
+        starts = starts[order]
+        self._kinds = np.arange(len(by_kind), dtype=np.uint8).repeat(list(map(len, by_kind)))[order]
+        ends = starts + np.array(list(map(len, self._names))).take(self._kinds)
+        bounds = pa.py_buffer(np.append(0, np.column_stack((starts, ends))))
+        parts = pa.LargeStringArray.from_buffers(2 * len(starts), bounds, pa.py_buffer(letters))
+        self.texts = pc.utf8_trim(parts, SPACES)
+        """The text before each stop, and then the stop itself."""
+        self.lines = offsets_of(self.are(_LINE_END))[:-1]
+        self.firsts = np.flatnonzero(np.diff(self.lines, prepend=-1))
+
+    def are(self, name: str) -> Bools:
+        are: Bools = self._kinds == self._names.index(name)
+        return are
+
+    def find_closing(self) -> Bools:
+        """Say which stops close an utterance."""
+        follows_text: Bools = pc.binary_length(self.texts).to_numpy()[::2] > 0
+        is_end = self.are(self._end)
+        if self._corpus.marks_speakers:
+            # A `</s>` closes no empty utterance at a line's start, nor in a last `</d> </s>`.
+            possible = np.flatnonzero(follows_text | is_end)
+            lasts = possible[np.diff(self.lines[possible], append=-1) != 0]
+            is_end[lasts[self.are(END_OF_DIALOGUE)[lasts - 1]]] = False
+            is_end[self.firsts] = False
+        return follows_text | is_end
+
+    def spell_gaps(self, starts: Ints, closes: Bools) -> pa.Array:
+        """Return the gaps that start at these stops, with an end marker where one was left out."""
+        counts = np.column_stack((closes & ~self.are(self._end), ~self.are(_LINE_END)))
+        kinds = np.column_stack((self._kinds, self._kinds))
+        kinds[:, 0] = self._names.index(self._end)
+        words = pa.array(self._names).take(kinds.compress(counts.ravel()))
+        offsets = offsets_of(counts)[2 * np.append(starts, len(closes))]
+        return pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), words), " ")
+
+    def find_senders(self, rows: Ints) -> Ints:
+        """Return a number for the speaker of the utterance that each of these stops closes."""
+        if not self._corpus.marks_speakers:
+            turn_ends = offsets_of(self.are(END_OF_TURN))[rows]
+            return np.cumsum(np.diff(turn_ends, prepend=0) > 0) & 1
+        # The last speaker marker of the line counts. Before any, it is the first speaker's.
+        is_speaker = np.isin(self._names, SPEAKER_MARKERS)[self._kinds]
+        marked = np.flatnonzero(is_speaker | self.are(_LINE_END))
+        kinds = np.where(is_speaker, self._kinds, self._names.index(SPEAKER_MARKERS[0]))
+        senders: Ints = kinds[marked[marked.searchsorted(rows) - 1]].astype(np.int64)
+        return senders
 
 
-def _join_dialogue_ends(texts: list[str], runs: list[str]) -> None:
-    """The `</s>` of `</d> </s>` at a line's end closes the line, and no empty utterance."""
-    if len(runs) > 1 and runs[-2].endswith(END_OF_DIALOGUE) and not (texts[-1] or texts[-2]):
-        runs[-2:] = [" ".join(runs[-2:])]
-        texts.pop()
-
-
-def _layout(end: str, opening: str, *runs: str) -> tuple[list[str], list[int], list[int]]:
-    """The gaps, speakers and turns of a line with these runs of markers."""
-    closings = {run: " ".join([end, *run.removeprefix(end).split()]) for run in set(runs)}
-    gaps = [" ".join(opening.split()), *map(closings.__getitem__, runs)]
-    return gaps, *(_alternating(gaps) if end == END_OF_UTTERANCE else _marked_speakers(gaps))
-
-
-# Short dialogues have few patterns of markers between them.
-_cached_layout = lru_cache(maxsize=2048)(_layout)
-
-
-def _alternating(gaps: list[str]) -> tuple[list[int], list[int]]:
-    """Ubuntu's speakers and turns."""
-    if len(gaps) == 1:
-        return [], []
-    turns = list(accumulate([END_OF_TURN in gap for gap in gaps[1:-1]], initial=0))
-    return [turn & 1 for turn in turns], turns
-
-
-def _marked_speakers(gaps: list[str]) -> tuple[list[int], list[int]]:
-    """Twitter's speakers and turns. An utterance without a speaker marker has the last one's."""
-    markers, marker = [], SPEAKER_MARKERS[0]
-    for gap in gaps[:-1]:
-        marker = next((word for word in reversed(gap.split()) if word in SPEAKER_MARKERS), marker)
-        markers.append(marker)
-    numbers = {marker: number for number, marker in enumerate(dict.fromkeys(markers))}
-    turns = accumulate(map(ne, markers, markers[1:]), initial=0)
-    return [numbers[marker] for marker in markers], list(turns)[: len(markers)]
+def _find_words(letters: Letters, words: Sequence[str]) -> list[Ints]:
+    """Return the places of each word between white space. They all have the same first letter."""
+    letters = letters.copy()
+    make_spaces_plain(letters)
+    starts = np.flatnonzero((letters[:-1] == SPACE) & (letters[1:] == ord(words[0][0]))) + 1
+    return [starts[take_bytes(letters, starts, len(w) + 1) == f"{w} ".encode()] for w in words]
 
 
 def corpus_of(line: str) -> Corpus | None:
@@ -164,7 +156,7 @@ def corpus_of(line: str) -> Corpus | None:
         return None if first in SPEAKER_MARKERS else UBUNTU
     if first in SPEAKER_MARKERS or last == END_OF_DIALOGUE:
         return TWITTER
-    if _GAPS[UBUNTU.name].search(line):
+    if UBUNTU_MARKER.search(line):
         return None if last == END_OF_TWEET else UBUNTU
     return TWITTER if END_OF_TWEET in (first, last) else None
 

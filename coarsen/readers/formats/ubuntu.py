@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from coarsen.core.corpora import UBUNTU
+from coarsen.core.corpora import END_OF_TURN, END_OF_UTTERANCE, UBUNTU
 from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import KEPT, Row
 from coarsen.core.terminal import quoted
@@ -12,7 +12,7 @@ from coarsen.readers.containers.json_files import Object, text_field
 from coarsen.readers.dialogues import within_limit
 from coarsen.readers.fields import as_text
 from coarsen.readers.format import ANY, Format, Found
-from coarsen.readers.formats.lines import parse
+from coarsen.readers.formats.lines import UBUNTU_MARKER
 from coarsen.readers.head import Head
 from coarsen.readers.ids import nick
 from coarsen.readers.records import read_objects
@@ -99,12 +99,16 @@ def _cells(row: Object) -> list[str]:
 
 def turns_of(cells: Iterable[str]) -> list[Row]:
     """Each cell starts a turn, and may hold markers. An empty one is one empty message."""
-    messages, first = [], 0
+    messages: list[Row] = []
     for cell in cells:
-        texts, _, speakers, _ = parse(cell, UBUNTU)
-        for text, speaker in zip(texts or [""], speakers or [0], strict=True):
-            messages.append({"text": text, "sender": "ab"[first ^ speaker]})
-        first ^= speaker ^ 1
+        parts, before, is_new_turn = UBUNTU_MARKER.split(cell), len(messages), True
+        for text, marker in zip(map(str.strip, parts[::2]), [*parts[1::2], ""], strict=True):
+            is_empty_cell = not marker and len(messages) == before
+            if text or marker == END_OF_UTTERANCE or is_empty_cell:
+                was_first = bool(messages) and messages[-1]["sender"] == "a"
+                messages.append({"text": text, "sender": "ab"[was_first == is_new_turn]})
+                is_new_turn = False
+            is_new_turn |= marker == END_OF_TURN
     return messages
 
 
