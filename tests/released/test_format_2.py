@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import coarsen
+from coarsen.annotation.tagging import Tagger
 from tests.pipeline.building.helpers import (
     assert_decodes_to_its_rows,
     assert_grew_from,
@@ -37,6 +38,7 @@ def test_an_append_keeps_its_own_channel_column_and_finds_a_copy(tmp_path):
     copy = shutil.copytree(TICKETS, tmp_path / "copy")
     built = coarsen.build(INPUTS, output=copy, append=True, workers=1)
     assert built.manifest.left_out["near duplicates"] == 2
+    assert built.manifest.tagger == Tagger("builtin").identity
     assert_grew_from(TICKETS, copy, added=1)
     last = max(rows_of(copy), key=lambda row: row["dialogue_id"])
     assert (last["source"], last["channel"], last["message_channel"]) == (
