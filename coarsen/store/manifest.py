@@ -1,7 +1,6 @@
 """manifest.json: what a data set holds, and what it was made from, in every released format."""
 
 from itertools import filterfalse
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -232,10 +231,6 @@ class Manifest(Recipe, frozen=True, kw_only=True):
 class _Header(Struct):
     format_version: Annotated[int, msgspec.Meta(ge=1)]
     kind: str = "data set"
-
-
-def read_manifest_file(path: Path) -> Manifest:
-    return parse_manifest(path.read_bytes(), str(path))
 
 
 def parse_manifest(content: bytes, label: str) -> Manifest:
