@@ -12,6 +12,7 @@ from hashlib import sha256
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,6 +27,7 @@ from coarsen.core.messages import (
     Row,
     as_mask,
 )
+from coarsen.core.ragged import Bools
 from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_files import Object, load, whole_characters
 from coarsen.readers.fields import as_text, unpack
@@ -35,10 +37,13 @@ from coarsen.readers.source import BadRecord
 CALL_ROLES = ("function_call", "tool_call")
 """In ShareGPT's layout, a message from one of these is a call, spelt as JSON."""
 MEDIA = ("image", "images", "image_url", "image_path", "audio", "audios", "video", "videos")
+INDISPENSABLE = (*MEDIA, "train_detail", "training_detail")
+"""A chat is wrong without these. The last two mark the stretches of a reply that are learned."""
 REASONING = ("reasoning_content", "reasoning", "thinking")
 TOOLS = ("tools", "functions", "input.tools")
 _OTHER_KEYS = {"reasoning": REASONING[1:], "tool_calls": ("function_call", "function_calls")}
-_LEARNING_FLAGS = ("train", "training", "loss", "loss_mask", "review_result")
+RECORD_MARKS = ("weight", "train", "label", "kto_tag")
+_MARKS = (*RECORD_MARKS, "training", "loss", "loss_mask", "review_result", "masked")
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")
 _REASONING_PARTS = ("reasoning", "thinking")
 _CALL_PARTS = ("tool_call", "tool_use", "function_call")
@@ -47,7 +52,7 @@ _SPOKEN_TURN = re.compile(r"\n\n(Human|Assistant): ?")
 KEYS = (
     *(column.chat_key for column in STORED if column.chat_key),
     *(key for keys in _OTHER_KEYS.values() for key in keys),
-    *_LEARNING_FLAGS,
+    *_MARKS,
     "deleted",
     "rank",
     "refusal",
@@ -62,7 +67,7 @@ class Parts(NamedTuple):
     reasoning: str | None = None
     tool_calls: str | None = None
     others: tuple[str, ...] = ()
-    """The types of the parts that cannot be carried."""
+    """What the parts are that cannot be carried."""
 
 
 def read_chat_columns(items: Records) -> dict[str, pa.Array]:
@@ -80,8 +85,7 @@ def read_chat_columns(items: Records) -> dict[str, pa.Array]:
                 for key in keys
             )
             columns[column.name] = pc.coalesce(*found)
-    for flag in present.intersection(_LEARNING_FLAGS):
-        is_bad = as_mask(items.convert(items.column((flag,)), is_false_or_zero, pa.bool_()))
+    if (is_bad := find_bad(items, _MARKS)).any():
         columns["weight"] = pc.if_else(
             is_bad, 0.0, columns.get("weight", pa.nulls(len(items), "double"))
         )
@@ -94,12 +98,23 @@ def read_chat_columns(items: Records) -> dict[str, pa.Array]:
     return columns
 
 
-def is_false(value: object) -> bool:
+def find_bad(records: Records, marks: tuple[str, ...]) -> Bools:
+    """Return which messages or records are marked as not to be learned."""
+    keys, is_bad = records.keys(), np.zeros(len(records), bool)
+    # Outside KTO's layout, a label of 0 is more likely a class.
+    tests = {"masked": _is_true, "label": _is_false_or_zero if "completion" in keys else _is_false}
+    for mark in keys.intersection(marks):
+        test = tests.get(mark, _is_false_or_zero)
+        is_bad |= as_mask(records.convert(records.column((mark,)), test, pa.bool_()))
+    return is_bad
+
+
+def _is_false(value: object) -> bool:
     return value is False or (isinstance(value, str) and value.strip().lower() == "false")
 
 
-def is_false_or_zero(value: object) -> bool:
-    return is_false(value) or value in (0, "0", "0.0")
+def _is_false_or_zero(value: object) -> bool:
+    return _is_false(value) or value in (0, "0", "0.0")
 
 
 def _is_true(value: object) -> bool:
@@ -134,14 +149,15 @@ def _as_rank(value: object) -> int | None:
 
 def spell_calls(value: object) -> str | None:
     """Return one call or a list of them, in any of the known shapes, as OpenAI's JSON."""
-    return _spell_functions(value, "a tool call")
+    renamed = dict.fromkeys(("input", "args", "parameters"), "arguments")
+    return _spell_functions(value, "a tool call", renamed)
 
 
 def spell_tools(value: object) -> str | None:
-    return _spell_functions(value, "a tool's definition")
+    return _spell_functions(value, "a tool's definition", {"input_schema": "parameters"})
 
 
-def _spell_functions(value: Any, what: str) -> str | None:
+def _spell_functions(value: Any, what: str, renamed: dict[str, str]) -> str | None:
     if isinstance(value, str):
         try:
             value = load(value) if value.strip() else None
@@ -150,16 +166,16 @@ def _spell_functions(value: Any, what: str) -> str | None:
     if not value or value != value:  # NaN is how pandas spells nothing.
         return None
     items = map(unpack, value if isinstance(value, list) else [value])
-    return as_text([_as_function(item, what) for item in items])
+    return as_text([_as_function(item, what, renamed) for item in items])
 
 
-def _as_function(item: object, what: str) -> Object:
+def _as_function(item: object, what: str, renamed: dict[str, str]) -> Object:
     if isinstance(item, dict) and isinstance(item.get("function"), dict):
         return item
     if not isinstance(item, dict) or not isinstance(item.get("name"), str):
         raise BadRecord(f"{what} names no function: {quoted(item)}")
-    renamed = {"input": "arguments", "input_schema": "parameters"}  # As Anthropic has them.
-    function = {renamed.get(key, key): item[key] for key in item if key not in ("id", "type")}
+    keys = (key for key in item if key not in ("id", "type") and item[key] is not None)
+    function = {renamed.get(key, key): item[key] for key in keys}
     return {
         **({"id": item["id"]} if item.get("id") else {}),
         "type": "function",
@@ -179,15 +195,19 @@ def split_parts(parts: list[Any]) -> Parts:
     texts, thoughts, calls, others = list[str](), list[str](), [], []
     for part in map(unpack, parts):
         part = part if isinstance(part, dict) else {"text": part}
-        kind = part.get("type")
+        kind = "thinking" if part.get("thought") is True else part.get("type")
         values = (part.get(key) for key in ("text", "value", str(kind)))
         value = next((value for value in values if value is not None), None)
-        if kind in _CALL_PARTS:
+        if kind in _REASONING_PARTS and isinstance(value, list):  # As Mistral nests it.
+            value = split_parts(value).text
+        if _is_false_or_zero(part.get("train")) or _is_false_or_zero(part.get("weight")):
+            others.append("a part that is not to be learned")
+        elif kind in _CALL_PARTS:
             calls += json.loads(spell_calls(part if value is None else value) or "[]")
         elif kind in _TEXT_PARTS + _REASONING_PARTS and isinstance(value, str):
             (texts if kind in _TEXT_PARTS else thoughts).append(whole_characters(value))
         else:
-            others.append(str(kind))
+            others.append(f"a part of the type {quoted(kind or ', '.join(part))}")
     return Parts("\n".join(texts), "\n".join(thoughts) or None, spell_calls(calls), tuple(others))
 
 

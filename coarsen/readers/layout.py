@@ -12,7 +12,7 @@ from coarsen.core.errors import CoarsenError
 from coarsen.core.messages import ASSISTANT, ROLES, SYSTEM, TOOL, USER
 from coarsen.core.settings import Settings
 from coarsen.core.terminal import nearest, quoted
-from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA, REASONING, TOOLS
+from coarsen.readers.chats import CALL_ROLES, KEYS, MEDIA, REASONING, RECORD_MARKS, TOOLS
 from coarsen.readers.containers.csv_files import Names, Wanted
 from coarsen.readers.fields import as_text, columns_of
 from coarsen.readers.format import Joining
@@ -40,10 +40,12 @@ ROLE_NAMES = {
     **dict.fromkeys(("environment", "tool_result", "tool_output", "function_response"), TOOL),
     "developer": SYSTEM,
 }
-LABELS = ("label", "kto_tag")
-CHOSEN, REJECTED = ("chosen", "preferred_output"), ("rejected", "non_preferred_output")
+CHOSEN = ("chosen", "chosen_response", "preferred_output")
+REJECTED = ("rejected", "rejected_response", "rejected_messages", "non_preferred_output")
 SIDES = CHOSEN + REJECTED
-_BESIDE_A_CHAT = (*TOOLS, *LABELS, *SIDES, *MEDIA, *REASONING, "history", "system")
+REPLY = ("completion", "response", "answer", "output")
+TEMPLATE_SETTINGS = "chat_template_kwargs"
+_BESIDE_A_CHAT = (*TOOLS, *RECORD_MARKS, *SIDES, *MEDIA, *REASONING, "history", TEMPLATE_SETTINGS)
 _WHOLE_FLOAT = re.compile(r"([0-9]+)\.0")
 
 
@@ -122,6 +124,7 @@ class Layout:
             if not (self.messages or self.given):  # Ranked replies may stand for either.
                 parts = [(*paths, *CHOSEN) for paths in parts]
             others = [*self.system, *chain(*self.prompt), *_BESIDE_A_CHAT, *kept]
+            others += REPLY if self.messages and self.is_chat else ()
             return Wanted(tuple(map(columns_of, parts)), columns_of(others))
         named = [getattr(self, part) for part in FIELDS if part in self.given - {"text"}]
         needed = [paths for paths in (self.id, self.parent, self.folder, self.dialogue) if paths]
@@ -138,7 +141,7 @@ class Layout:
         roles = {**self.roles, **named_roles(options)}
         layout = replace(self, given=frozenset(named), roles=roles, **paths)
         if prompt:
-            reply = layout.reply or ("completion", "response", "answer", "output", "chosen")
+            reply = layout.reply or (*REPLY, "chosen")
             layout = replace(EXCHANGE, given=layout.given, roles=roles, prompt=prompt, reply=reply)
         if "speaker" in named:
             layout = replace(layout, author=None)

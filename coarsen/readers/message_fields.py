@@ -11,6 +11,7 @@ from coarsen.core.messages import KEPT, TOOL, Messages, as_mask
 from coarsen.core.terminal import quoted
 from coarsen.readers.chats import (
     CALL_ROLES,
+    INDISPENSABLE,
     MEDIA,
     Parts,
     holds_parts,
@@ -32,7 +33,7 @@ from coarsen.readers.fields import (
 )
 from coarsen.readers.format import Joining
 from coarsen.readers.ids import IdReader, nick, plain_ids
-from coarsen.readers.layout import Layout, name_of
+from coarsen.readers.layout import TEMPLATE_SETTINGS, Layout, name_of
 from coarsen.readers.records import ObjectRecords, Records, as_list
 from coarsen.readers.source import MAX_RECORD, TOO_LARGE, BadRecord, Source
 from coarsen.readers.times import UNCLEAR_TIMES, AmbiguousTime, parse_time, plain_times
@@ -41,6 +42,7 @@ _NOT_CARRIED = {
     **dict.fromkeys(("tool_calls", "function_call"), "tool calls"),
     **dict.fromkeys(("reasoning", "reasoning_content", "thinking"), "reasoning beside a message"),
     **dict.fromkeys((*MEDIA, "attachments"), "attachments, such as images"),
+    TEMPLATE_SETTINGS: "settings for a chat template",
 }
 """Fields that only a chat's layout reads, and what the report calls them in any other."""
 _UNCLEAR = -(2**63)
@@ -199,9 +201,9 @@ class MessageReader:
         if is_result and value is not None and not holds_parts(value):
             return Parts(as_text(value) or "")
         if isinstance(value, list):
-            parts = split_parts(without_nulls(value))
+            parts = split_parts(value if source.container.is_json else without_nulls(value))
             if parts.others and self._layout.is_chat:
-                raise _not_carried(f"a part of the type {quoted(parts.others[0])}")
+                raise _not_carried(parts.others[0])
             self._report.leave_out("message parts that are not text", count=len(parts.others))
             return parts
         if value is not None and value == value:  # NaN is how pandas spells nothing.
@@ -216,14 +218,18 @@ class MessageReader:
     def check_carried(self, records: Records) -> None:
         """Count the fields that are not carried. A chat that needs its images is a bad record."""
         layout = self._layout
-        unread = {*MEDIA, "attachments"} if layout.is_chat else _NOT_CARRIED.keys()
+        unread = (
+            {*INDISPENSABLE, "attachments", TEMPLATE_SETTINGS}
+            if layout.is_chat
+            else _NOT_CARRIED.keys()
+        )
         kept = {path for _, path in self._source.options.kept}
         for key in sorted(records.keys() & unread - {*layout.text, *kept}):
             values = map(unpack, as_list(records.column((key,))))
             counts = np.array(
                 [len(v) if isinstance(v, list) else v not in (None, "", {}) for v in values], int
             )
-            if layout.is_chat and key in MEDIA:
+            if layout.is_chat and key in INDISPENSABLE:
                 records.fail(counts > 0, _not_carried(quoted(key)))
             else:
                 self._report.leave_out(_NOT_CARRIED[key], count=int(counts.sum()))

@@ -97,6 +97,7 @@ _USUAL_NAMES = {
     "time": r".*(?:time|timestamp|date)|(?:created|sent|posted)\w*|ts|when|at",
 }
 """Only for a suggestion: nothing is read by a guess."""
+_WHO = {"speaker", "role"}
 _USUAL_SIDES = {
     "prompt": r"input|query|problem|question|prompt|instruction",
     "reply": r"output|response|solution|answer|reply|completion|target",
@@ -267,7 +268,7 @@ def _list_of(head: Head, names: list[str]) -> tuple[str, list[str]] | None:
             continue
         inner = list(_paths_in(first))
         is_usual = re.fullmatch(_USUAL_LISTS, key_of(name))
-        if is_usual or {"text", "speaker"} <= _guess_fields(inner).keys():
+        if is_usual or ("text" in (found := _guess_fields(inner)) and found.keys() & _WHO):
             return name, inner
     return None
 

@@ -15,31 +15,31 @@ import pyarrow.compute as pc
 
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.messages import ASSISTANT, SYSTEM, USER, Messages, Row, as_mask
+from coarsen.core.messages import ASSISTANT, SYSTEM, TOOL, USER, Messages, Row, as_mask
 from coarsen.core.settings import Settings
 from coarsen.readers.chats import (
     REASONING,
+    RECORD_MARKS,
     TOOLS,
     as_turns,
     filled_texts,
+    find_bad,
     flatten_tree,
     history_as_turns,
-    is_false,
-    is_false_or_zero,
     rank_sides,
     spell,
     spell_tools,
     spread_results,
 )
-from coarsen.readers.containers.csv_files import Wanted, needing
+from coarsen.readers.containers.csv_files import Names, Wanted, needing
 from coarsen.readers.dialogues import NO_MESSAGE, as_dialogues
-from coarsen.readers.fields import columns_of, list_of_messages
+from coarsen.readers.fields import columns_of, getter, list_of_messages, where_matching
 from coarsen.readers.format import ANY, Companions, Format, Found, Joining
 from coarsen.readers.formats.registry import format_named
 from coarsen.readers.head import Head
-from coarsen.readers.layout import CHOSEN, EXCHANGE, LABELS, REJECTED, SIDES, Layout, named_fields
+from coarsen.readers.layout import CHOSEN, EXCHANGE, REJECTED, REPLY, SIDES, Layout, named_fields
 from coarsen.readers.message_fields import MessageReader
-from coarsen.readers.records import Records, Values, as_list, read_records
+from coarsen.readers.records import Records, Values, as_list, read_objects, read_records
 from coarsen.readers.source import BATCH_RECORDS, BadRecord, Container, Source
 from coarsen.readers.times import find_date_order
 
@@ -66,16 +66,29 @@ def known_layout(
 
 
 def _recognizes(layout: Layout, signs: Wanted, head: Head) -> bool:
-    if layout.messages and head.container in (Container.TEXT, Container.XLSX):
-        return False  # "Messages" is more likely a title than a column of lists.
-    if not head.has(signs):
-        return False
     named = named_fields(head.options)
+    # In a table, "Messages" may be a title, and not a column of lists.
+    is_doubtful = layout.messages and head.container in (Container.TEXT, Container.XLSX)
+    if is_doubtful or not head.has(signs):
+        paths = (named["messages"],) if "messages" in named else layout.messages
+        is_chat = layout.is_chat and layout.messages and "speaker" not in named
+        if not (is_chat and _lists_roles(head, paths, layout.role)):
+            return False
     if layout.prompt and named and "prompt" not in named:
         return False  # The user reads it as single messages.
     # Where --field finds a text beside the list, the record is a message, and the list is not its.
     text = named.get("text")
     return not (layout.messages and text and head.has(needing(text)))
+
+
+def _lists_roles(head: Head, paths: Names, roles: Names) -> bool:
+    """Whether the first record has a list of messages with roles at one of these paths."""
+    wanted = needing(columns_of(paths))
+    if head.has(wanted):
+        with head.source() as source, suppress(CoarsenError, BadRecord, StopIteration):
+            _, record = next(read_objects(source, wanted))
+            return any(getter(roles)(each) for each in list_of_messages(getter(paths)(record), ""))
+    return False
 
 
 @lru_cache(maxsize=64)
@@ -177,12 +190,13 @@ class _Reader:
     def _read_dialogues(self, records: Records) -> Messages:
         """Read records that hold a dialogue. A kept field may be the record's or a message's."""
         layout, outer = self._layout, self._fields.read_kept(records)
-        parts = [self._read_turns(records, records.column(layout.system), SYSTEM)]
+        system = self._read_turns(records, records.column(layout.system), SYSTEM)
         if layout.messages:
-            parts.append(self._fields.read(_items_of(records, layout)))
+            listed = self._fields.read(_items_of(records, layout))
+            parts = [listed, *self._read_last_replies(records, listed)]
         else:
-            parts += self._read_exchanges(records)
-        messages = Messages.concat(parts)
+            parts = self._read_exchanges(records)
+        messages = Messages.concat([_without_repeats(system, parts[0]), *parts])
         messages = messages.take(np.argsort(messages.numbers("record"), kind="stable"))
         messages = messages.with_columns({"dialogue_id": 2 * messages.numbers("record")})
         self._fields.check_carried(records)
@@ -208,6 +222,16 @@ class _Reader:
         }
         return Messages.of(columns).where(as_mask(pc.not_equal(values, "")))
 
+    def _read_last_replies(self, records: Records, listed: Messages) -> list[Messages]:
+        """Read the reply that stands beside a chat's list, where the list ends without one."""
+        keys = records.keys()
+        if not self._layout.is_chat or keys.isdisjoint(REPLY) or not keys.isdisjoint(CHOSEN):
+            return []
+        last = dict(zip(listed.values("record"), listed.values("role"), strict=True))
+        beside = zip(records.numbers.tolist(), as_list(records.column(REPLY)), strict=True)
+        replies = [reply if last.get(number) in (USER, TOOL) else None for number, reply in beside]
+        return [self._read_turns(records, replies, ASSISTANT)]
+
     def _read_exchanges(self, records: Records) -> list[Messages]:
         """Read the earlier turns, the prompts and the replies of records that are one exchange."""
         parts = [records.column(paths) for paths in self._layout.prompt]
@@ -231,6 +255,7 @@ class _Reader:
         prompt = prompt.with_columns({"weight": pc.if_else(is_context, 0.0, prompt["weight"])})
         if not records.keys().isdisjoint(REASONING):
             beside = records.convert(records.column(REASONING), spell, at_once=filled_texts)
+            beside = where_matching(beside, "(?s).{7}")  # Not a switch, such as "on" or "medium".
             beside = beside.take(records.numbers.searchsorted(reply.numbers("record")))
             is_first = np.diff(reply.numbers("record"), prepend=-1) != 0
             own = reply["reasoning"]
@@ -256,6 +281,9 @@ class _Reader:
         rows: list[Row] = []
         for number in records.numbers.tolist():
             dialogues = [prompts.get(number, [])]
+            ends_on_reply = dialogues[0] and dialogues[0][-1]["role"] == ASSISTANT
+            if number in rejected and ends_on_reply and records.keys().isdisjoint(CHOSEN):
+                chosen[number] = [dialogues[0].pop()]  # As ms-swift has it.
             try:
                 if (number in chosen) != (number in rejected):
                     raise BadRecord("it has only one of 'chosen' and 'rejected'")
@@ -278,15 +306,22 @@ class _Reader:
             is_later = np.diff(messages.owners, prepend=-1) == 0
             tools = pc.coalesce(tools.take(pa.array(owners, mask=is_later)), messages["tools"])
             messages = messages.with_columns({"tools": tools})
-        if not keys.isdisjoint(LABELS):
-            # Outside KTO's layouts, a label of 0 is more likely a class.
-            read = is_false if keys.isdisjoint(("completion", "kto_tag")) else is_false_or_zero
-            is_bad = records.convert(records.column(LABELS), read, pa.bool_()).take(owners)
-            is_bad = as_mask(pc.and_(is_bad, pc.equal(messages["role"], ASSISTANT)))
+        if (is_bad := find_bad(records, RECORD_MARKS)[owners]).any():
+            is_bad &= as_mask(pc.equal(messages["role"], ASSISTANT))
             messages = messages.with_columns(
                 {"weight": pc.if_else(is_bad, 0.0, messages["weight"])}
             )
         return messages
+
+
+def _without_repeats(system: Messages, listed: Messages) -> Messages:
+    """Leave out the system prompts beside a list that has them too."""
+    if not len(system):
+        return system
+    own = listed.where(as_mask(pc.equal(listed["role"], SYSTEM)))
+    had = set(zip(own.values("record"), own.values("text"), strict=True))
+    given = zip(system.values("record"), system.values("text"), strict=True)
+    return system.where(np.array([each not in had for each in given]))
 
 
 def _is_list(value: object) -> bool:

@@ -91,6 +91,8 @@ def test_every_layout_of_a_call_gives_openais(save, record):
         ),
         ({"messages": [user("a"), reply("b", weight=-1)]}, "the weight -1"),
         ({"chosen": "The sky is blue.", "rejected": "The sky is green."}, "have no prompt"),
+        ({"messages": [user("a"), reply([{"text": "b", "train": False}])]}, "not to be learned"),
+        ({"question": "Which?", "choices": ["a", "b"], "answer": 1}, "no known layout"),
         ({"instruction": "Sing.", "output": ""}, "it has no reply"),
     ],
 )
@@ -105,6 +107,9 @@ def test_a_chat_that_cannot_be_carried_is_a_bad_record(write, record, cause):
         ({"weight": 1}, {"label": True}, 1),
         ({"train": False}, {}, 0),
         ({"loss_mask": 0}, {}, 0),
+        ({"label": False}, {}, 0),
+        ({"masked": True}, {}, 0),
+        ({}, {"weight": 0}, 0),
         ({}, {"label": False}, 0),
         ({}, {"kto_tag": 0}, 0),
         ({}, {"label": 0}, None),
@@ -134,6 +139,16 @@ def test_a_reply_marked_as_bad_has_no_weight(save, of_reply, of_record, weight):
         ({"prompt": [user("a")], "completion": [reply("b")]}, (), ["a", "b"]),
         ({"question": "Who?", "context": "Bo ran.", "answer": "Bo"}, (), ["Who?\n\nBo ran.", "Bo"]),
         ({"conversation_id": "x", "conversation": [user("a"), reply("b")]}, (), ["a", "b"]),
+        ({"messages": [user("a")], "response": "b"}, (), ["a", "b"]),
+        ({"messages": [user("a"), reply("b")], "response": "b"}, (), ["a", "b"]),
+        (
+            {
+                "system": "S",
+                "messages": [{"role": "system", "content": "S"}, user("a"), reply("b")],
+            },
+            (),
+            ["S", "a", "b"],
+        ),
         ({"question": "Sum?", "answer": 3}, (), ["Sum?", "3"]),
         (
             {"p": "a", "q": "b", "r": {"s": "c"}},
@@ -175,6 +190,7 @@ def test_a_table_of_questions_is_still_read_by_its_fields(write):
             "preferred_output": [reply("good")],
             "non_preferred_output": [reply("bad")],
         },
+        {"messages": [user("q"), reply("good")], "rejected_response": "bad"},
         {"chosen": "\n\nHuman: q\n\nAssistant: good", "rejected": "\n\nHuman: q\n\nAssistant: bad"},
     ],
 )
@@ -214,8 +230,10 @@ def test_every_spelling_of_a_role_is_one_speaker(write):
 
 
 def test_reasoning_beside_an_exchange_is_its_replys(save):
-    dialogues, _ = read(save({"question": "a", "reasoning": "hm", "answer": "b"}))
-    assert column(dialogues, "reasoning") == [[None, "hm"]]
+    dialogues, _ = read(save({"question": "a", "reasoning": "Let me see.", "answer": "b"}))
+    assert column(dialogues, "reasoning") == [[None, "Let me see."]]
+    dialogues, _ = read(save({"question": "a", "reasoning": "off", "answer": "b"}))
+    assert column(dialogues, "reasoning") == [[None, None]]
 
 
 @pytest.mark.parametrize(
@@ -235,3 +253,30 @@ def test_every_layout_of_a_result_is_a_tools_message(write, result, text):
 def test_a_prompt_may_be_a_list_of_parts(write):
     record = {"prompt": [{"type": "text", "text": "a"}], "completion": "b"}
     assert texts(write("a.jsonl", as_jsonl(record))) == [["a", "b"]]
+
+
+def test_a_chat_is_exact_under_any_name_and_in_rows(save, write):
+    messages = [user("a"), reply("    b\n", weight=0)]
+    table = as_csv([("id", "messages"), (1, json.dumps(messages))])
+    rows = as_csv(
+        [("id", "role", "content", "weight"), (1, "user", "a", ""), (1, *messages[1].values())]
+    )
+    for path, fields in (
+        (save({"traj": messages}), "messages=traj"),
+        (write("a.csv", table), ()),
+        (write("b.csv", rows), "dialogue=id"),
+    ):
+        dialogues, _ = read(path, field=fields)
+        assert (dialogues[0].texts, column(dialogues, "weight")) == (["a", "    b\n"], [[None, 0]])
+
+
+@pytest.mark.parametrize("key", ["input", "args", "parameters"])
+def test_a_calls_arguments_stay_whole_under_any_name(write, key):
+    parts = [
+        {"type": "thinking", "thinking": [{"type": "text", "text": "Look."}]},
+        {"type": "tool_use", "name": "sky", key: {"at": None}},
+    ]
+    dialogues, _ = read(write("a.jsonl", as_jsonl({"messages": [user("a"), reply(parts)]})))
+    [call] = as_json(dialogues, "tool_calls")[0][1]
+    assert call["function"] == {"name": "sky", "arguments": {"at": None}}
+    assert column(dialogues, "reasoning") == [[None, "Look."]]

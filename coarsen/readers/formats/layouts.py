@@ -10,7 +10,7 @@ from coarsen.readers.containers.csv_files import Names, Wanted, needing
 from coarsen.readers.format import Companions, Format
 from coarsen.readers.head import Head
 from coarsen.readers.ids import account, nick, optional_id
-from coarsen.readers.layout import CHOSEN, EXCHANGE, REJECTED, ROLE_NAMES, Layout
+from coarsen.readers.layout import CHOSEN, EXCHANGE, REJECTED, ROLE_NAMES, Layout, named_fields
 from coarsen.readers.tables import known_layout
 
 MESSAGES = known_layout(
@@ -23,7 +23,7 @@ MESSAGES = known_layout(
         time=("time", "timestamp", "created_at"),
         id=("message_id", "id"),
         identify=lambda value, path: str(value) if isinstance(value, str | int | float) else None,
-        system=("system",),
+        system=EXCHANGE.system,
         is_chat=True,
         needs_speaker=True,
         needs_true_times=False,
@@ -32,32 +32,18 @@ MESSAGES = known_layout(
     CHAT,
 )
 
-_SHAREGPT = known_layout(
+SHAREGPT = known_layout(
     Layout(
-        messages=("conversations", "conversation"),
+        messages=("conversations", "conversation", "chat"),
         text=("value", "content", "text"),
         role=("from", "role"),
         author=("name",),
-        system=("system",),
+        system=EXCHANGE.system,
         is_chat=True,
         needs_speaker=True,
     ),
     needing("conversations"),
     CHAT,
-)
-
-
-def _has_conversation(head: Head) -> bool:
-    """Whether it is as LMSYS's and WildChat's chats are. In other files, that field is an id."""
-    if head.options.field or not head.has(needing("conversation")):
-        return False
-    if head.container.is_json:
-        return isinstance(head.records[0].get("conversation"), list)
-    return head.has(needing(("conversation_id", "conversation_hash")))
-
-
-SHAREGPT = replace(
-    _SHAREGPT, recognizes=lambda head: _SHAREGPT.recognizes(head) or _has_conversation(head)
 )
 
 # Hugging Face's copies of these two give the speaker as a number.
@@ -105,7 +91,12 @@ def _exchange(prompt: tuple[Names, ...], reply: Names, signs: Wanted | None = No
 _INPUT = ("input", "context")
 ALPACA = _exchange((("instruction",), _INPUT), ("output", "response"))
 COMPLETION = _exchange((("prompt",), _INPUT), ("completion", "response"))
-QUESTION = _exchange((("question",), _INPUT), ("answer", "response"))
+_QUESTION = _exchange((("question",), _INPUT), ("answer", "response"))
+_CHOICES = needing(("choices", "options"))
+"""The answer to such a question is only a letter, and no default says how to show the choices."""
+QUESTION = replace(
+    _QUESTION, recognizes=lambda head: _QUESTION.recognizes(head) and not head.has(_CHOICES)
+)
 PREFERENCE = _exchange(
     (("prompt", "question", "instruction", "input.messages"), _INPUT), (), needing(CHOSEN, REJECTED)
 )
@@ -200,3 +191,17 @@ def _has_named_fields(head: Head) -> bool:
 
 
 TABLE = replace(known_layout(_ANY, needing(), CHAT), recognizes=_has_named_fields)
+
+
+def _has_chat_rows(head: Head) -> bool:
+    """Whether each row is a message under OpenAI's names, and --field says how they are joined."""
+    named = named_fields(head.options)
+    is_openais = named.get("text", "content") == "content" and named.keys().isdisjoint(
+        ("speaker", "messages", "prompt")
+    )
+    return is_openais and head.has(needing("role", "content")) and _has_named_fields(head)
+
+
+CHAT_ROWS = replace(
+    known_layout(replace(_ANY, is_chat=True), needing(), CHAT), recognizes=_has_chat_rows
+)

@@ -41,6 +41,7 @@ FORMATS = {
     "alpaca": "layouts:ALPACA",
     "completion": "layouts:COMPLETION",
     "question": "layouts:QUESTION",
+    "chat-rows": "layouts:CHAT_ROWS",
     "table": "layouts:TABLE",
     "mbox": "mbox:FORMAT",
     "whatsapp": "whatsapp:FORMAT",
