@@ -26,6 +26,13 @@ _DOCUMENT = re.compile(r'\s*(?:\[\s*(?:\{|\]\s*\Z)|\{ *\r?\n\s*")')
 _OTHER_ARRAY = re.compile(r'\s*\[\s*["\[]')
 _OPEN_LINE = re.compile(r'\s*\{\s*".*[\[{,]\s*')
 _TABLES = (".csv", ".tsv")
+UNREAD_KINDS = {
+    **dict.fromkeys(
+        (".xls", ".doc", ".pdf", ".rtf"), "an office document. Save it as .xlsx, .csv or .txt"
+    ),
+    **dict.fromkeys((".ass", ".ssa"), "subtitles of another kind. Convert it to SRT"),
+    **dict.fromkeys((".yml", ".yaml"), "YAML. Convert it to JSON"),
+}
 _OPENING_BYTES = 1 << 16
 
 
@@ -138,7 +145,8 @@ class Head:
     @property
     def is_named_as_text(self) -> bool:
         """Whether its ending allows plain text, and no --field says that it is a table."""
-        return not (self.options.field or self.file.suffix in (*_TABLES, ".json", ".jsonl"))
+        others = (*_TABLES, ".json", ".jsonl", *UNREAD_KINDS)
+        return not (self.options.field or self.file.suffix in others)
 
     @cached_property
     def rows(self) -> list[list[str]]:

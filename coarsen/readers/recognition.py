@@ -13,10 +13,10 @@ from coarsen.readers.containers import json_files
 from coarsen.readers.containers.csv_files import Wanted, key_of, needing
 from coarsen.readers.containers.json_files import Object
 from coarsen.readers.fields import columns_of, list_of_messages
-from coarsen.readers.formats import lines, log_lines
+from coarsen.readers.formats import lines, log_lines, transcript
 from coarsen.readers.formats.lines import corpus_of_file
 from coarsen.readers.formats.registry import FORMATS, format_named
-from coarsen.readers.head import Head
+from coarsen.readers.head import UNREAD_KINDS, Head
 from coarsen.readers.iterables import is_iterable
 from coarsen.readers.layout import named_fields
 from coarsen.readers.records import read_objects
@@ -93,7 +93,7 @@ _USUAL_NAMES = {
     "id": r"(?:message|msg|utterance|tweet|comment|post)?id",
     "text": r"(?:message|msg|raw|full)?(?:text|body|content)|message|msg|utterance|value|comment",
     "speaker": r"(?:speaker|author|sender|user|who|from|nick)(?:name|id)?|name",
-    "role": r"role",
+    "role": r".*role|(?:author|sender)type",
     "time": r".*(?:time|timestamp|date)|(?:created|sent|posted)\w*|ts|when|at",
 }
 """Only for a suggestion: nothing is read by a guess."""
@@ -118,7 +118,6 @@ _NUMBERED = re.compile(r"[1-9]\d? \S.*\t")
 _MAIL_HEADER = re.compile(
     r"(?:From|To|Subject|Date|Message-ID|Received|MIME-Version):", re.IGNORECASE
 )
-_OFFICE_SUFFIXES = (".xls", ".doc", ".pdf", ".rtf")
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 
 
@@ -133,8 +132,8 @@ def describe_text(head: Head) -> str | None:
         return f"JSON. Say what its fields hold, as in {_suggest_fields(head, names)}"
     if head.container is Container.JSON or most(map(_is_list, head.lines), 1):
         return 'JSON without a whole object. Give records such as {"messages": [...]}'
-    if head.file.suffix in _OFFICE_SUFFIXES:
-        return "an office document. Save it as .xlsx, .csv or .txt"
+    if kind := UNREAD_KINDS.get(head.file.suffix):
+        return kind
     if _PAGE.match(head.lines[0]):
         return "a web page or XML. Export the chat as JSON or as text"
     if head.lines[0].startswith("====") and "".join(head.lines[1:2]).startswith("Guild: "):
@@ -150,6 +149,8 @@ def describe_text(head: Head) -> str | None:
     if most(map(_LOG_LINE.match, not_tweets)) or stamps >= max(3, len(head.lines) / 3):
         if most(map(_is_logged_message, head.lines)):
             return "a channel's log. Pass --format irc"
+        if most(map(transcript.split_label, head.lines)):
+            return "a transcript. Pass --format transcript"
         return f"a log of an unknown kind. {_AS_TABLE}"
     if head.lines[0].startswith("1 ") and any(map(_NUMBERED.match, head.lines)):
         return "ParlAI's numbered lines. Convert it with: parlai convert_to_parlai"

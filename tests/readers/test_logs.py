@@ -307,3 +307,9 @@ def test_what_xchat_says_itself_is_no_message(save_logs, read_folder):
     log = "".join(f"Jun 08 10:00:00 {body}\n" for body in bodies)
     [messages], _ = read_folder(save_logs({"#help.log": log}))
     assert [each["text"] for each in messages] == ["hi"]
+
+
+def test_irccloud_is_no_whatsapp(write):
+    bodies = ["→ bo joined (b@h)", "⇐ cy quit (c@h)", "<ann> it broke", "— bo asks ann: how?"]
+    log = "".join(f"[2024-03-01 10:00:00] {body}\n" for body in bodies)
+    assert Inputs(write("#help.txt", log)).formats == {"irc"}

@@ -22,6 +22,7 @@ from tests.readers.helpers import as_jsonl, chat, read, refusal, texts
             ["is it down?", "ann: yes"],
         ),
         ("<ann> is it down?\n<bob> ann: yes\n", ["is it down?", "ann: yes"]),
+        ("[0:00:01] ann: hi\n[0:00:02] bob: yo\n", ["hi", "yo"]),
         ("hi\nhello\n\n" * 3, ["hi", "hello"]),
         ("hi __eou__ hello __eou__ bye __eou__\n" * 3, ["hi", "hello", "bye"]),
     ],
@@ -105,3 +106,5 @@ def test_an_unknown_exchange_and_an_office_document_get_advice_that_fits(write):
     path = write("a.jsonl", as_jsonl({"problem": "1+1?", "solution": "2"}))
     assert "--field prompt=problem --field reply=solution" in refusal(path)
     assert "an office document" in refusal(write("a.rtf", "hello\n"))
+    assert "YAML" in refusal(write("a.yml", "Conversations:\nA: hi\nB: yo\n"))
+    assert "role=author_role" in refusal(write("a.csv", "ticket,author_role,body\n1,agent,hi\n"))

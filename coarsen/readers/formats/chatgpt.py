@@ -30,11 +30,19 @@ from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.times import time_if_clear
 
 OFF_BRANCH = "messages off the current branch"
+PICTURES = "attachments, such as images"
 HIDDEN = "hidden messages and uses of tools"
 
 # Characters for private use open, divide and close what ChatGPT shows as a link or a widget.
-_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
-_CITATION = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue203-\ue206]|【[\\d:]+†[^【】]*】")
+_LABEL = re.compile(
+    '\ue200(?:entity\ue202\\["[^"]*", ?"([^"]*)"|url\ue202([^\ue200-\ue202]*+))'
+    "[^\ue200\ue201]*\ue201"
+)
+_CITATION = re.compile(
+    " ?\ue200[^\ue200\ue201]*\ue201|[\ue203-\ue206]|【[\\d:]+†[^【】]*】"
+    r"| ?(?:&#8203;)?(?::{1,2}contentReference\[oaicite:\d+\]\{index=\d+\}|`*【oaicite:\d+】`*)"
+    "(?:&#8203;)?"
+)
 
 
 def _read(source: Source) -> Found:
@@ -71,12 +79,13 @@ def _parse(conversation: Object, source: Source, left_out: Counter[str]) -> Iter
         parts = field(content, "parts", list)
         text = "\n".join(filter(None, map(_spell, parts)))
         if role == ASSISTANT:
-            text = _CITATION.sub("", _ENTITY.sub(r"\1", text))
+            text = _CITATION.sub("", _LABEL.sub(r"\1\2", text))
         if is_hidden or is_for_tool or role == TOOL or not any(parts):
             left_out[HIDDEN] += 1
         elif not text.strip():
             left_out[MEDIA] += 1
         else:
+            left_out[PICTURES] += sum(isinstance(each, dict) and not _spell(each) for each in parts)
             yield {
                 "text": text,
                 "sender": role,

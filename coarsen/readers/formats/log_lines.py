@@ -42,13 +42,13 @@ _RANK = "[~&@%+!]?"
 # Ubuntu's older logs put a space after each "]", also inside a nick.
 _NICK = r"(?P<nick>[^\s<>:]++(?:(?<=\]) [^\s<>:]++)*+)"
 _IN_ANGLES = re.compile(rf"\s*< *{_RANK}{_NICK}(?::\S*?)? *>(?:\s|$)")
-_ACTION = re.compile(rf"\s*\*\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)")
+_ACTION = re.compile(rf"\s*[*—]\s+{_RANK}(?P<nick>[^\s:]+)(?::\S+)?(?:\s|$)")
 _BEFORE_TAB = re.compile(rf" *{_RANK}(?P<nick>[\w\[\\`^{{|][^\s<>]*) *\t")
 _IN_PARENTHESES = re.compile(r"\((?P<nick>[^\s/]+)/#\S+\) ")
-_ACTION_OR_NOTICE = re.compile(r"\s*(?:\*|\*\*\*|-\S+-|-->|<--)[ \t]")
+_ACTION_OR_NOTICE = re.compile(r"\s*(?:[*—→←⇐]|\*\*\*|-\S+-|-->|<--)[ \t]")
 _EVENT = re.compile(r"\s*(?:[^\w\s]|$)|\t")
 _JOIN_OR_PART = re.compile(
-    r"\s*(?:-->|<--)|\s*\S+\s+(?:Joins: |Parts: |Quits: |\S+(?:\s+[\[(].*?[\])])?\s+"
+    r"\s*(?:-->|<--|[→←⇐])|\s*\S+\s+(?:Joins: |Parts: |Quits: |\S+(?:\s+[\[(].*?[\])])?\s+"
     r"(?:has (?:joined|left|quit)|was kicked|(?:joined|left) (?:the channel|from IRC))\b)"
 )
 _NICK_CHANGE = re.compile(

@@ -57,7 +57,7 @@ _WHOLE = {
     services.NOTICES: re.compile(
         r"Reacted \S+ to your message|Liked a message|This poll is no longer available\."
         r"|.{1,60} wasn't notified about this message because they're in quiet mode\."
-        r"|Say hi to your new Facebook friend, .{1,60}"
+        r"|.{1,200} poll has multiple updates\.|Say hi to your new Facebook friend, .{1,60}"
     ),
 }
 _SENT = re.compile(

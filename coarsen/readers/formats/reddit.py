@@ -25,7 +25,7 @@ _COLUMNS = Wanted(
     (("id",), ("body", "selftext")),
     ("title", "url", "parent_id", "link_id", "author", "subreddit", "created_utc"),
 )
-_GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
+_GONE = re.compile(r"\[(?:deleted|removed|deleted by user| Removed by .{1,150} )\]")
 _PICTURE = re.compile(r"!\[(?:gif|img)\]\([\w|]+\)")
 _PREFIXED = re.compile(r"t[13]_\w+")
 # The dumps escape what was typed, in which Reddit's own editor has written entities too.
@@ -42,7 +42,7 @@ def _read(source: Source) -> Found:
         if isinstance(parsed, str):
             return parsed
         author = as_text(record.get("author"))
-        author = None if author in _GONE else author
+        author = None if _GONE.fullmatch(author or "") else author
         return parsed | {
             "sender": author.casefold() if author else parsed["message_id"],
             "author": author,
@@ -57,7 +57,7 @@ def _read(source: Source) -> Found:
 
 
 def _parse_comment(comment: Object) -> Parsed:
-    if (text := _unescape(comment, "body")) in _GONE:
+    if _GONE.fullmatch(text := _unescape(comment, "body")):
         return DELETED
     if text and not (text := _PICTURE.sub("", text).strip()):
         return MEDIA
@@ -74,11 +74,11 @@ def _parse_post(post: Object) -> Parsed:
     if "title" not in post:
         raise BadRecord("it has neither a comment's 'body' nor a submission's 'title'")
     title, body, link = (_unescape(post, key) for key in ("title", "selftext", "url"))
-    if title in _GONE:
+    if _GONE.fullmatch(title):
         return DELETED
     # The address of a post that is only text is its own.
     link = "" if "/comments/" in link else link
-    parts = (title, "" if body in _GONE else body, link)
+    parts = (title, "" if _GONE.fullmatch(body) else body, link)
     return {"text": "\n\n".join(filter(None, parts)), "message_id": _read_id(post, "t3_")}
 
 

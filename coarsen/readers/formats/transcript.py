@@ -41,6 +41,7 @@ _HEADING = re.compile(rf"\s*{_NAME}(?: {{2,}}|\t|(?<=\]) ){_CLOCK}\s*\Z")
 _ZOOM_CHAT = re.compile(
     rf"(?:\d{{4}}-\d\d-\d\d )?{_CLOCK}\s+From\s+(\S.{{0,80}}?)(?:\s+[Tt]o\s[^:]{{1,99}})?:"
 )
+_PASTED = re.compile(r"(?:(You|ChatGPT) said:|#{1,4} (User|Human|Assistant|ChatGPT))\s*")
 _MODELS = {"assistant", "ai", "gpt", "chatgpt", "bard", "bing", "model", "bot", "chatbot"}
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "of"}
 _NO_NAMES = re.compile(
@@ -50,7 +51,8 @@ _NO_NAMES = re.compile(
     re.IGNORECASE,
 )
 _DIRECTION = re.compile(
-    r"\s*(?:\[[^\[\]]*\]|\([^()]*\)|.{0,20}\*\*\* .* \*\*\*|Transcribed by https?://\S+)\s*"
+    r"\s*(?:\[[^\[\]]*\]|\([^()]*\)|.{0,20}\*\*\* .* \*\*\*|Transcribed by https?://\S+"
+    r"|(?:Meeting ended after )?\d\d:\d\d:\d\d(?: 👋)?|.{1,60} st(?:art|opp)ed transcription)\s*"
 )
 _Label: TypeAlias = tuple[str, str]
 _RULE = re.compile(r"\s*[-=*_]{3,}\s*")
@@ -58,6 +60,8 @@ _RULE = re.compile(r"\s*[-=*_]{3,}\s*")
 
 def split_label(line: str) -> _Label | None:
     """Return the speaker's name with which a line opens, and the rest."""
+    if pasted := _PASTED.fullmatch(line):
+        return (pasted[1] or pasted[2]).replace("You", "User"), ""
     if chat := _ZOOM_CHAT.match(line):
         return chat[1].strip(), line[chat.end() :].strip()
     label = _LABEL.match(line) or _HEADING.match(line)

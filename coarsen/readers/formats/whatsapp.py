@@ -1,7 +1,7 @@
 """Read a chat that WhatsApp has exported as text.
 
     3/9/25, 10:01 AM - Ann: hello         Android
-    [09/03/2025, 10:01:05] Ann: hello     iOS
+    [09/03/2025, 10:01:05] Ann: hello     iOS, and WhatsApp Web
 
 A line without a stamp goes on with the message before it. The file is read twice, since only all
 its dates together tell the day from the month.
@@ -34,6 +34,7 @@ _STYLES = (*_ANDROID, *_IOS, re.compile(rf"{_START}{STAMP}:\s"))
 _AUTHOR = re.compile(r"([^\n]{1,100}?):(?:\s|\Z)")
 _QUOTE = re.compile('["“”„«»]')
 _MENTION = re.compile("@\u2068(?:~\\s?)?([^\u2069]{1,100})\u2069")
+_FORWARDED = re.compile(rf"\A{_OWN}?\[[Ff]orwarded\] ?")
 _EDITED = re.compile(
     r"<[^<>]{0,30}(?:edit|bearbeitet|modifi|bewerkt|изменен|düzenlen)[^<>]{0,30}>\Z"
 )
@@ -51,13 +52,16 @@ _PLACEHOLDER = re.compile(
                              | bestand[ ]bijgevoegd | ficheiro[ ]anexado | dosya[ ]ekli ) \)
       | \w+: [ ] https://maps\.google\.com/\?q=\S+ | live[ ]location[ ]shared | null
       | (?: .{{1,200}} [ ] • .{{1,30}} )? {_ENGLISH_MEDIA.replace(" ", "[ ]")}
-    ) [ ]* (?: \n | \Z )""",
+    ) [ ]* (?: \n | \Z )
+    | < (?: [\w ]{{3,30}} [ ] omitted | (?:album|unknown) [ ] message ) >""",
     re.VERBOSE,
 )
 _AFTER_CAPTION = re.compile(
     rf"{_OWN}(?:<[^<>]+>|\w+ (?:om[ie]|weggel|absent|manqu|retir|non incl|esclus|ocult|não revel"
     r"|vynech|отсутств|відсутн)\w+)\Z"
 )
+_FILE_NAME = re.compile(r".+\.\w{3,4}")
+"""A document has its name in the place of a caption."""
 _STOCK = {
     services.DELETED: re.compile(
         r"(?:This message was deleted(?: by admin.{0,60})?|"
@@ -90,8 +94,14 @@ def _find_style(line: str) -> re.Pattern[str] | None:
     return next((style for style in _STYLES if style.match(line)), None)
 
 
+def _is_title(line: str) -> bool:
+    """Whether it is the notice on encryption, which WhatsApp Web writes without a stamp."""
+    return bool(re.search("WhatsApp|end-to-end", line)) and not _find_style(line)
+
+
 def _recognizes(head: Head) -> bool:
-    style = head.is_named_as_text and head.lines and _find_style(head.lines[0])
+    first = "".join(head.lines[1:2] if _is_title("".join(head.lines[:1])) else head.lines[:1])
+    style = head.is_named_as_text and _find_style(first)
     if not style:
         return False
     bodies = [line[stamp.end() :] for line in head.lines if (stamp := style.match(line))]
@@ -102,6 +112,8 @@ def _recognizes(head: Head) -> bool:
 def _read(source: Source) -> Found:
     def parse(record: Object) -> Parsed:
         if not (stamp := record["stamp"]):
+            if _is_title(record["lines"][0]):
+                return services.NOTICES
             raise BadRecord(f"{quoted(record['lines'][0].strip())} does not open with a date")
         body = source.checked("".join(record["lines"])).replace("\r\n", "\n")[stamp.end() :]
         parsed = _parse(body, is_ios=stamp.re not in _ANDROID)
@@ -135,9 +147,9 @@ def _split_messages(source: Source) -> Iterator[tuple[int, Object]]:
 def _parse(body: str, *, is_ios: bool) -> Parsed:
     author = _AUTHOR.match(body)
     # A notice may quote a colon, as in `Ann changed the subject to "Trip: Rome"`.
-    if not author or len(_QUOTE.findall(author[1])) % 2:
+    if not author or body.startswith("- ") or len(_QUOTE.findall(author[1])) % 2:
         return services.JOINS_AND_PARTS if _JOIN.search(body) else services.NOTICES
-    marked = body[author.end() :].strip()
+    marked = _FORWARDED.sub("", body[author.end() :].strip())
     if edited := _EDITED.search(marked, max(len(marked) - 80, 1)):
         marked = marked[: edited.start()].rstrip(f" {_OWN}")
     mentions = _MENTION.findall(marked)
@@ -146,12 +158,13 @@ def _parse(body: str, *, is_ios: bool) -> Parsed:
         return reason
     if placeholder := _PLACEHOLDER.match(text):
         text = text[placeholder.end() :].strip()
+        is_document = placeholder[0].startswith(("DOC-", "<document", f"{text} ("))
+        text = "" if is_document and _FILE_NAME.fullmatch(text) else text
     elif is_ios and marked.startswith(_OWN) and not marked.startswith(f"{_OWN}@"):
         return services.JOINS_AND_PARTS if _JOIN.search(text) else services.NOTICES
     elif is_ios and (placeholder := _AFTER_CAPTION.search(marked, max(len(marked) - 250, 0))):
         text = _MARKS.sub("", marked[: placeholder.start()]).strip()
-        # A document has its file's name in the place of a caption.
-        is_file = re.search(r"\.\w{3,4}\Z", text) and re.search("(?i)do[ck]um", placeholder[0])
+        is_file = _FILE_NAME.fullmatch(text) and re.search("(?i)do[ck]um", placeholder[0])
         if is_file or f"• {_OWN}" in marked or placeholder[0].endswith(f"-{text}>"):
             text = ""
     if placeholder and not text:

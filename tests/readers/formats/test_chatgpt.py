@@ -20,7 +20,8 @@ MAPPING = {
     "a": node(
         "result",
         "assistant",
-        'In \ue200entity\ue202["city","Seoul",0]\ue201【7†source】. \ue200cite\ue202turn0\ue201',
+        'In \ue200entity\ue202["city","Seoul",0]\ue201【7†source】. \ue200cite\ue202turn0\ue201'
+        " \ue200url\ue202See\ue202turn1\ue201 :contentReference[oaicite:0]{index=0}",
     ),
 }
 
@@ -33,12 +34,13 @@ def test_the_visible_messages_of_the_current_branch(write):
         "chat.html": "<html>",
     }
     dialogues, report = read(write("export.zip", as_zip(files)), keep=["title"])
-    assert [each.texts for each in dialogues] == [["  indented?", "In Seoul."]]
+    assert [each.texts for each in dialogues] == [["  indented?", "In Seoul. See"]]
     assert column(dialogues, "role") == [["user", "assistant"]]
     assert column(dialogues, "reasoning") == [[None, "hmm"]]
     assert column(dialogues, "kept") == [[("T",)] * 2]
     assert report.left_out["messages off the current branch"] == 1
     assert report.left_out["hidden messages and uses of tools"] == 3
+    assert report.left_out["attachments, such as images"] == 1
 
 
 def test_a_circle_is_a_bad_record(write):

@@ -35,7 +35,7 @@ def test_tables(write, name):
 def test_a_reply_to_a_deleted_comment_is_not_given_to_the_one_above(write):
     records = [
         comment("a", "t3_a", "top"),
-        comment("b", "t1_a", "[removed]", "[deleted]"),
+        comment("b", "t1_a", "[ Removed by moderator ]", "[deleted]"),
         comment("c", "t1_b", "one", "[deleted]"),
         comment("d", 12, "two", "[deleted]"),
     ]

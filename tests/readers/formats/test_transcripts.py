@@ -125,3 +125,15 @@ def test_an_agent_may_hand_over_to_a_colleague(write):
         ("Ann", "yes?"),
         ("Ann", "hello?"),
     ]
+
+
+def test_what_a_meetings_program_adds_is_nobodys_word(write):
+    content = "Ann: hi\n\nBo: yo\n\n00:05:00\n\nAnn: so\n\nBo: ok\n\nAnn stopped transcription\n"
+    assert texts(write("a.txt", content)) == [["hi", "yo", "so", "ok"]]
+
+
+@pytest.mark.parametrize("names", [("You said:", "ChatGPT said:"), ("## User", "## Assistant")])
+def test_a_chat_copied_from_a_page(write, names):
+    dialogues, _ = read(write("a.txt", "{}\nhi\n{}\nOne.\nTip: two\n".format(*names)))
+    assert dialogues[0].texts == ["hi", "One.\nTip: two"]
+    assert column(dialogues, "role") == [["user", "assistant"]]

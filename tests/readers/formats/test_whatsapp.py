@@ -92,6 +92,7 @@ def test_android(write):
         "Bob: IMG-20250325-WA0001.jpg (file attached)\na caption",
         "Bob: This message was deleted",
         "Bob: Missed voice call",
+        "Bob: plan.pdf (file attached)\nplan.pdf",
         "Bob: Данное сообщение удалено",
         "Bob: Verpasster Sprachanruf",
         "Bob: UMFRAGE:\nWann?\nOPTION: Heute (1 Stimme)",
@@ -108,7 +109,7 @@ def test_android(write):
         "@Bob Ray <div>",
     ]
     assert column(dialogues, "author") == [["Ann", "Bob", "Bob", "+31 6 1234", "Ann"]]
-    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 11)
+    assert (dialogues[0].details[0].channel, sum(report.left_out.values())) == ("Dev Team", 12)
 
 
 def test_ios_in_its_zip(write):
@@ -142,3 +143,16 @@ def test_night_and_other_calendars(write):
     assert column(read(path)[0], "time") == [[micros(2025, 3, 25, 23, 30), micros(2025, 3, 26, 1)]]
     thai = write("b.txt", chat("25/3/68 15:01 - ", "25/3/68 15:02 - "))
     assert column(read(thai)[0], "time") == [[None, None]]
+
+
+def test_whatsapp_web(write):
+    bodies = [
+        "- Ann changed settings: only admins can send messages",
+        "You: <image omitted> our cat",
+        "Ann: [Forwarded] <album message>",
+        "Ann: <document omitted> plan.pdf",
+        "Ann: [Forwarded] read this",
+    ]
+    content = "Messages and calls are end-to-end encrypted.\n"
+    content += "".join(f"[3/25/26, 6:37:43 PM] {body}\n" for body in bodies)
+    assert texts(write("chat.txt", content)) == [["our cat", "read this"]]
