@@ -33,8 +33,9 @@ FILLINGS = 10
 COUNTRIES = {
     "US and Britain": ("en_US", "en_GB"),
     "Canada, Australia and India": ("en_CA", "en_AU", "en_IN"),
-    # The patterns were never corrected on these.
     "Ireland, New Zealand, Germany and France": ("en_IE", "en_NZ", "de_DE", "fr_FR"),
+    # The patterns were never corrected on these.
+    "Austria, the Netherlands, Sweden and Spain": ("de_AT", "nl_NL", "sv_SE", "es_ES"),
 }
 ALPHABETS = {
     "a": string.ascii_letters + string.digits,

@@ -63,7 +63,7 @@ _NEXT_CODE = verbose(
 _IS_MINE = re.compile(rf"(?i) is (?:my|the|our) (?:\w+ )?(?:{_CLEAR_THINGS})\b")
 _OF_A_SHOP = re.compile(rf"(?i)\b(?<!in )(?!order of)(?:{_SHOP_WORDS})")
 _OF_ANOTHER_THING = verbose(
-    r"""(?i) \b (?: bug | issue | pr | error | version | build | port | line | commit | process
+    r"""(?i) \b (?: bug | lp | issue | pr | error | version | build | port | line | commit | process
                   | device | vendor | model | part | item | product | store | flight | train
                   | phone | call )
         s? (?: [ ] (?:number|no|id|code|is|us|at|on) ){0,2} \W{0,3} $"""
@@ -95,7 +95,8 @@ _CREDENTIAL = verbose(
     rf"""(?i) {_START}
          (?: (?P<user> {USER_WORDS} ) | {PASSWORD_WORDS} | (?P<vague> {_VAGUE_WORDS} ) )
          (?![^\W_]) (?: [ ] (?:for|on|of|at|to) (?:[ ][\w.@-]{{1,30}}+){{1,3}}? (?=[ ]is\b|:) )?
-         (?: (?P<assigned> ["'`*\]]{{0,2}} [ ]{{0,12}} (?: => | := | [:=](?!=) | [ ]-[ ] )
+         (?: (?P<assigned> ["'`*\]]{{0,2}} [ ]{{0,12}}
+             (?: => | := | [:=](?!=) | [ ]-[ ] | >(?=\S{{1,64}}</) )
              \*{{0,2}} [ \t]{{0,12}} )
            | (?P<stated> [ ] (?:is|was|will[ ]be) (?:[ ](?:now|just|still))? :? [ ]+ )
            | (?:[ ](?:to|as))? [ ]+ )
@@ -207,7 +208,7 @@ def find_credentials(text: str) -> Iterator[Span]:
     for match in _CREDENTIAL.finditer(text):
         start, value = match.start("value"), match["value"]
         if not match["quote"]:
-            value = re.split(r"[&;,]\w+=", value)[0].rstrip(".,;:?)}]>")
+            value = re.split(r"[&;,]\w+=|</", value)[0].rstrip(".,;:?)}]>")
             value = value.rstrip("!") if match["user"] else value
         if is_credential(value) and _gives_it(match, value):
             yield start, start + len(value)

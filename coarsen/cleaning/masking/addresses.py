@@ -2,14 +2,15 @@
 
 An address is a number, a street's name and a word such as "Road". Many of those words have other
 senses, as in "2 hard drives" and "a 3 way call". They count only with capitals, after words such as
-"I live at", or with a flat or a postcode behind them.
+"I live at", or with a flat or a postcode behind them. In other languages the street's name shows
+what it is, or else the postcode and town that follow.
 """
 
 import re
 from collections.abc import Iterator
 
 from coarsen.cleaning.masking.spans import DIGIT, Finder, Span, before, spans_of, verbose
-from coarsen.cleaning.masking.words import fold, word_set
+from coarsen.cleaning.masking.words import fold, is_any_word, is_technical, word_set
 
 _SURE = (
     "street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|parkway|pkwy|highway|hwy|crescent|terrace"
@@ -25,8 +26,11 @@ _STATES = (
     "|P[ARW]|RI|S[CD]|T[NX]|UT|V[AIT]|W[AIVY]"
 )
 _FRENCH = "rue|avenue|boulevard|chemin|allée|impasse|quai"
-_SOUTHERN = "Via|Viale|Piazza|Corso|Calle|Avenida|Carrer|Paseo|Rua"
-_NORTHERN = r"[sS]tra(?:ß|ss)e|[sS]tr\.|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|vej"
+_SOUTHERN = r"Via|Viale|Piazza|Corso|Calle|Avenida|Av\.|Carrer|Paseo|Rua|ul\.|ulica"
+_NORTHERN = (
+    r"[sS]tra(?:ß|ss)e|[sS]tr\.|[wW]eg|[pP]latz|[gG]asse|[aA]llee|straat|laan|gracht|gatan|vägen"
+    "|vej|veien|katu"
+)
 
 _NUMBER = (
     r"(?i: (?<![\w$£€\#.,:/-]) (?: (?:h\.)? no\.?[ ]? | \# )?"
@@ -42,6 +46,7 @@ _GAP = r"(?: ,? [ ]? \r?\n | ,[ ]{0,3} | [ ]{1,3} )"
 _BRITISH = r"[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? [ ]? \d (?![GT]B|HZ|ST|RD|ND|TH) [ABD-HJLNP-UW-Z]{2}"
 _POSTCODE = rf"""(?: (?i: {_BRITISH} | [A-Z]{{1,2}}\d[A-Z\d]? [ ] \d[A-Z]{{2}} )
     | [A-Z]\d[A-Z] [ ]? \d[A-Z]\d  # Canada
+    | [AC-FHKNPRTV-Y]\d[\dW] [ ]? [\dAC-FHKNPRTV-Y]{{4}}  # Ireland
     | (?:NSW|VIC|QLD|SA|WA|TAS|NT|ACT) ,? [ ] \d{{4}}
     | (?i:{_STATES}) ,? [ ]+ \d{{5}} (?:-\d{{4}})? ) \b"""
 
@@ -49,13 +54,14 @@ _STREET = verbose(
     rf"""(?: \b {_UNIT} ,? \s+ )? {_NUMBER} (?P<name> (?: {_WORD} [ ]{{1,3}} ){{1,4}}? )
          (?i: (?P<sure> {_SURE} ) | (?P<doubtful> {_DOUBTFUL} ) ) (?![\w'’-])
          (?i: [ ] (?:{_SURE}) \b )?
-         (?: \.? [ ] (?: [NS][EW]? | [EW] | North | South | East | West ) \b (?![-'’/]) )?"""
+         (?: \.? [ ] (?: (?i:[NS][EW]) | [NSEW] | North | South | East | West ) \b (?![-'’/]) )?"""
 )
 _ZIP = r"(?<=\w[\w,][ ]) \d{5,6} (?:-\d{4})? \b (?![ ][a-z])"
 _TAIL = verbose(
     rf"""(?: \.? {_GAP} {_UNIT} )?
          (?: \.? (?: {_GAP} (?:in[ ])? (?!post|zip) (?: {_PLACE} | [a-z]{{3,20}} ) ){{0,3}}?
-             (?: {_GAP} (?: {_POSTCODE} | {_ZIP} ) | [ ]?-[ ]? \d{{6}} \b ) )?"""
+             (?: {_GAP} (?: {_POSTCODE} | {_ZIP} ) | [ ]?-[ ]? \d{{6}} \b
+               | (?:,[ ]|\r?\n) {_PLACE} [ ] (?!19|20) \d{{4,6}} \b ) )?"""
 )
 # Whatever the street is called, a town and a postcode show what it is.
 _BEFORE_A_POSTCODE = verbose(
@@ -66,13 +72,28 @@ _BEFORE_A_POSTCODE = verbose(
 )
 _ANY_STREET = verbose(rf"{_NUMBER} {_PLACE}")
 _BOX = re.compile(r"(?i)\b(?:p\.? ?o\.?|post office|gpo) ?box #?\d{1,6}\b")
+_HOUSE = r"\d{1,4} (?: [a-zA-Z] | [ ][A-Z](?=[,\n]) )? (?:[-/]\d{1,4})? \b (?![.:]\d)"
+_PARTICLE = r"(?: (?: d[aeiou]s? | del(?:la)? | de[mnr] | l[aeo]s? | van ) [ ] | [dl]['’] )"
+_CAPITALIZED = r"[^\W\d_a-z] (?:[\w'’]|-(?!\d)){1,40}+"
+_NAME_ABROAD = (
+    rf"(?: {_PARTICLE}{{0,3}} {_CAPITALIZED} (?: [ ] (?={_PARTICLE}|[^\W\d_a-z]) )? ){{1,4}}"
+)
+# Most of Europe and Latin America put the postcode before the town.
+_TOWN = rf"""(?: [A-Z]{{1,2}}- )?
+    (?: \d{{5}} (?:-\d{{3}})? | \d{{4}} (?: [ ]?[A-Z]{{2}} | -\d{{3}} ) | (?!19|20) \d{{4}}
+      | \d\d-\d{{3}} | \d{{3}}[ ]\d\d ) ,? [ ]
+    (?: (?: Bad | Den | L[ae]s? | S[aã]n?t?[ao]? | Sainte? ) [ ] )? (?P<town> {_CAPITALIZED} )"""
 _ABROAD = verbose(
-    rf"""(?: \b \d{{1,4}} (?:[ ]?bis)? ,? [ ] (?i:{_FRENCH}) [ ]
-             (?: (?:de|du|des|la|le)[ ] | [dl]['’] ){{0,3}} {_PLACE}
-           | \b (?:{_SOUTHERN}) [ ] (?: (?:de|del|della|di|da|do|la|las|los) [ ] ){{0,2}} {_PLACE}
-             ,? [ ] \d{{1,4}}[a-z]? \b (?![.:]\d)
-           | \b [^\W\d_a-z] [\w-]{{1,30}}? [ ]? (?:{_NORTHERN}) [ ] \d{{1,4}}[a-z]? \b )
-         (?: ,? \s \d{{4,5}} (?:[ ]?[A-Z]{{2}}\b)? [ ] [^\W\d_a-z] [\w-]++ )?"""
+    rf"""(?: \b \d{{1,4}} (?:[ ]?bis)? ,? [ ] (?i:{_FRENCH}) [ ] {_NAME_ABROAD}
+           | \b (?:{_SOUTHERN}) [ ] {_NAME_ABROAD} ,? [ ] {_HOUSE}
+           | \b [^\W\d_a-z] [\w-]{{1,40}}? [ ]? (?:{_NORTHERN}) [ ] {_HOUSE} )
+         (?: ,? \s {_TOWN} )?"""
+)
+_BEFORE_A_TOWN = verbose(
+    rf"""(?<![\w-]) (?:
+           (?P<name> {_NAME_ABROAD} ) ,? [ ] {_HOUSE}
+         | (?: \d{{1,4}} ,? [ ] )? (?i: {_FRENCH} | place | route | cours ) [ ] {_NAME_ABROAD} )
+        (?: ,[ ]? | ,?[ ]?\r?\n ) {_TOWN}"""
 )
 _LONE_POSTCODE = verbose(rf"(?<![\w-]) (?=\w{{2,4}}[ ]) {_BRITISH} (?![\w-])")
 _LABELLED_POSTCODE = verbose(
@@ -92,6 +113,7 @@ _NO_STREET = word_set("""
     stops than that the their them then there they this time times to up us was way we week weeks
     were when will with would year years you your yr
 """)
+_MONTH = re.compile(r"\b(?:\w+uary|March|April|May|June|July|August|\w+[mo]ber)$")
 _DEVICE = re.compile(
     r"(?i)\b(?:sata|ide|scsi|ssd|usb|dvd|cd|flash|disk|\w\wternal|google|wheel|[kmgt]i?b)\b"
 )
@@ -139,6 +161,15 @@ def find_by_postcode(text: str) -> Iterator[Span]:
     yield from spans_of(_LABELLED_POSTCODE, text, "code")
 
 
+def find_by_town(text: str) -> Iterator[Span]:
+    """Find `Am Markt 12, 28195 Bremen`, but not `Radeon 7, 16384 Megabytes`."""
+    for match in _BEFORE_A_TOWN.finditer(text):
+        name, town = match["name"], match["town"]
+        is_a_word = is_any_word(fold(town)) or not town.istitle()
+        if not name or not (is_a_word or is_technical(fold(name)) or _MONTH.search(name)):
+            yield match.span()
+
+
 def _find_end(text: str, end: int) -> int:
     """Return where the flat, town and postcode end that follow a street."""
     tail = _TAIL.match(text, end)
@@ -166,5 +197,9 @@ FINDERS = (
     Finder(
         (DIGIT, rf"(?i:\b(?:{_FRENCH}) )|(?:{_SOUTHERN}) |(?:{_NORTHERN}) \d"),
         lambda text: spans_of(_ABROAD, text),
+    ),
+    Finder(
+        (DIGIT, r"\d\d ?(?:[A-Z]{2})?,? [^\x00-@_-~]", r"[,\n] ?[A-Z-]{0,3}\d\d[ -]?\d\d"),
+        find_by_town,
     ),
 )

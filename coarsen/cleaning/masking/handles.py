@@ -23,24 +23,27 @@ _HANDLE = verbose(
       | <@ !? \w{5,30} (?: \| [^<>\n]{1,80} )? >  # Discord and Slack"""
 )
 _PLAIN_HANDLE = re.compile(r"(@(\d{5,}|[A-Za-z]\w+)) +(?=[@\w])")
-_NO_HANDLE = re.compile(r"(?i).|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x|p|k|ish)|_+")
+_NO_HANDLE = re.compile(r"(?i)\D|\d+(?:[kmg]?hz|[ap]m|dpi|fps|[kmg]?bps|x|p|k|ish)|_+")
 _NOT_PEOPLE = word_set("""
-    abstractmethod all api app apply argv async asynccontextmanager autowired bean before beforeeach
-    cache cached cached_property channel charset classmethod click column component configuration
-    container context contextmanager controller csrf_exempt daily dataclass dataclasses decorator
-    deprecated echo entity environmentobject escaping everyone extend fixture font-face functools
-    getmapping graph here home hourly id import inc include inject injectable input interface jit
-    keyframes latest layer localhost login_required lru_cache media mixin mock monthly ngmodule njit
-    objc odata output overload override param patch postmapping property published pytest reboot
-    repository requestmapping restcontroller return returns router service singledispatch state
-    staticmethod supports suppresswarnings tailwind test tf throws timestamp torch total_ordering
-    transactional ts-ignore type types typing unittest value weekly work wraps yearly
+    abstractmethod all api app apply argv async asynccontextmanager author autowired bean before
+    beforeeach cache cached cached_property channel charset classmethod click column component
+    computed configuration container context contextmanager controller csrf_exempt daily dataclass
+    dataclasses decorator deprecated echo entity environmentobject escaping everyone extend
+    field_validator fixture font-face functools getmapping graph here home hourly id import inc
+    include inject injectable input interface jit keyframes latest layer link localhost
+    login_required lru_cache media mixin mock model_validator monthly ngmodule njit nullable objc
+    observable odata output overload override param patch postmapping property published pytest
+    reboot repository requestmapping restcontroller retry return returns router see service since
+    singledispatch state staticmethod supports suppresswarnings tailwind task test tf throws
+    timestamp todo tool torch total_ordering transactional ts-ignore type types typing unittest
+    validator value weekly work wraps yearly
 """)
-_CODE_AFTER = re.compile(r"\(|/[a-z*][\w.-]*|\.\d| ?[-+|]?=(?![()DP])|\[|\.(?:[A-Z]\w*\()")
+_CODE_AFTER = re.compile(r"\(|/[a-z*][\w.-]*|\.\d| ?[-+|:]?=(?![()DP])|\[|\.(?:[A-Z]\w*\()")
 _DECORATES = re.compile(
     r"[ \t]*\r?\n\s*(?:@\w|(?:async|def|class|public|private|protected|export|func?|void|var) )"
     r"| (?:(?:decorator|annotation|directive)s?\b|(?:class|struct) [A-Z]|(?:weak |private )?var )"
 )
+_CODE_BEFORE = re.compile(r"\b(?:DECLARE|SELECT|WHERE|print) $")
 _DOMAIN_END = re.compile(r"\.(?:com|org|net|edu|gov|io|co|uk|de)$")
 _OPENING_RUN = re.compile(
     r"(?:RT |\.)?\s*(?:@\w+[,:]?\s+)*|.*\b(?i:hi|hey|hello|thanks|dear|cc),? "
@@ -104,6 +107,7 @@ def _is_a_handle(match: re.Match[str]) -> bool:
         return False
     if (
         _DOMAIN_END.search(match["dotted"] or "")
+        or _CODE_BEFORE.search(lead)
         or _CODE_AFTER.match(rest)
         or _DECORATES.match(rest)
     ):

@@ -241,6 +241,10 @@ def sift_people(text: str, spans: Iterable[Span], unmasked: Unmasked) -> Iterato
     """Yield the model's names, but for code, software and placeholders, and what is to stay."""
     is_in_code, staying = find_code(text), unmasked.find(text)
     for start, end in spans:
+        *rest, last = text[start:end].split(" ")
+        # As in "Siobhan will call" and "kurt is ready", but not "jack white".
+        if rest and is_everyday(last) and (rest[0].istitle() or len(last) <= _SHORTEST_NAME):
+            end -= len(last) + 1
         name, lead = text[start:end], before(text, start)
         is_software = fold(name) in SYSTEM_WORDS or (name.islower() and is_technical(name))
         is_in_a_path = "/" in lead and _PATH_BEFORE.search(lead) and name.islower()

@@ -57,7 +57,7 @@ _SIGN_OFF = re.compile(
     r"""
     [\^*/-]
     (?: (?<=[ \n.!?]\^) (?<!grep[ ]\^) (?=[A-Z][A-Za-z]|[a-z]{2}(?![a-z]))  # ^Sam, ^JB or ^jb
-      | (?: (?<=[^\n][ ]\*) | (?<=[^\n][ ]/)(?![A-Z]{3})      # *TMB or /JB, but not /USB
+      | (?: (?<=[^\n,][ ]\*) | (?<=[^\n][ ]/)(?![A-Z]{3})     # *TMB or /JB, but not /USB
           | (?<=[.!?]-) | (?<=[.!?][ -]-) | (?<=[.!?][ ][ ]-)   # -JB after a sentence
         ) (?:(?<=-)[ ])? (?=[A-Z]{2,3}(?![A-Za-z]))
     )
@@ -76,8 +76,8 @@ _CALL_BEFORE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_SIGNED_BEFORE = re.compile(r"(?:\n|[.!?] +|(?<!\w)[-–—~^*/] ?)\Z", re.ASCII)
-_NICKNAME = re.compile(r"[a-z][A-Z]|_")
+_SIGNED_BEFORE = re.compile(r"(?:\n|[.!?] +|(?<![\w*])[-–—~^*/] ?)\Z", re.ASCII)
+_NICKNAME = re.compile(r"\B[a-z][A-Z]|_")
 _CODE_OR_CRY = re.compile(r"(?<=[!.'])\w|(?<=\w-)\w|\w+[-.]\w|\w*([a-z])\1\1", re.ASCII)
 _EXCLAMATION = re.compile(
     r"roger|kay|ty|oic|bb|gee|boy|man|guy|bud|bru|god|lord|allah|hallelujah"
@@ -379,7 +379,7 @@ class Finder(Alphabet):
             is_alone = name == text.strip(" .!?") and not self.first_names[word]
             own += for_shape * bool(is_one_word and (is_alone or _CODE_OR_CRY.match(text, start)))
             # A text with a term of its own has paid a part already.
-            topic = for_first_name if self.first_names[word] or not is_one_word else for_topic
+            topic = for_first_name if self.first_names[word] else for_topic
             topic = max(topic - float(self.costs[1]) * bool(terms), 0)
         return own + thing * bool(terms > self.technical[word]), own + thing + topic
 

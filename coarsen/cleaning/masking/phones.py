@@ -25,7 +25,8 @@ _RUN = verbose(
     r"(?:\(?\+[ ]?)? \(? [0-9]++ (?: (?: [\s./-] | \)[\s.-]? | \s?\( | [ ]-[ ] ) [0-9]++ )*+"
 )
 _OPENING = verbose(
-    r"(?<!\d) \(?\+ | \((?=[0-9]) | (?<![0-9.(+-]) (?<!\+[ ]) (?= [0-9]{2} | 1\D{1,2}[0-9]{3} )"
+    r"""(?<!\d) \(?\+ | \((?=[0-9])
+      | (?<![0-9(+]) (?<![0-9)][.-]) (?<!\+[ ]) (?= [0-9]{2} | 1\D{1,2}[0-9]{3} )"""
 )
 _CLOSING = re.compile(r"[0-9](?![0-9]|[.-][0-9])")
 _EXTENSION = verbose(
@@ -142,7 +143,7 @@ def _is_phone(number: str, lead: str, rest: str, is_announced: bool) -> bool:
     is_apart = (is_american or is_usual) and ("(" in number or lead.rstrip().endswith(":"))
     if _OTHER_BEFORE.search(lead) and not is_apart:
         return False
-    if is_american:
+    if is_american or (is_usual and " " in number and lead.endswith("/")):
         return not _NO_NUMBER_BEFORE.search(lead)
     abroad = f"+{number.removeprefix('00')}"
     if is_announced:

@@ -27,7 +27,10 @@ _OPENINGS = r"""
 _START = r"(?: (?<![A-Za-z0-9]) | (?<=%[0-9A-Fa-f]{2}) )"
 _IN_A_TOKEN = r"(?: [A-Za-z0-9_%~+/-] | [.=:|] (?=[A-Za-z0-9_%~+/=-]) )"
 _REST_OF_A_TOKEN = verbose(rf"{_IN_A_TOKEN}*+ =*+")
-_OPENING = verbose(rf"(?i) {_START} (?:{'|'.join(_OPENINGS.split())}) (?=[\w%~+/=.-]{{18}})")
+_OPENING = verbose(
+    rf"""(?i) {_START} (?:{"|".join(_OPENINGS.split())}) (?=[\w%~+/=.-]{{18}})
+         (?! [a-z_]{{0,20}} (?:key|token) = )  # As in SECRET_ACCESS_KEY="""
+)
 _SURE_KEY = verbose(
     _START
     + r"""(?a:

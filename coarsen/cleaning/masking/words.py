@@ -27,6 +27,7 @@ SYSTEM_WORDS = word_set("""
     var vim windows www xorg xubuntu
 """)
 """These mean the software or the role, also in a dialogue where somebody goes by one."""
+_EXCLAMATIONS = word_set("christ jesus roger")
 _FIELD_WORDS = word_set("datetime metadata msg timestamp tweet url utc uuid")
 
 
@@ -67,9 +68,8 @@ def is_any_word(word: str, *, also_proper: bool = False) -> bool:
     """Whether this folded word is English or technical, however rare."""
     english = general_english()
     known = english.counts if also_proper else english.common
-    return (
-        is_ordinary(word) or is_technical(word) or word in known or _ENDING.sub("", word) in known
-    )
+    is_listed = word in known or word in _EXCLAMATIONS or _ENDING.sub("", word) in known
+    return is_listed or is_ordinary(word) or is_technical(word)
 
 
 def is_made_of_words(text: str) -> bool:

@@ -41,6 +41,8 @@ Tel.: «phone:030 901820», «phone:01 99 00 12 34»
 «phone:4155550132»
 call «phone:555-0132» or «phone:1-800-FLOWERS»
 contact «phone:03331 031 031» option 1
+tel.«phone:020 7946 0958ext12», sorry...«phone:415-555-0132» or mobile-«phone:07911 123456»
+ring «phone:0161 496 0123»/«phone:0161 496 0124»
 """
 CARDS = """
 «card:4111 1111 1111 1111» 12/29, «card:5555-5555-5555-4444»
@@ -62,6 +64,9 @@ i live at «address:7 larch close», by «address:221b baker street»
 «address:8841 Tamsin Hollow Apt. 4, Port Ewen, NY 12466»
 my address is «address:12 The Maltings», postcode «address:cb2 1tn»
 «address:Lindenstraße 12, 10969 Berlin» or «address:12 rue de la Paix» or «address:Via Roma 5»
+to «address:Am Markt 12, 28195 Bremen» or «address:Karl-Marx-Allee 7-9, 10178 Berlin». Thanks
+«address:3 place Bellecour, 69002 Lyon» and «address:ul. Marszałkowska 10/12, 00-590 Warszawa»
+«address:12 Queen Street, Auckland 1010» or «address:5 Main Street, Ballina, Co. Mayo, F26 X2R4»
 """
 ACCOUNTS = """
 Is that order «account:114-5550192-7734410»?
@@ -80,6 +85,7 @@ confirmation #«account:HX7Z2», order #«account:AB1234». «account:hunter22»
 login: «account:jsmith» pass: «account:hunter2»
 /msg nickserv identify «account:s3same»
 mysql -u root -p«account:hunter2» shop; the PIN is «account:4821»
+<password>«account:Tr0ub4dor3»</password>
 """
 SECRETS = """
 id=«secret:AKIA{U16}» «secret:ghp_{a36}».
@@ -87,6 +93,7 @@ Bearer «secret:eyJ{a20}.eyJ{a30}.{w43}»
 authorization:   bearer   «secret:{a20}%2F{a10}%3D» ok
 Authorization: Basic «secret:dXNlcjpodW50ZXIy»
 AWS_SECRET_ACCESS_KEY  =  "«secret:{a20}/{a19}»"
+AWS_SECRET_ACCESS_KEY=«secret:{a40}»
 {"SecretAccessKey": "«secret:{a20}+{a19}»", "x": 1} aws_session_token=«secret:{a300}==»
 my api key is «secret:{h32}», X-Api-Key: «secret:{h8}-{h4}-{h4}-{h4}-{h12}»
 https://x.example.org/a?sv=2020&sig=«secret:{a20}%2B{a22}%3D»&se=1
@@ -126,6 +133,7 @@ decode SGVsbG8gV29ybGQsIHRoaXMgaXMgYSB0ZXN0IDEyMw== for me
 4111111111111112, 0.4111111111111111, 925091739513237504, 1500000000000, 123-45-67890, 000-12-3456
 a 500 GB Hard Drive, 2 hard drives, a 3 way call, 10 miles down the road
 5 minutes to Oxford Street, i5 8GB
+On August 10, 1519, Sevilla fell, Radeon 7, 16384 Megabytes, see Table 3, 12000 People came
 ORDER BY 1, in order to get 10000, my order from 2017, order 10/31/17, order of 12345
 account is 100% free
 the order of 123456789 digits, Top 10 Wall Street firms, what is my password

@@ -66,6 +66,7 @@ def test_an_author_is_masked_in_any_spelling(author, text, expected):
         "use @dataclass or `@my_own`, @app.route('/'), @angular/core, @media print, @ivar = 1",
         "«name:downbean»: have you tried launchpad.net/~«name:quixie» or /~ubuntu-wine",
         "«name:@81» We will send it over. -«name:MT» https://t.co/a",
+        "«name:@7» use @retry, SELECT @total := 1; DECLARE @rownum INT",
         "mount: you must run ls -R",
         "the @validator decorator, @MainActor class A",
         "@my_own\ndef f(): pass",
@@ -94,6 +95,11 @@ def test_a_name_found_once_is_masked_all_through_its_dialogue():
         "Hi <name_1>, I have asked our driver <name_2>. -<name_3>",
         "the file <name_1>2.txt is <name_3>'s",
     ]
+
+
+def test_a_found_name_takes_no_ordinary_word_with_it():
+    check("Our colleague «name:Siobhan» will call.")
+    check(["Hi «name:Roger», try again", "roger that"])
 
 
 def test_a_greeted_name_and_its_handle_are_one_person():

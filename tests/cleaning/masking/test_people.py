@@ -49,6 +49,7 @@ NAMELESS = [
     "mount it on /USB",
     "Countries:\n- USA\n- UK",
     "a^B + x^ab",
+    "OSX, Windows, Linux, *BSD",
 ]
 
 
