@@ -36,7 +36,8 @@ _NUMBER = (
     r"(?i: (?<![\w$£€\#.,:/-]) (?: (?:h\.)? no\.?[ ]? | \# )?"
     r"\d{1,6}[a-z]? (?:[-/]\d{1,4}[a-z]?)? ,? (?: [ ]+ | \n ) )"
 )
-_WORD = r"(?: [^\W\d_]{1,3}\. | [^\W\d_] (?:[\w'’]|-(?!\d)){0,24}+ | \d{1,3}(?:st|nd|rd|th) )"
+_LETTER = r"(?: \w | ['’](?=\w) | (?<=s)['’](?=[ ]) | -(?!\d) )"
+_WORD = rf"(?: [^\W\d_]{{1,3}}\. | [^\W\d_] {_LETTER}{{0,24}}+ | \d{{1,3}}(?:st|nd|rd|th) )"
 _PLACE = rf"(?: (?![a-z]) {_WORD} (?: [ ] (?![a-z]) {_WORD} ){{0,2}} )"
 _UNITS = "apt|apartment|flat|suite|ste|unit|floor|fl|level|room|studio|bldg"
 _UNIT = rf"""(?i: (?: (?:{_UNITS}) \.? [ ]? \#? | \# )
@@ -74,7 +75,7 @@ _ANY_STREET = verbose(rf"{_NUMBER} {_PLACE}")
 _BOX = re.compile(r"(?i)\b(?:p\.? ?o\.?|post office|gpo) ?box #?\d{1,6}\b")
 _HOUSE = r"\d{1,4} (?: [a-zA-Z] | [ ][A-Z](?=[,\n]) )? (?:[-/]\d{1,4})? \b (?![.:]\d)"
 _PARTICLE = r"(?: (?: d[aeiou]s? | del(?:la)? | de[mnr] | l[aeo]s? | van ) [ ] | [dl]['’] )"
-_CAPITALIZED = r"[^\W\d_a-z] (?:[\w'’]|-(?!\d)){1,40}+"
+_CAPITALIZED = rf"[^\W\d_a-z] {_LETTER}{{1,40}}+"
 _NAME_ABROAD = (
     rf"(?: {_PARTICLE}{{0,3}} {_CAPITALIZED} (?: [ ] (?={_PARTICLE}|[^\W\d_a-z]) )? ){{1,4}}"
 )

@@ -16,12 +16,13 @@ from coarsen.cleaning.masking.accounts import (
 )
 from coarsen.cleaning.masking.phones import PHONE_WORDS, is_bare_phone
 from coarsen.cleaning.masking.secrets import looks_random
-from coarsen.cleaning.masking.spans import Span, spans_of, verbose
+from coarsen.cleaning.masking.spans import Finder, Span, spans_of, verbose
 from coarsen.cleaning.masking.words import (
     SYSTEM_WORDS,
     fold,
     is_any_word,
     is_everyday,
+    is_made_of_words,
     is_ordinary,
     word_set,
 )
@@ -103,6 +104,11 @@ _FIELDS: list[tuple[str, str, _Test]] = [
     ("names", "^(?:arguments |parameters |data |result )?name", _is_a_strange_name),
 ]
 """A kind, how the name of a field that holds one ends, and a test of the field's value."""
+_LABELLED_NAME = verbose(
+    rf"""(?<![A-Za-z]) (?i: (?:{_NAMES}|{_PEOPLE}) [ _]? name ) ["']? [ ]? [:=] [ ]{{0,4}} ["']?
+         (?P<name> [^\W\d_a-z] [\w-]++
+                   (?: (?:[ ](?=[^\W\d_a-z])|['’]) [\w-]++ (?!:) ){{0,3}} ) (?![(\[])"""
+)
 _HOLDS_A_COUNT = re.compile(
     r"\b(?:ids?|count|total|amount|size|bytes|time|timestamp|ts|at|ms|price|result|population|cap)$"
 )
@@ -119,6 +125,15 @@ def find_in_field(label: str, value: str) -> Iterator[str]:
         yield from (kind for kind, test in tests if test(value))
         if may_be_a_phone and is_bare_phone(value.removesuffix(".0")):  # As pandas saves it.
             yield "phones"
+
+
+def find_labelled_names(text: str) -> list[Span]:
+    """Find the name in a form or a pasted record, but no type, as in `last_name: String`."""
+    matches = _LABELLED_NAME.finditer(text)
+    return [m.span("name") for m in matches if not is_made_of_words(m["name"])]
+
+
+NAME_FINDER = Finder((r"(?i)name\W? ?[:=]",), find_labelled_names)
 
 
 def may_name_people(label: str, value: str) -> bool:

@@ -41,7 +41,7 @@ FINDERS = {
     "accounts": accounts.FINDERS,
     "secrets": secrets.FINDERS,
     "addresses": addresses.FINDERS,
-    NAMES: handles.FINDERS,
+    NAMES: (*handles.FINDERS, context.NAME_FINDER),
 }
 """Of two kinds that find the very same stretch, the earlier names it."""
 _MOST_ANSWERS = 4

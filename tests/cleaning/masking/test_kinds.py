@@ -63,6 +63,7 @@ i live at «address:7 larch close», by «address:221b baker street»
 «address:PO Box 1234, Austin, TX 78750-1234»
 «address:8841 Tamsin Hollow Apt. 4, Port Ewen, NY 12466»
 my address is «address:12 The Maltings», postcode «address:cb2 1tn»
+'address': '«address:4 Kirkgate»', or «address:9 St James' Road»
 «address:Lindenstraße 12, 10969 Berlin» or «address:12 rue de la Paix» or «address:Via Roma 5»
 to «address:Am Markt 12, 28195 Bremen» or «address:Karl-Marx-Allee 7-9, 10178 Berlin». Thanks
 «address:3 place Bellecour, 69002 Lyon» and «address:ul. Marszałkowska 10/12, 00-590 Warszawa»

@@ -67,6 +67,8 @@ def test_an_author_is_masked_in_any_spelling(author, text, expected):
         "«name:downbean»: have you tried launchpad.net/~«name:quixie» or /~ubuntu-wine",
         "«name:@81» We will send it over. -«name:MT» https://t.co/a",
         "«name:@7» use @retry, SELECT @total := 1; DECLARE @rownum INT",
+        "{'last_name': '«name:Brunnhofer»'} Full name: «name:Tolu O'Dell» Age: 3",
+        "last_name: String, first_name = Column(Text), file name: Zorblat",
         "mount: you must run ls -R",
         "the @validator decorator, @MainActor class A",
         "@my_own\ndef f(): pass",
