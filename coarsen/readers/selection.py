@@ -53,7 +53,8 @@ def _compile(paths: str) -> re.Pattern[str]:
 
 def has_data_name(file: InputFile, *, bare_names: bool) -> bool:
     path, name, suffix = f"/{file.name}", file.name.rpartition("/")[2], file.suffix
-    if "/." in path or "/__MACOSX/" in path or name in _DESCRIPTIONS or _DOCUMENT.match(name):
+    is_hidden = any(mark in path for mark in ("/.", "/__MACOSX/", "/~$"))  # The last is a lock.
+    if is_hidden or name in _DESCRIPTIONS or _DOCUMENT.match(name):
         return False
     return bool(
         suffix in list_suffixes() or (bare_names and not suffix) or _own_names().fullmatch(name)

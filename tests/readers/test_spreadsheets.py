@@ -3,7 +3,7 @@ from datetime import datetime
 
 import openpyxl
 
-from tests.readers.helpers import column, read, refusal
+from tests.readers.helpers import column, read, refusal, texts
 
 FIELDS = ["dialogue=ticket", "role=side", "time=sent", "text=body"]
 HEADER = ["Ticket", "Side", "Sent", "Body"]
@@ -40,3 +40,9 @@ def test_a_rounded_id_an_unknown_layout_and_a_torn_file_are_named(write):
     )
     assert "--field dialogue=Ticket" in refusal(write("a.xlsx", content))
     assert "truncated or damaged" in refusal(write("a.xlsx", content[:-200]), field=FIELDS)
+
+
+def test_the_lock_of_an_open_spreadsheet_is_passed_over(write, tmp_path):
+    write("in/~$a.xlsx", "\x05owner")
+    write("in/a.txt", "hi __eou__\n")
+    assert texts(tmp_path / "in") == [["hi"]]

@@ -64,7 +64,7 @@ _WROTE = (
 _QUOTED = re.compile(r"[ \t]{0,8}>(?![:;]-?[()]|[_.]<)")
 # Gmail wraps this line, so that its last part may look quoted.
 _WRAPPED_INTRODUCTION = re.compile(
-    r"^(?:On|Le|Am|El|Il|Em|Op|Den) (?=.{0,60}(?:\d{4}|\d[:/]\d))(?:.{1,200}\n){0,2}?.{0,200}"
+    r"^ {0,4}(?:On|Le|Am|El|Il|Em|Op|Den) (?=.{0,60}(?:\d{4}|\d[:/]\d))(?:.{1,200}\n){0,2}?.{0,200}"
     rf"\b(?:{_WROTE})\b(?:.{{0,100}}|.{{0,100}}<\n.{{1,100}}):[ \t]*$",
     re.MULTILINE,
 )
@@ -75,16 +75,21 @@ _INTRODUCTION = re.compile(
 _OTHER_MARK = re.compile(r'wrote:\n\n?(\|) |^>{3,} "(\w{1,20})" == ', re.MULTILINE)
 """An introduction that shows the quotes to open with `|`, or with their author's name."""
 _ORIGINAL = re.compile(
-    r"^ *-{2,} ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d'origine|Mensaje original)"
+    r"^ *-{2,} ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d'origine|Mensaje original"
+    r"| ?原始邮件|On .{10,200} wrote ?--)|^发件人[:：]"
     r"|^\*?(?:From|Von|De|Da|Van) ?:\*? .*\n(?:.+\n){0,4}\n?"
     r"\*?(?:Sent|Date|Gesendet|Envoyé|Enviado"
     r"|Inviato|Verzonden|Datum)(?: el)? ?:",
     re.MULTILINE,
 )
+# A signature without a mark is a greeting, a name, and then short lines that are no sentences.
+_NAME, _CARD_LINE = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,3}", r"(?!P\.? ?S\b|\[\d).{1,70}(?<![.?!:])"
 _FOOTER = re.compile(
     r"^(?:-- |-+ next part -+|-----BEGIN PGP SIGNATURE-----|Sent from my [\w ]{1,30}\.?"
     r"|Get Outlook for \w+.{0,60}|_{20,}\n.{0,100}(?i:mailing list).{0,100}"
     r"|(?:-=){8,}-\n(?:Groups\.io )?Links: .*"
+    r"|(?<=\n)(?:(?:Best|Kind|Warm) [Rr]egards|Regards|Sincerely|Cheers|Best|Thanks),"
+    rf"(?=\n\n?{_NAME}(?:\n\n?{_CARD_LINE}){{1,8}}\Z)"
     r"|-{20,}\nTo unsubscribe.*|--(?=(?:\n.{0,100}){0,10}\Z))$",
     re.MULTILINE,
 )
