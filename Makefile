@@ -40,7 +40,7 @@ twitter-shards: $(VENV)/.has-test
 	$(BIN)/coarsen verify $(call shards,twitter,$(TWITTER))
 
 experiment: $(VENV)/.has-torch
-	$(BIN)/python -m examples.trainers.experiment $(call quoted,$(UBUNTU)) -o $(call quoted,$(OUT)/experiment)
+	$(BIN)/python -m examples.trainers.experiment $(call quoted,$(UBUNTU)) -o $(call quoted,$(OUT)/experiment) $(OPTIONS)
 
 # On real logs: make finetune LOGS=path. OPTIONS may hold --model, --steps and --batch-size.
 finetune: $(VENV)/.has-finetune

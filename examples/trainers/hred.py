@@ -4,8 +4,10 @@ from torch import Tensor
 
 import coarsen
 from coarsen.torch import Batch
-from examples.trainers.layers import Decoder, Embedding, Encoder, pick
-from examples.trainers.model import Model, Surprisal
+from examples.trainers.embedding import Embedding
+from examples.trainers.layers import Decoder, Encoder
+from examples.trainers.model import Model, Places, Surprisal
+from examples.trainers.search import Search
 from examples.trainers.vocabulary import Vocabulary
 
 
@@ -22,6 +24,6 @@ class HRED(Model):
         nats = self.decoder(batch["words"], contexts[:, :-1])
         return Surprisal(nats, nats.new_zeros(batch["words_lengths"].shape))
 
-    def respond(self, batch: Batch, at: Tensor) -> Tensor:
+    def respond(self, batch: Batch, at: Places, search: Search) -> Tensor:
         _, contexts = self.encoder(batch["words"])
-        return self.decoder.write(pick(contexts, at), self.vocabulary.end_of_utterance)
+        return self.decoder.write(contexts[at], self.vocabulary.end_of_utterance, search)

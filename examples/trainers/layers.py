@@ -3,25 +3,12 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pad_packed_sequence
 
-from examples.trainers.beam import beam_search
-from examples.trainers.vocabulary import PAD, UNK, Vocabulary
-
-
-class Embedding(nn.Embedding):
-    """Turns ids into vectors and, with the same weights, vectors into logits."""
-
-    def __init__(self, vocabulary: Vocabulary, width: int) -> None:
-        super().__init__(vocabulary.size, width)
-        nn.init.normal_(self.weight, std=2 * width**-0.5)
-        self.bias = nn.Parameter(torch.zeros(vocabulary.size))
-
-    def logits(self, vectors: Tensor) -> Tensor:
-        return functional.linear(vectors, self.weight, self.bias)
-
-    def surprisal(self, vectors: Tensor, targets: Tensor) -> Tensor:
-        return functional.cross_entropy(self.logits(vectors), targets, reduction="none")
+from examples.trainers.embedding import Embedding
+from examples.trainers.gru import pack, run
+from examples.trainers.search import Search
+from examples.trainers.vocabulary import PAD, UNK
 
 
 class Encoder(nn.Module):
@@ -32,18 +19,39 @@ class Encoder(nn.Module):
         self.embedding = embedding
         self.width = embedding.embedding_dim
         self.utterance = nn.GRU(self.width, self.width)
-        self.context = nn.GRU(self.width, self.width, batch_first=True)
+        self.context = nn.GRU(self.width, self.width)
 
     def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """Each utterance's encoding, and the context before each one and after the last."""
         lengths = (ids != PAD).sum(-1)
         real = lengths > 0
-        packed = _pack(ids[real], lengths[real])
-        _, last = self.utterance(packed._replace(data=self.embedding(packed.data)))
-        encodings = last.new_zeros(*real.shape, self.width)
-        encodings[real] = last[0]
-        after, _ = self.context(encodings)
-        return encodings, functional.pad(after, (0, 0, 1, 0))
+        encodings = self.embedding.weight.new_zeros(*real.shape, self.width)
+        encodings[real] = self.encode(ids[real])
+        return encodings, functional.pad(self._contexts(encodings, real), (0, 0, 1, 0))
+
+    def encode(self, rows: Tensor) -> Tensor:
+        """The state after the last token of each of [row, token]."""
+        lengths = (rows != PAD).sum(-1)
+        is_last = torch.arange(1, rows.size(1) + 1, device=rows.device) == lengths[:, None]
+        numbers = torch.arange(1, len(rows) + 1, device=rows.device)[:, None] * is_last
+        packed = pack(torch.stack([rows, numbers], -1), lengths)
+        ids, numbers = packed.data.unbind(-1)
+        start = self.embedding.weight.new_zeros(len(rows), self.width)
+        states = run(self.utterance, packed._replace(data=self.embedding(ids)), start)
+        return states.index_select(0, numbers.argsort()[-len(rows) :])
+
+    def advance(self, contexts: Tensor, encodings: Tensor) -> Tensor:
+        """Each context after one more utterance."""
+        after: Tensor = self.context(encodings[None], contexts[None])[0]
+        return after[0]
+
+    def _contexts(self, encodings: Tensor, real: Tensor) -> Tensor:
+        """The context after each utterance, and zeros at the padding."""
+        flat = encodings.flatten(0, 1)
+        places = pack(torch.arange(len(flat), device=flat.device).view_as(real), real.sum(-1))
+        inputs = places._replace(data=flat.index_select(0, places.data))
+        states = run(self.context, inputs, torch.zeros_like(encodings[:, 0]))
+        return torch.zeros_like(flat).index_copy(0, places.data, states).view_as(encodings)
 
 
 class Decoder(nn.Module):
@@ -68,40 +76,29 @@ class Decoder(nn.Module):
         inputs, targets = functional.pad(self._thinned(rows), (1, 0)), functional.pad(rows, (0, 1))
         numbers = torch.arange(len(rows), device=ids.device)[:, None].expand_as(inputs)
         # Packing leaves the padding out, which would be most of the work.
-        packed = _pack(torch.stack([inputs, targets, numbers], -1), lengths[real] + 1)
+        packed = pack(torch.stack([inputs, targets, numbers], -1), lengths[real] + 1)
         inputs, targets, numbers = packed.data.unbind(-1)
         hints = self.hint(given[real])
         each = hints.index_select(0, numbers)
-        outputs, _ = self.gru(
-            packed._replace(data=self.embedding(inputs) + each), hints.tanh()[None]
-        )
-        nats = packed._replace(data=self.embedding.surprisal(outputs.data + each, targets))
+        outputs = run(self.gru, packed._replace(data=self.embedding(inputs) + each), hints.tanh())
+        nats = packed._replace(data=self.embedding.surprisal(outputs + each, targets))
         grid = given.new_zeros(*real.shape, ids.size(-1) + 1)
         grid[real], _ = pad_packed_sequence(nats, batch_first=True, total_length=grid.size(-1))
         return grid
 
-    def write(self, given: Tensor, end: int) -> Tensor:
-        """One utterance for each vector, by beam search."""
+    def write(self, given: Tensor, end: int, search: Search) -> Tensor:
+        """One utterance for each vector."""
 
         def step(last: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
             hints, hidden = state.unbind(1)
             _, [hidden] = self.gru((self.embedding(last) + hints)[None], hidden[None].contiguous())
-            return self.embedding.logits(hidden + hints), torch.stack([hints, hidden], 1)
+            return self.embedding.log_probabilities(hidden + hints), torch.stack([hints, hidden], 1)
 
         hints = self.hint(given)
         starts = torch.full([len(given)], PAD, device=given.device)
-        return beam_search(step, starts, torch.stack([hints, hints.tanh()], 1), end=end)
+        return search(step, starts, torch.stack([hints, hints.tanh()], 1), end=end)
 
     def _thinned(self, ids: Tensor) -> Tensor:
         if not (self.training and self.word_dropout):
             return ids
         return ids.masked_fill(torch.rand(ids.shape, device=ids.device) < self.word_dropout, UNK)
-
-
-def pick(values: Tensor, at: Tensor) -> Tensor:
-    """From [dialogue, position, ...], each dialogue's entry at its own position."""
-    return values[torch.arange(len(at), device=at.device), at]
-
-
-def _pack(rows: Tensor, lengths: Tensor) -> PackedSequence:
-    return pack_padded_sequence(rows, lengths.cpu(), batch_first=True, enforce_sorted=False)

@@ -1,11 +1,15 @@
 """What the training loop asks of a model."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from torch import Tensor, nn
 
 from coarsen.torch import Batch
+from examples.trainers.search import Search
+
+Places: TypeAlias = tuple[Tensor, Tensor]
+"""Utterances of a batch: their dialogues' rows, and their numbers there. One may come often."""
 
 
 class Surprisal(NamedTuple):
@@ -25,5 +29,5 @@ class Model(nn.Module, ABC):
     def forward(self, batch: Batch) -> Surprisal: ...
 
     @abstractmethod
-    def respond(self, batch: Batch, at: Tensor) -> Tensor:
-        """For each dialogue, word ids for its utterance number `at`, from those before it."""
+    def respond(self, batch: Batch, at: Places, search: Search) -> Tensor:
+        """For each place, the word ids of an utterance, written from those before it."""

@@ -2,12 +2,13 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 import coarsen
 from coarsen.torch import Batch
-from examples.trainers.layers import Decoder, Embedding, Encoder, pick
-from examples.trainers.model import Model, Surprisal
+from examples.trainers.embedding import Embedding
+from examples.trainers.layers import Decoder, Encoder
+from examples.trainers.model import Model, Places, Surprisal
+from examples.trainers.search import Search
 from examples.trainers.vocabulary import PAD, Vocabulary
 
 
@@ -25,25 +26,38 @@ class MrRNN(Model):
         self.word_decoder = Decoder(words, given=3 * width)
 
     def forward(self, batch: Batch) -> Surprisal:
-        plans = self._plans(batch)
+        plans = self.true_plans(batch)
         _, contexts = self.coarse_encoder(plans)
         return Surprisal(
             words=self.word_decoder(batch["words"], self._given(batch["words"], plans)),
             plans=self.coarse_decoder(plans, contexts[:, :-1]).sum(-1),
         )
 
-    def respond(self, batch: Batch, at: Tensor) -> Tensor:
-        plans = self._plans(batch)
-        _, contexts = self.coarse_encoder(plans)
-        written = self.coarse_decoder.write(pick(contexts, at), end=PAD)
-        # Make room: the new plan may be the longest, and its utterance one past the last.
-        plans = functional.pad(plans, (0, written.size(-1), 0, 1))
-        written = functional.pad(written, (0, plans.size(-1) - written.size(-1)))
-        plans[torch.arange(len(at), device=at.device), at] = written
-        given = self._given(functional.pad(batch["words"], (0, 0, 0, 1)), plans)
-        return self.word_decoder.write(pick(given, at), self.vocabulary.end_of_utterance)
+    def respond(self, batch: Batch, at: Places, search: Search) -> Tensor:
+        return self.put_in_words(batch, at, self.plan(batch, at, search), search)
 
-    def _plans(self, batch: Batch) -> Tensor:
+    def respond_by_true_plans(self, batch: Batch, at: Places, search: Search) -> Tensor:
+        return self.put_in_words(batch, at, self.true_plans(batch)[at], search)
+
+    def plan(self, batch: Batch, at: Places, search: Search) -> Tensor:
+        """For each place, a coarse sequence, written from the coarse sequences before it."""
+        _, contexts = self.coarse_encoder(self.true_plans(batch))
+        return self.coarse_decoder.write(contexts[at], PAD, search)
+
+    def plan_probabilities(self, batch: Batch, at: Places, plans: Tensor) -> Tensor:
+        _, contexts = self.coarse_encoder(self.true_plans(batch))
+        nats: Tensor = self.coarse_decoder(plans[None], contexts[at][None])
+        return nats[0].sum(-1).neg().exp()
+
+    def put_in_words(self, batch: Batch, at: Places, plans: Tensor, search: Search) -> Tensor:
+        _, word_contexts = self.word_encoder(batch["words"])
+        _, plan_contexts = self.plan_encoder(self.true_plans(batch))
+        own_plan = self.plan_encoder.encode(plans)
+        all_plans = self.plan_encoder.advance(plan_contexts[at], own_plan)
+        given = torch.cat([word_contexts[at], own_plan, all_plans], -1)
+        return self.word_decoder.write(given, self.vocabulary.end_of_utterance, search)
+
+    def true_plans(self, batch: Batch) -> Tensor:
         """The coarse sequences without their markers, which would give the words' own away."""
         ids, markers = batch[self.stream], self.vocabulary.markers
         is_marker = (ids >= markers.start) & (ids < markers.stop)

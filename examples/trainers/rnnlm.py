@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pack_padded_sequence
 
 import coarsen
 from coarsen.torch import Batch
-from examples.trainers.beam import beam_search
-from examples.trainers.layers import Embedding, pick
-from examples.trainers.model import Model, Surprisal
+from examples.trainers.embedding import Embedding
+from examples.trainers.gru import pack
+from examples.trainers.model import Model, Places, Surprisal
+from examples.trainers.search import Search
 from examples.trainers.vocabulary import PAD, Vocabulary
 
 
@@ -30,15 +30,13 @@ class RNNLM(Model):
         nats[real] = self.embedding.surprisal(outputs[real], words[real])
         return Surprisal(nats, nats.new_zeros(batch["words_lengths"].shape))
 
-    def respond(self, batch: Batch, at: Tensor) -> Tensor:
-        lengths = pick(batch["words_lengths"].cumsum(1), at - 1)
-        contexts = pack_padded_sequence(
-            self._previous(batch["words"]), lengths.cpu(), batch_first=True, enforce_sorted=False
-        )
-        _, state = self.lstm(contexts)
-        last = pick(batch["words"], lengths - 1)
+    def respond(self, batch: Batch, at: Places, search: Search) -> Tensor:
+        (rows, numbers), copies = torch.stack(at).unique(dim=1, return_inverse=True)
+        words, lengths = batch["words"], batch["words_lengths"].cumsum(1)[rows, numbers - 1]
+        _, state = self.lstm(pack(self._previous(words[rows]), lengths))
+        last, states = words[rows, lengths - 1], torch.cat(state).transpose(0, 1)
         end = self.vocabulary.end_of_utterance
-        return beam_search(self._step, last, torch.cat(state).transpose(0, 1), end=end)
+        return search(self._step, last[copies], states[copies], end=end)
 
     def _previous(self, words: Tensor) -> Tensor:
         """At each position, the vector of the word before it."""
@@ -48,4 +46,4 @@ class RNNLM(Model):
     def _step(self, last: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         hidden_and_cell = state.transpose(0, 1).contiguous().chunk(2)
         outputs, new = self.lstm(self.embedding(last)[:, None], hidden_and_cell)
-        return self.embedding.logits(outputs[:, 0]), torch.cat(new).transpose(0, 1)
+        return self.embedding.log_probabilities(outputs[:, 0]), torch.cat(new).transpose(0, 1)

@@ -30,8 +30,8 @@ class Settings:
     max_tokens: int = _setting(32, "Cut longer utterances to this many ids.", least=4)
     learning_rate: float = _setting(0.01, "Adam's step size.")
     steps: int = _setting(1000, "The most updates that a model gets.")
-    validate_every: int = _setting(1000, "Validate after this many steps, and after each epoch.")
-    patience: int = _setting(4, "Stop after this many validations in a row with no gain.")
+    validate_every: int = _setting(1000, "Validate after this many steps, or each epoch if sooner.")
+    patience: int = _setting(2, "Stop after this many failed validations in a row.")
     kl_steps: int = _setting(400, "Steps over which VHRED's KL weight rises to 1.")
     seed: int = _setting(0, "Of the weights and of the dialogues' order.", least=0)
 

@@ -10,15 +10,15 @@ import coarsen
 from examples.trainers.hred import HRED
 from examples.trainers.model import Model
 from examples.trainers.mrrnn import MrRNN
-from examples.trainers.responses import responses
+from examples.trainers.responses import Asker, last_turns
 from examples.trainers.rnnlm import RNNLM
 from examples.trainers.settings import Settings, with_settings
 from examples.trainers.training import Trainer
 from examples.trainers.vhred import VHRED
 
 MODELS: dict[str, Callable[[coarsen.Dataset, Settings], Model]] = {
-    "rnnlm": lambda dataset, settings: RNNLM(dataset, settings.width),
     "hred": lambda dataset, settings: HRED(dataset, settings.width),
+    "rnnlm": lambda dataset, settings: RNNLM(dataset, settings.width),
     "vhred": lambda dataset, settings: VHRED(dataset, settings.width, warm_up=settings.kl_steps),
     "mrrnn-noun": lambda dataset, settings: MrRNN(dataset, settings.width, "noun"),
     "mrrnn-act-ent": lambda dataset, settings: MrRNN(dataset, settings.width, "activity_entity"),
@@ -52,7 +52,8 @@ def main(model: str, data: Path, output: Path, settings: Settings) -> None:
     """
     test = coarsen.Dataset(data, "test")
     trainer = train(model, data, output, settings)
-    write_lines(output / f"{model}.txt", responses(trainer.model, test, settings))
+    answers = Asker(test, last_turns(test), settings).ask(trainer.model, trainer.model.respond)
+    write_lines(output / f"{model}.txt", (" ".join(test.decode(ids)) for [ids] in answers))
     click.echo(f"Validation perplexity: {trainer.progress.best_perplexity:.1f}")
 
 

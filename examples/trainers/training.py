@@ -2,9 +2,11 @@
 
 import math
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,11 @@ import coarsen
 from coarsen.torch import Batch, Loader
 from examples.trainers.model import Model
 from examples.trainers.settings import Settings
+
+LEAST_GAIN = 0.01
+"""A validation fails unless it lowers the best perplexity by this share."""
+SLOWING = 0.3
+"""A failure multiplies the learning rate by this."""
 
 
 class Perplexity(NamedTuple):
@@ -29,7 +36,9 @@ class Progress:
     best_perplexity: float = math.inf
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     failures: int = 0
-    """Validations since the best one."""
+    """Failed validations in a row."""
+    seconds: float = 0
+    """Of processor time."""
 
 
 def batches(model: Model, dataset: coarsen.Dataset, settings: Settings) -> Loader:
@@ -76,7 +85,7 @@ class Trainer:
         self.model, self.checkpoint, self.settings = model, checkpoint, settings
         self.train = batches(model, train, settings)
         self.validation = batches(model, coarsen.Dataset(data, "validation"), settings)
-        self.optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate)
+        self.optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
         self.progress = Progress()
         self.steps_an_epoch = len(self.train)
         # All that must not change on resuming. A run may be given more steps or patience.
@@ -87,24 +96,34 @@ class Trainer:
     def run(self) -> None:
         """Leaves the model with the weights that did best on the validation split."""
         progress, settings = self.progress, self.settings
+        interval = min(settings.validate_every, self.steps_an_epoch)
         while progress.step < settings.steps and progress.failures < settings.patience:
-            self.train.sampler.set_epoch(*divmod(progress.step, self.steps_an_epoch))
-            for batch in self.train:
+            started = time.process_time()
+            for batch in islice(self._batches(), min(interval, settings.steps - progress.step)):
                 update(self.model, self.optimizer, batch)
                 progress.step += 1
-                if progress.step == settings.steps or progress.step % settings.validate_every == 0:
-                    break
             self._validate()
+            progress.seconds += time.process_time() - started
             self._save()
         self.model.load_state_dict(progress.best_weights)
+
+    def _batches(self) -> Iterator[Batch]:
+        """From the step that has been reached, epoch after epoch."""
+        while True:
+            self.train.set_epoch(*divmod(self.progress.step, self.steps_an_epoch))
+            yield from self.train
 
     def _validate(self) -> None:
         progress = self.progress
         score = perplexity(self.model, self.validation).bound
         print(f"  step {progress.step}: validation perplexity {score:.1f}", file=sys.stderr)
-        progress.failures += 1
+        if score < progress.best_perplexity * (1 - LEAST_GAIN):
+            progress.failures = 0
+        else:
+            progress.failures += 1
+            self.optimizer.param_groups[0]["lr"] *= SLOWING
         if score < progress.best_perplexity:
-            progress.best_perplexity, progress.failures = score, 0
+            progress.best_perplexity = score
             progress.best_weights = deepcopy(self.model.state_dict())
 
     def _save(self) -> None:

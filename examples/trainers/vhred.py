@@ -7,8 +7,10 @@ from torch.nn import functional
 
 import coarsen
 from coarsen.torch import Batch
-from examples.trainers.layers import Decoder, Embedding, Encoder, pick
-from examples.trainers.model import Model, Surprisal
+from examples.trainers.embedding import Embedding
+from examples.trainers.layers import Decoder, Encoder
+from examples.trainers.model import Model, Places, Surprisal
+from examples.trainers.search import Search
 from examples.trainers.vocabulary import Vocabulary
 
 
@@ -56,8 +58,8 @@ class VHRED(Model):
         given = torch.cat([before, posterior.rsample()], -1)
         return Surprisal(self.decoder(batch["words"], given), kl)
 
-    def respond(self, batch: Batch, at: Tensor) -> Tensor:
+    def respond(self, batch: Batch, at: Places, search: Search) -> Tensor:
         _, contexts = self.encoder(batch["words"])
-        before = pick(contexts, at)
+        before = contexts[at]
         given = torch.cat([before, self.prior(before).sample()], -1)
-        return self.decoder.write(given, self.vocabulary.end_of_utterance)
+        return self.decoder.write(given, self.vocabulary.end_of_utterance, search)

@@ -9,8 +9,8 @@ DIALOGUES = [
 
 
 @pytest.fixture(scope="package")
-def last_turns():
-    return [f"{dialogue[-1]} __eou__" for dialogue in DIALOGUES]
+def replies():
+    return [f"{turn} __eou__" for dialogue in DIALOGUES for turn in dialogue[1:]]
 
 
 @pytest.fixture(scope="package")

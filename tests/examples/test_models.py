@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from coarsen import Dataset, Sampler
@@ -6,7 +8,8 @@ torch = pytest.importorskip("torch")
 
 from coarsen.torch import Loader  # noqa: E402
 from examples.trainers.mrrnn import with_other_plans  # noqa: E402
-from examples.trainers.responses import responses, start_of_last_turn  # noqa: E402
+from examples.trainers.responses import Asker, draw_replies  # noqa: E402
+from examples.trainers.search import beam_search, sample  # noqa: E402
 from examples.trainers.settings import Settings  # noqa: E402
 from examples.trainers.train import MODELS  # noqa: E402
 from examples.trainers.training import batches, update  # noqa: E402
@@ -48,15 +51,17 @@ def reading_order(ids):
 
 
 @each_model
-def test_it_memorizes_a_few_dialogues(name, few, last_turns):
+def test_it_memorizes_a_few_dialogues(name, few, replies):
     torch.manual_seed(0)
     settings = Settings(width=32, kl_steps=1)
     model = MODELS[name](Dataset(few), settings)
     optimizer = torch.optim.Adam(model.parameters(), 0.02)
     [batch] = batches(model, Dataset(few), settings)
-    for _ in range(80):
+    for _ in range(50):
         update(model, optimizer, batch)
-    assert list(responses(model, Dataset(few, "test"), settings)) == last_turns
+    test = Dataset(few, "test")
+    answers = Asker(test, draw_replies(test, 2), settings).ask(model, model.respond)
+    assert [" ".join(test.decode(ids)) for [ids] in answers] == replies
 
 
 @each_model
@@ -104,15 +109,29 @@ def test_a_plan_does_not_give_away_the_end_of_the_turn(few):
 @each_model
 def test_a_response_never_sees_the_turn_that_it_replaces(name, few):
     model, batch = untrained(name, few)
-    at, hidden = start_of_last_turn(batch), batch
-    assert at.tolist() == [2, 1, 2, 1]
+    at, hidden = torch.tensor([2, 1, 1, 1]), batch
     for stream in model.streams:
         context = batch[f"{stream}_lengths"] * (torch.arange(3) < at[:, None])
         ids = batch[stream]
         late = (ids > 0).flatten(1).cumsum(1) > context.sum(1, keepdim=True)
         hidden = changed(hidden, stream, late.view_as(ids))
     assert not torch.equal(hidden["words"], batch["words"])
-    assert torch.equal(seeded(model.respond, hidden, at), seeded(model.respond, batch, at))
+    places = (torch.arange(4), at)
+    for search in (partial(beam_search, limit=6), partial(sample, limit=6)):
+        one, other = (seeded(model.respond, each, places, search) for each in (hidden, batch))
+        assert torch.equal(one, other)
+
+
+def test_a_plan_is_put_in_words_from_the_vectors_that_training_uses(few):
+    model, batch = untrained("mrrnn-noun", few)
+    at = (torch.tensor([0, 0, 3]), torch.tensor([1, 2, 1]))
+    given = []
+    model.word_decoder.hint.register_forward_hook(lambda _, inputs, __: given.append(inputs[0]))
+    nats = model(batch).plans
+    model.respond_by_true_plans(batch, at, partial(sample, limit=1))
+    torch.testing.assert_close(given[1], given[0][[1, 2, 9]])
+    chances = model.plan_probabilities(batch, at, model.true_plans(batch)[at])
+    torch.testing.assert_close(chances.log(), -nats[at])
 
 
 def test_other_plans_are_the_same_plans_in_other_places(few):

@@ -8,7 +8,7 @@ torch = pytest.importorskip("torch")
 
 from examples.trainers.settings import Settings  # noqa: E402
 from examples.trainers.train import train  # noqa: E402
-from examples.trainers.training import perplexity  # noqa: E402
+from examples.trainers.training import SLOWING, perplexity  # noqa: E402
 
 TINY = Settings(width=8, batch_size=1, steps=9, validate_every=3, patience=9, kl_steps=8)
 
@@ -28,6 +28,7 @@ def test_early_stopping_keeps_the_best_weights(few, tmp_path):
     trainer = train("hred", few, tmp_path, replace(TINY, steps=500, patience=2, learning_rate=0.5))
     assert trainer.progress.step < 500
     assert trainer.progress.failures == 2
+    assert trainer.optimizer.param_groups[0]["lr"] <= 0.5 * SLOWING**2
     score = perplexity(trainer.model, trainer.validation).bound
     assert score == pytest.approx(trainer.progress.best_perplexity)
 

@@ -1,7 +1,7 @@
-"""Beam search over a whole batch of contexts at once."""
+"""Beam search and sampling, over a whole batch of contexts at once."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import torch
 from torch import Tensor
@@ -10,6 +10,33 @@ from examples.trainers.vocabulary import PAD, UNK
 
 Step: TypeAlias = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """From each row's last token and state, the logits of its next token and its new state."""
+
+
+class Search(Protocol):
+    def __call__(self, step: Step, last: Tensor, state: Tensor, *, end: int) -> Tensor: ...
+
+
+def sample(
+    step: Step, last: Tensor, state: Tensor, *, end: int, temperature: float = 1, limit: int = 30
+) -> Tensor:
+    """For each row, a sequence drawn token by token: [row, token], padded.
+
+    A sequence has at least one token before `end`, and never holds <unk>.
+    """
+    written = last.new_zeros(len(last), limit)
+    rows = torch.arange(len(last), device=last.device)
+    for position in range(limit):
+        logits, state = step(last, state)
+        logits = logits / temperature
+        logits[:, list({PAD, UNK} - {end} if position else {PAD, UNK, end})] = -torch.inf
+        # One random number a row: `multinomial` would draw one for every id.
+        bounds = logits.softmax(-1).cumsum(-1)
+        points = (1 - torch.rand_like(bounds[:, -1:])) * bounds[:, -1:]
+        written[rows, position] = last = torch.searchsorted(bounds, points)[:, 0]
+        rows, last, state = (each[last != end] for each in (rows, last, state))
+        if not len(rows):
+            break
+    return written
 
 
 def beam_search(
