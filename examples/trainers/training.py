@@ -20,8 +20,8 @@ from examples.trainers.settings import Settings
 
 LEAST_GAIN = 0.01
 """A validation fails unless it lowers the best perplexity by this share."""
-SLOWING = 0.3
-"""A failure multiplies the learning rate by this."""
+SLOW_GAIN, SLOWING = 0.03, 0.3
+"""After a gain below the first, the learning rate is multiplied by the second."""
 
 
 class Perplexity(NamedTuple):
@@ -117,12 +117,11 @@ class Trainer:
         progress = self.progress
         score = perplexity(self.model, self.validation).bound
         print(f"  step {progress.step}: validation perplexity {score:.1f}", file=sys.stderr)
-        if score < progress.best_perplexity * (1 - LEAST_GAIN):
-            progress.failures = 0
-        else:
-            progress.failures += 1
+        gain = 1 - score / progress.best_perplexity
+        progress.failures = 0 if gain >= LEAST_GAIN else progress.failures + 1
+        if gain < SLOW_GAIN:
             self.optimizer.param_groups[0]["lr"] *= SLOWING
-        if score < progress.best_perplexity:
+        if gain > 0:
             progress.best_perplexity = score
             progress.best_weights = deepcopy(self.model.state_dict())
 

@@ -10,6 +10,14 @@ from examples.trainers import train_jax  # noqa: E402
 from examples.trainers.hred_jax import initial_weights, surprisal  # noqa: E402
 
 
+@pytest.fixture(autouse=True)
+def quick_compiling():
+    """Optimizing these tiny programs takes far longer than running them."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 def test_it_memorizes_a_few_dialogues(few, tmp_path):
     options = "--width 32 --batch-size 4 --max-utterances 3 --max-tokens 10 --learning-rate 0.02"
     arguments = [str(few), "-o", str(tmp_path), "--steps", "60", *options.split()]

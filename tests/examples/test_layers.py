@@ -3,6 +3,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from examples.trainers.embedding import Embedding  # noqa: E402
+from examples.trainers.gru import pack, run  # noqa: E402
 from examples.trainers.layers import Encoder  # noqa: E402
 from examples.trainers.vocabulary import Vocabulary  # noqa: E402
 
@@ -37,3 +38,16 @@ def test_the_encoder_gives_what_pytorchs_gru_gives_for_each_row_alone(device):
         torch.testing.assert_close(encodings[: len(rows)], alone, **tolerance)
         after = encoder.context(alone)[0]
         torch.testing.assert_close(contexts[1 : len(rows) + 1], after, **tolerance)
+
+
+def test_the_quick_gru_has_the_states_and_the_gradients_of_pytorchs():
+    torch.manual_seed(0)
+    gru = torch.nn.GRU(3, 4)
+    rows, start = torch.randn(4, 5, 3, requires_grad=True), torch.randn(4, 4, requires_grad=True)
+    weights, results = torch.randn(13, 4), []
+    for states in (run, lambda gru, inputs, start: gru(inputs, start[None])[0].data):
+        found = states(gru, pack(rows, torch.tensor([2, 5, 1, 5])), start)
+        results.append(
+            [found, *torch.autograd.grad(found, [rows, start, *gru.parameters()], weights)]
+        )
+    torch.testing.assert_close(*results)
