@@ -1,1 +1,1 @@
-"""The thesis's dialogue models, trained from a coarsen data set. See docs/training.md."""
+"""The thesis's dialogue models, trained from a coarsen data set. See examples/README.md."""
