@@ -8,6 +8,7 @@ from typing import TypeAlias
 import click
 
 import coarsen
+from examples.trainers.bad_replies import has_none
 from examples.trainers.decodings import BEAM, Decoding, decode, decodings
 from examples.trainers.empty_plans import empty_plans
 from examples.trainers.lsi import Lsi
@@ -209,7 +210,8 @@ def main(
     sources = (
         {"train": given, "validation": validation, "test": test} if test else {"inputs": given}
     )
-    built = coarsen.build(**sources, output=data, drop="bots", workers=1, force=True, **cut_offs)
+    cleaning = {"drop": "bots", "filter": has_none}
+    built = coarsen.build(**sources, output=data, workers=1, force=True, **cleaning, **cut_offs)
     click.echo(built.summary(), err=True)
     has_lexicon = "activity_entity" in coarsen.Dataset(data).streams
     every = [name for name in MODELS if has_lexicon or name != "mrrnn-act-ent"]

@@ -7,6 +7,7 @@ import click
 import torch
 
 import coarsen
+from examples.trainers.bad_replies import refuse_bad_replies
 from examples.trainers.hred import HRED
 from examples.trainers.model import Model
 from examples.trainers.mrrnn import MrRNN
@@ -51,6 +52,7 @@ def main(model: str, data: Path, output: Path, settings: Settings) -> None:
       python -m examples.trainers.train hred out/ubuntu -o out/models --steps 30
     """
     test = coarsen.Dataset(data, "test")
+    refuse_bad_replies(data)
     trainer = train(model, data, output, settings)
     answers = Asker(test, last_turns(test), settings).ask(trainer.model, trainer.model.respond)
     write_lines(output / f"{model}.txt", (" ".join(test.decode(ids)) for [ids] in answers))

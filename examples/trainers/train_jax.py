@@ -13,6 +13,7 @@ from jax.example_libraries import optimizers
 
 import coarsen
 from coarsen.jax import Batch, Loader
+from examples.trainers.bad_replies import refuse_bad_replies
 from examples.trainers.hred_jax import Weights, initial_weights, surprisal
 from examples.trainers.settings import Settings, with_settings
 from examples.trainers.unigram import unigram_perplexity
@@ -84,6 +85,7 @@ def main(data: Path, output: Path, settings: Settings) -> None:
     Example:
       python -m examples.trainers.train_jax out/ubuntu -o out/models --steps 30
     """
+    refuse_bad_replies(data)
     unigram = unigram_perplexity(data, settings)
     output.mkdir(parents=True, exist_ok=True)
     weights, score = train(data, settings)
