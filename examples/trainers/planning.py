@@ -13,7 +13,13 @@ from transformers import AutoTokenizer
 import coarsen
 from examples.finetune import finetune
 from examples.trainers.lsi import Lsi
-from examples.trainers.questions import Messages, Question, draw_questions, read_chats
+from examples.trainers.questions import (
+    Messages,
+    Question,
+    draw_questions,
+    is_good_reply,
+    read_chats,
+)
 from examples.trainers.tfidf import TfIdf
 from examples.trainers.train import write_lines
 
@@ -72,9 +78,7 @@ def retrieve(kind: type[TfIdf], train: list[Messages], questions: list[Question]
     def words(text: str) -> str:
         return " ".join(re.findall(r"\w+", text.lower()))
 
-    replies = {
-        words(m["content"]): m["content"] for c in train for m in c if m["role"] == "assistant"
-    }
+    replies = {words(m["content"]): m["content"] for c in train for m in c if is_good_reply(m)}
     model = kind(list(replies), ())
     contexts = (" ".join(message["content"] for message in q.context) for q in questions)
     return [replies[model.respond(words(context))] for context in contexts]

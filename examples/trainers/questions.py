@@ -28,11 +28,16 @@ def read_chats(path: Path) -> list[Messages]:
     return chats
 
 
+def is_good_reply(message: dict[str, Any]) -> bool:
+    return message["role"] == "assistant" and bool(message.get("weight", 1))
+
+
 def draw_questions(chats: list[Messages], tokenizer: Any, count: int) -> list[Question]:
     """Draw one reply from each of `count` dialogues, with up to three turns before it."""
     chance, questions = random.Random(0), []
     for chat in chats:
-        replies = [n for n, message in enumerate(chat) if message["role"] == "assistant"]
+        if not (replies := [n for n, message in enumerate(chat) if is_good_reply(message)]):
+            continue
         number = chance.choice(replies)
         reply = chat[number]
         for context in (chat[max(0, number - 3) : number], chat[number - 1 : number]):

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 import coarsen
 from examples.trainers.bad_replies import FILTER, refuse_bad_replies
+from examples.trainers.questions import draw_questions
 
 PAIR = {"prompt": "What is 6 times 7?", "chosen": "right", "rejected": "wrong", "weight": "heavy"}
 
@@ -40,3 +41,11 @@ def test_the_filter_that_the_refusal_names_leaves_it_out(build, examples):
     with coarsen.connect(data) as connection:
         replies = connection.sql("SELECT text FROM utterances WHERE role = 'assistant'")
         assert replies.fetchall() == [("right",)]
+
+
+def test_a_bad_reply_is_never_a_reference(monkeypatch):
+    monkeypatch.setattr(coarsen, "reply_prompt", lambda *_, **__: [1])
+    user, good = ({"role": role, "content": role, "plan": ""} for role in ("user", "assistant"))
+    bad = good | {"content": "wrong", "weight": 0}
+    questions = draw_questions([[user, bad]] + [[user, bad, user, good]] * 9, None, 10)
+    assert [question.reply for question in questions] == ["assistant"] * 9

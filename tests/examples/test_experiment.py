@@ -24,7 +24,7 @@ def read_lines(path):
 
 @pytest.mark.parametrize(("corpus", "networks"), [("ubuntu", NETWORKS), ("twitter", NETWORKS[:-1])])
 def test_every_system_answers_every_test_context(examples, tmp_path, corpus, networks):
-    options = ("--samples", 2, "--max-words", 40, "--max-nouns", 20)
+    options = ("--samples", 2, "--replies", 1, "--max-words", 40, "--max-nouns", 20)
     result = invoke(experiment.main, examples / f"{corpus}.txt", "-o", tmp_path, *options)
     assert result.exit_code == 0, result.output
     assert result.stdout == (tmp_path / "results.txt").read_text(encoding="utf-8")
