@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from coarsen.core.messages import KEPT, TOOL, Messages, as_mask
+from coarsen.core.messages import ASSISTANT, KEPT, TOOL, Messages, as_mask
 from coarsen.core.terminal import quoted
 from coarsen.readers.chats import (
     CALL_ROLES,
@@ -43,6 +43,7 @@ _NOT_CARRIED = {
     **dict.fromkeys(("reasoning", "reasoning_content", "thinking"), "reasoning beside a message"),
     **dict.fromkeys((*MEDIA, "attachments"), "attachments, such as images"),
     TEMPLATE_SETTINGS: "settings for a chat template",
+    "reasoning_details": "details of reasoning",
 }
 """Fields that only a chat's layout reads, and what the report calls them in any other."""
 _UNCLEAR = -(2**63)
@@ -65,6 +66,8 @@ class MessageReader:
         for name, values in self._read_content(items, columns["role"]).items():
             columns[name] = pc.coalesce(columns.get(name, values), values)
         self.check_carried(items)
+        if self._layout.is_chat and "channel" in items.keys():  # noqa: SIM118
+            self._refuse_analysis(items, columns["role"])
         places = {"source": pa.repeat(self._source.name, len(items)), "record": items.numbers}
         return Messages.of(columns | places)
 
@@ -215,11 +218,19 @@ class MessageReader:
             raise BadRecord(f"a message has no {names}", "Name its text with --field text=PATH")
         return Parts(spell(message.get("refusal")) or "")
 
+    def _refuse_analysis(self, items: Records, roles: pa.Array) -> None:
+        """Refuse Harmony's messages of reasoning, which would be learned as replies."""
+        is_analysis = pc.equal(items.convert(items.column(("channel",)), as_text), "analysis")
+        fault = BadRecord(
+            "a reply has the channel 'analysis'", "Put its text in the next reply's 'reasoning'"
+        )
+        items.fail(as_mask(pc.and_(is_analysis, pc.equal(roles, ASSISTANT))), fault)
+
     def check_carried(self, records: Records) -> None:
         """Count the fields that are not carried. A chat that needs its images is a bad record."""
         layout = self._layout
         unread = (
-            {*INDISPENSABLE, "attachments", TEMPLATE_SETTINGS}
+            {*INDISPENSABLE, "attachments", "reasoning_details", TEMPLATE_SETTINGS}
             if layout.is_chat
             else _NOT_CARRIED.keys()
         )

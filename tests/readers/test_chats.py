@@ -90,6 +90,7 @@ def test_every_layout_of_a_call_gives_openais(save, record):
             "a tool call is not JSON",
         ),
         ({"messages": [user("a"), reply("b", weight=-1)]}, "the weight -1"),
+        ({"messages": [user("a"), reply("hm", channel="analysis")]}, "channel 'analysis'"),
         ({"chosen": "The sky is blue.", "rejected": "The sky is green."}, "have no prompt"),
         ({"messages": [user("a"), reply([{"text": "b", "train": False}])]}, "not to be learned"),
         ({"question": "Which?", "choices": ["a", "b"], "answer": 1}, "no known layout"),
@@ -280,3 +281,23 @@ def test_a_calls_arguments_stay_whole_under_any_name(write, key):
     [call] = as_json(dialogues, "tool_calls")[0][1]
     assert call["function"] == {"name": "sky", "arguments": {"at": None}}
     assert column(dialogues, "reasoning") == [[None, "Look."]]
+
+
+def test_details_of_reasoning_are_counted(write):
+    said = [user("a"), reply("b", reasoning_details=[{"type": "reasoning.encrypted"}])]
+    _, report = read(write("a.jsonl", as_jsonl({"messages": said})))
+    assert report.left_out == {"details of reasoning": 1}
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [
+        ("prompt,completion\ndef f():,    return 1\n", ["def f():", "    return 1"]),
+        ('prompt,completion\n"a,\n b",  c\n', ["a,\n b", "  c"]),
+        ('prompt,completion\na,  "b, c"\n', ["a", "b, c"]),
+        ("prompt,completion\na, b\n", ["a", "b"]),
+        ("prompt, completion\na,  b\n", ["a", "b"]),
+    ],
+)
+def test_a_cell_keeps_its_indentation_but_not_its_padding(write, table, said):
+    assert texts(write("a.csv", table)) == [said]

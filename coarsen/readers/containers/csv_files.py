@@ -75,6 +75,8 @@ class Header(NamedTuple):
     """As they are spelt."""
     named: frozenset[str]
     """The cells that are not empty."""
+    is_padded: bool
+    """Whether spaces follow its delimiters. If not, a cell that opens with several is indented."""
 
 
 def find_header(line: str, wanted: Wanted) -> Header | None:
@@ -86,7 +88,7 @@ def find_header(line: str, wanted: Wanted) -> Header | None:
             places = {name: _place(name, cells) for name in found}
             named = [place for place, cell in enumerate(cells) if key_of(cell)]
             spelt = frozenset(cells[place] for place in named)
-            return Header(places, named[-1] + 1, delimiter, cells, spelt)
+            return Header(places, named[-1] + 1, delimiter, cells, spelt, f"{delimiter} " in line)
     return None
 
 
@@ -159,9 +161,20 @@ def _read_rows(source: Source, wanted: Wanted) -> Iterator[tuple[Header, int, li
             source.checked(text)
             if len(cells) != header.width:
                 _check_width(cells, header)
-            yield header, number, cells
+            yield header, number, cells if header.is_padded else _indented(text, cells, header)
         except BadRecord as fault:
             source.reject(number, fault)
+
+
+def _indented(row: str, cells: list[str], header: Header) -> list[str]:
+    """Give the cells their indentation back. One space, or those before a quote, are padding."""
+    if row.startswith("  ") or f"{header.delimiter}  " in row:
+        with suppress(csv.Error):
+            spaced = next(csv.reader([row], delimiter=header.delimiter))
+            if [each.lstrip(" ") for each in spaced] == [each.lstrip(" ") for each in cells]:
+                pairs = zip(spaced, cells, strict=True)
+                return [whole if cell and whole[:2] == "  " else cell for whole, cell in pairs]
+    return cells
 
 
 def cut_between_rows(source: Source, wanted: Wanted, size: int) -> Iterator[Span]:
