@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from coarsen.annotation.lexicon.folder import (
@@ -71,7 +71,15 @@ EMPTY = Lexicon({}, {}, frozenset(), frozenset())
 
 def load_lexicon(folder: StrPath | None = None) -> Lexicon:
     """Load the lexicon in this folder, or the built-in one."""
-    path = BUILTIN if folder is None else Path(folder)
+    return _load_builtin() if folder is None else _load(Path(folder))
+
+
+@cache
+def _load_builtin() -> Lexicon:
+    return _load(BUILTIN)
+
+
+def _load(path: Path) -> Lexicon:
     files, settings = list_files(path), read_settings(path)
     lists: defaultdict[str, list[Entry]] = defaultdict(list)
     for kind, paths in files.items():
