@@ -50,6 +50,11 @@ def run():
     return run
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("COARSEN_SLOW"):
+        pytest.skip("is slow: set COARSEN_SLOW=1")
+
+
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes can hold a timestamp, and parallel workers must agree on a test's name."""
     return argname if isinstance(val, bytes) else None

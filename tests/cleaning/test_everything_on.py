@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from tests.cleaning.helpers import dropped_of, line_of
 from tests.pipeline.building.helpers import (
     assert_counts_are_of_train,
@@ -11,6 +13,7 @@ from tests.pipeline.building.helpers import (
 GERMAN = "mein Drucker funktioniert seit dem letzten Update nicht mehr"
 
 
+@pytest.mark.slow
 def test_the_account_adds_up_and_the_bytes_do_not_depend_on_workers_or_tasks(
     build, write, examples, monkeypatch
 ):

@@ -20,7 +20,8 @@ said += [{"role": "assistant", "content": "yes", "note": "ann@example.org"}]
 coarsen.build([said], output="data", mask="emails", split="100/0/0", workers=1)
 coarsen.export("data", "chat", to="jsonl")
 for folder in ("data", OLD):
-    print(coarsen.connect(folder).sql("SELECT max(trial) FROM utterances").fetchall()[0][0])
+    with coarsen.connect(folder) as connection:
+        print(connection.sql("SELECT max(trial) FROM utterances").fetchall()[0][0])
 """
 
 

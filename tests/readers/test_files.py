@@ -34,6 +34,7 @@ def test_compression_in_files_and_pipes(write, pipe_in, suffix):
     assert texts(pipe_in(joined)) == [["a"], ["b"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", COMPRESSORS)
 @pytest.mark.parametrize("kept", [12, 20_000, -2])
 def test_a_truncated_file_stops_even_with_skip_bad(write, suffix, kept):

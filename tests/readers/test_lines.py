@@ -144,6 +144,7 @@ def test_a_skipped_line_keeps_its_place(write):
     assert f"{path}, line 2" in report.lines()[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", ["x", " "])
 def test_a_line_over_the_limit_is_one_bad_record(write, filler):
     path = write("a.txt", f"a\n{filler * (MAX_RECORD + 99)}y\nc\n")

@@ -33,6 +33,7 @@ def run_tasks(paths, characters, *, by_driver=False, **options):
     return dialogues, sorted(inputs.report.lines()), sorted(drops), set(map(type, tasks))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -70,6 +71,7 @@ def test_a_table_gives_the_same_wherever_it_is_cut(write, joined_by, monkeypatch
         assert run_tasks(path, characters, **options)[:3] == expected
 
 
+@pytest.mark.slow
 def test_a_folder_is_shared_out_whatever_its_files_are(write, tmp_path):
     for at in range(20):
         write(f"in/{at}.txt.gz", gzip.compress(b"b __eou__\n" + LINES * (at % 3)))

@@ -102,6 +102,7 @@ def walked_chains(parents, has_text):
     return sorted(chains, key=lambda chain: chain[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("longest", [False, True])
 @given(st.data())
 def test_any_links_give_the_chains_of_the_definition(longest, tmp_path_factory, data):

@@ -68,6 +68,7 @@ def test_generated_text_matches_the_plain_tokenizer(batch):
     assert Tokenizer("chat", UBUNTU)(batch).lists() == list(map(reference.chat, batch))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", [UBUNTU, TWITTER], ids=["ubuntu", "twitter"])
 def test_the_short_cuts_for_ascii_change_no_token(corpus):
     alphabet = [*punctuation, *"aB8sé", "www", "ppa", "n't", *corpus.markers, *corpus.placeholders]

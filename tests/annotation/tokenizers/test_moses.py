@@ -1,6 +1,7 @@
 from itertools import product
 from string import punctuation
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ def test_every_short_string_of_the_characters_that_the_rules_look_at():
     assert_equals_sacremoses(list(map("".join, product(" ',.a1\x02", repeat=5))))
 
 
+@pytest.mark.slow
 def test_every_three_signs_within_a_line():
     chunks = map("".join, product([*punctuation, "a", "1"], repeat=3))
     assert_equals_sacremoses([f"x {chunk} y" for chunk in chunks])

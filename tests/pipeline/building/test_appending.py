@@ -228,6 +228,7 @@ def test_an_open_data_set_outlives_an_append(days, grown):
         assert list(each.vocabulary("noun")) == nouns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", [".arrow", "publishing.json"])
 def test_a_kill_leaves_the_old_data_set_whole_and_a_rerun_finishes(days, grown, ending):
     fingerprint = manifest_of(grown.folder)["fingerprint"]

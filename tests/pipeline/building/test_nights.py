@@ -257,6 +257,7 @@ def test_lines_that_grow_and_are_rotated(tmp_path, append, examples):
     assert append(**options).was_up_to_date
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"mask": "names"}])
 def test_a_channel_in_exports_that_overlap(tmp_path, append, options):
     fields = {"text": "text", "speaker": "who", "time": "sent"}
@@ -301,6 +302,7 @@ def test_only_the_part_of_a_dialogue_that_goes_on_is_written_again(tmp_path, app
     assert [row for row in rows_of(tmp_path / "nightly") if row["text"] != "hi"] == old_rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"mask": "all", "pseudonyms": True, "drop": "bots"}])
 def test_a_log_that_grows_and_goes_on_the_next_day(tmp_path, append, examples, options):
     for path in sorted((examples / "logs").rglob("*.txt")):

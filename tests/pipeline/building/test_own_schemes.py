@@ -76,6 +76,7 @@ def test_an_edit_rebuilds_and_readers_never_import_it(run, scheme, tmp_path):
     assert not any(str(tmp_path).encode() in data for data in contents(folder).values())
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_bytes(examples, scheme, tmp_path, small_pieces):
     for workers in (1, 2):
         output = tmp_path / str(workers)

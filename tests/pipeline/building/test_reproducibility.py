@@ -26,6 +26,7 @@ def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference,
     assert contents(tmp_path / "elsewhere") == contents(reference)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["ubuntu", "twitter"])
 def test_the_pieces_change_no_byte_of_any_row_group(examples, tmp_path, monkeypatch, corpus):
     monkeypatch.setattr(parts, "ROW_GROUP_BYTES", 2500)

@@ -119,6 +119,7 @@ def test_a_second_build_is_refused_while_the_first_runs(rerun, tmp_path, referen
     assert contents(tmp_path) == contents(reference)
 
 
+@pytest.mark.slow
 def test_racing_builds_leave_one_whole_data_set(arguments, tmp_path):
     options = ["-o", tmp_path / "built", "--force", "--workers", 1]
     processes = [start_coarsen(*arguments, *options, "--seed", seed) for seed in range(2)]

@@ -56,6 +56,7 @@ def test_the_default_cut_offs_are_the_thesiss(reference):
     assert cut_offs == [20_000, 10_000, None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "dtype"), [(65_535, "u2"), (65_536, "u2"), (65_537, "i4")])
 def test_ids_widen_only_when_the_vocabulary_needs_it(build_text, size, dtype):
     words = [f"w{number:05}" for number in range(size - 4)]
