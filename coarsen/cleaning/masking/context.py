@@ -171,7 +171,7 @@ _SHORT_NUMBER = re.compile(r"(?<![\w.,$£€:/-])\d{3,8}(?![\w/:%-]|[.,]\d)")
 _POSTCODE = re.compile(
     r"(?i)(?<![\w.$£€:/@-])(?:\d{5}(?:-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2})\b"
 )
-_LOGIN = re.compile(r"[A-Za-z][A-Za-z.]*+[_\d][\w.]*\w(?=[\s,.!]|$)")
+_LOGIN = re.compile(r"(?<![\w./-])[A-Za-z][A-Za-z.]*+[_\d][\w.]*\w(?=[\s,.!]|$)")
 
 
 class Reply(NamedTuple):
@@ -200,8 +200,10 @@ def _find_number(reply: Reply) -> list[Span]:
 
 def _find_credential(reply: Reply) -> list[Span]:
     if " " in reply.answer:
-        opening = _LOGIN.match(reply.text, reply.start)
-        return [opening.span()] if opening and not is_any_word(fold(opening[0])) else []
+        is_short = len(reply.answer.split()) <= 3  # As in "odile77 / hunter22".
+        logins = _LOGIN.finditer(reply.text, reply.start)
+        own = (login for login in logins if is_short or login.start() == reply.start)
+        return [login.span() for login in own if not is_any_word(fold(login[0]))]
     is_talk = is_ordinary(fold(reply.answer)) or reply.answer.startswith("!")  # A call to a bot.
     return reply.take_if(is_credential(reply.answer) and not is_talk)
 

@@ -7,7 +7,7 @@ import re
 from bisect import bisect
 from collections.abc import Callable, Iterator
 
-from coarsen.cleaning.masking.spans import Finder, Span, after, before, spans_of, verbose
+from coarsen.cleaning.masking.spans import Finder, Span, after, before, verbose
 from coarsen.cleaning.masking.words import (
     fold,
     is_any_word,
@@ -67,9 +67,10 @@ _PROFILE = verbose(
     rf"""(?i) (?: (?: (?<!pic\.)twitter | /x | instagram | facebook ) \.com/ | linkedin\.com/in/
                 | reddit\.com/u(?:ser)?/ | \w/~ | (?<![\w/.]) /?u/ ) {_USER}"""
 )
-_INITIALS = verbose(
-    r"""[\s.!?] [-^*~/] [ ]? (?P<initials> [A-Z]{1,3} )
-        (?: \s+ (?: https?://\S+ | \(?\d/\d\)? ) )? \s* \Z"""
+_SIGNATURE = verbose(
+    r"""(?: [\s.!?] [-^*~/] [ ]? (?=[A-Z]{1,3}\b) | (?<![A-Za-z^]) \^
+          | [^\w\s,:;-] \s{0,3} [-~] [ ]? (?=[A-Z][a-z]{2}) )
+        ( [A-Za-z]{1,15} ) [ ]? \.{0,3} (?: \s+ (?: https?://\S+ | \(?\d/\d\)? ) )? \s* \Z"""
 )
 _CALL = (
     r"^([A-Za-z][\w|`^-]{2,30}) ?: +(?i:i|you|u|have|try|do|did|does|is|are|what|which|why|how"
@@ -136,9 +137,12 @@ def find_logins(text: str) -> Iterator[Span]:
                 yield match.start("user"), match.start("user") + len(user)
 
 
-def find_initials(text: str) -> list[Span]:
-    """Find those with which staff sign a reply, as in "@ann Sorry to hear it. -MT"."""
-    return spans_of(_INITIALS, text, "initials")
+def find_signer(text: str) -> list[Span]:
+    """Find the initials or name with which staff sign, as in "@ann Sorry to hear it. -MT"."""
+    if not (signed := _SIGNATURE.search(text)):
+        return []
+    are_initials = len(signed[1]) <= (3 if signed[1].isupper() else 2)
+    return [signed.span(1)] if are_initials or not is_any_word(fold(signed[1])) else []
 
 
 def find_called(text: str) -> list[Span]:
@@ -155,7 +159,7 @@ def find_code(text: str) -> Callable[[int], bool]:
 
 
 FINDERS = (
-    Finder((r"^@", r"[-^*~/] ?[A-Z]{1,3}\b"), find_initials),
+    Finder((r"^@", r"[-^*~/] ?[A-Za-z]+[ .]*(?:\s+[(h\d]\S+)?\s*$"), find_signer),
     Finder((_CALL,), find_called),
     Finder((r"@\S",), find_handles),
     Finder(

@@ -212,6 +212,7 @@ def test_no_disguise_hides_a_value(text):
         ["What is your username?", "no idea"],
         ["what is your password?", "«account:correcthorse»"],
         ["What's the best number to reach you?", "try «phone:30 901820» after 5"],
+        ["Your username and password, please?", "«account:odile77» / «account:hunter22»"],
         ["Please confirm your address.", "«address:12 the maltings, ely»"],
         ["And the last 4 digits of your card?", "«card:4242»"],
         ["May I have your name?", "it's «name:zorbla quix»"],
