@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import random
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,15 @@ from coarsen.readers.inputs import Inputs
 LABELS = Path(__file__).parent / "labels"
 HELD_OUT = 8
 """One in this many of the Broad Twitter Corpus's training tweets is kept for tuning."""
+UNSEEN = (
+    "mrrnn/dev.text.txt",
+    *(
+        f"formats/ubuntu-{each}"
+        for each in ("kaggle.csv", "dialogs", "v2-train.csv", "v2-valid.csv")
+    ),
+)
+"""Extracts of #ubuntu that had no part in the finder's training or rules."""
+SAMPLE = 100
 
 Place = tuple[str, int, int, int]
 """A log, a line, and the start and end in that line's message."""
@@ -102,15 +112,16 @@ def measure(labelled: Sequence[Labelled], kinds: Sequence[str] = ("name",)) -> S
     return score(labelled, find_people([text for text, _ in labelled]), kinds)
 
 
-def find_added(logs: Path) -> dict[Place, str]:
+def find_added(logs: Sequence[Path]) -> dict[Place, str]:
     """Return what `--mask all` hides in these logs only thanks to the finder, with its setting."""
     settings, added = Settings(mask="all"), {}
     masker = Masker(settings)
-    for messages in read_dialogues(Inputs(sorted(logs.iterdir()), settings)):
+    for messages in read_dialogues(Inputs(logs, settings)):
         with patch.object(search, "find_people", lambda texts, *_: [[] for _ in texts]):
             without = Findings(masker, messages).found
         found = Findings(masker, messages).found
-        columns = map(messages.values, ("text", "source", "own_record"))
+        record = "own_record" if messages.has("own_record") else "record"
+        columns = map(messages.values, ("text", "source", record))
         for row, (text, source, line) in enumerate(zip(*columns, strict=True)):
             for start, end, *_ in found.get(row, ()):
                 if not any(f.start < end and start < f.end for f in without.get(row, ())):
@@ -120,14 +131,24 @@ def find_added(logs: Path) -> dict[Place, str]:
 
 
 def print_added(data: Path) -> None:
-    """Print how much of what the finder adds in the test logs is a person, by the labels."""
+    """Print how much of what the finder adds in #ubuntu is a person, and what has no label."""
     labels = {
         (log, int(line), int(start), int(end)): is_right == "1"
         for log, line, start, end, is_right in read_rows("names-logs.tsv")
     }
-    added = find_added(data / "irc" / "test" / "logs")
-    judged = [labels[place] for place in added if place in labels]
-    print(f"Ubuntu test logs: {sum(judged)} right of {len(judged)} labelled, {len(added)} added")
+    sets = {
+        "Ubuntu Dialogue Corpus": [[data / name] for name in UNSEEN],
+        "Ubuntu test logs": [sorted(data.glob("irc/test/logs/*"))],
+        "Ubuntu train logs": [sorted(data.glob("irc/train/logs/*"))[::2]],
+    }
+    for title, inputs in sets.items():
+        added = {place: text for logs in inputs for place, text in find_added(logs).items()}
+        sample = sorted(added, key=lambda place: random.Random(repr(place)).random())[:SAMPLE]
+        for place in sample:
+            if place not in labels:
+                print(*place, added[place], sep="\t")
+        judged = [labels[place] for place in sample if place in labels]
+        print(f"{title}: {sum(judged)} right of {len(judged)} labelled, {len(added)} added")
 
 
 def print_speed(data: Path) -> None:

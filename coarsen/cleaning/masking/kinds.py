@@ -9,7 +9,7 @@ RECALL = {
     "emails": ("100%", "Addresses that are disguised in other ways than with `at` and `dot`"),
     "ips": ("99%", "One that begins like a version, as `5.9.120.4` does, with no word of networks"),
     "phones": (
-        "99% (US, Britain); 88% to 91% (seven other countries)",
+        "99% (US, Britain); 88% to 91% (eleven other countries)",
         'Bare digits, or another country\'s national number, with no word such as "call" nearby',
     ),
     "secrets": (
@@ -18,8 +18,8 @@ RECALL = {
     ),
     "cards": ("100%", "Mistyped numbers with no label, and other countries' identity numbers"),
     "addresses": (
-        "100% (US, Britain); 91% (Canada, Australia, India); 28% (four other countries)",
-        "Most addresses in other countries, a street with no number, and a town with no postcode",
+        "100% (US, Britain); 92% (Canada, Australia, India); 47% to 79% (eight other countries)",
+        "Many addresses in other countries, a street with no number, and a town with no postcode",
     ),
     "accounts": ("100% of 63", "A number, user name or password that nothing nearby calls one"),
     "names": (
