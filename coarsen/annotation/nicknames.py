@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,11 +19,11 @@ import numpy as np
 from coarsen.annotation.lemmas import infinitives, is_ordinary
 from coarsen.annotation.lexicon import Lexicon
 from coarsen.annotation.tagging import IS_NOUN, Tags, tags_starting
-from coarsen.annotation.tokenizers import Tokens, WordTable
+from coarsen.annotation.tokenizers import Tokens, WordTable, look_up
 from coarsen.core.corpora import UBUNTU, Corpus
 from coarsen.core.english import general_english
 from coarsen.core.messages import Messages
-from coarsen.core.ragged import Bools, Ints, Strings
+from coarsen.core.ragged import Bools, Ints
 
 Names: TypeAlias = Sequence[str]
 """Those of one dialogue, sorted."""
@@ -58,8 +58,8 @@ _OPENS_TALK = tags_starting("PRP", "UH", "WP", "WRB", "MD", "VB") & ~tags_starti
 _LONGEST_NICKNAME = 7  # In tokens, as in `[ann]|away:`.
 
 _NAME_PART = re.compile(r"[\w.-]+")
+_DECORATION = "_-"
 _SHORTEST_SHORT_FORM = 3
-_UNKNOWN = -1
 
 
 class Meaning(IntEnum):
@@ -80,11 +80,8 @@ class Meanings:
         self._technical = {*lexicon.entities, *lexicon.commands, *lexicon.ambiguous_commands}
         self._usual = {*lexicon.activities, *_LABELS.split()}
 
-    def of(self, words: Strings) -> Ints:
-        """Return the meaning of each of these lower-case words."""
-        return np.fromiter(map(self._look_up, words.tolist()), np.uint8, len(words))
-
-    def _look_up(self, word: str) -> Meaning:
+    def look_up(self, word: str) -> Meaning:
+        """Return the meaning of a lower-case word."""
         if word in self._usual or not _SHAPE.fullmatch(word):
             return Meaning.USUAL
         # The stem is what a version or an ending follows: python3, ubuntu-desktop.
@@ -116,13 +113,13 @@ class Calls(NamedTuple):
 
 def find_calls(tokens: Tokens, tags: Tags) -> Calls:
     """Find the words that stand where a message calls someone."""
-    roles = tokens.table.column(_assign_roles)
+    roles = tokens.table.folded_column(_assign_roles)
 
     def role_at(positions: Ints, step: int) -> Ints:
-        found: Ints = roles[tokens.neighbours(positions, step)]
+        found: Ints = roles.take(tokens.neighbours(positions, step))
         return found
 
-    own = roles[tokens.ids]
+    own = roles.take(tokens.ids)
     firsts = tokens.offsets[:-1][np.diff(tokens.offsets) > 0]
     first, second = own[firsts], role_at(firsts, 1)
     is_word = first == _WORD
@@ -149,7 +146,8 @@ def find_calls(tokens: Tokens, tags: Tags) -> Calls:
 
 def follow_article(tokens: Tokens, positions: Ints) -> Bools:
     """Say which words come after `the`, `my` and the like, as things do and people do not."""
-    follow: Bools = tokens.table.column(_assign_roles)[tokens.neighbours(positions, -1)] == _ARTICLE
+    roles = tokens.table.folded_column(_assign_roles)
+    follow: Bools = roles.take(tokens.neighbours(positions, -1)) == _ARTICLE
     return follow
 
 
@@ -172,7 +170,7 @@ def _find_words_among_signs(tokens: Tokens, roles: Ints, firsts: Ints) -> Ints:
 
 
 def _assign_roles(words: list[str]) -> Ints:
-    return np.array([_ROLES.get(word.lower(), _WORD) for word in words], np.uint8)
+    return look_up(words, _ROLES, _WORD, np.uint8)
 
 
 class Nicknames:
@@ -191,11 +189,11 @@ class Nicknames:
             self._table, self._keys = tokens.table, WordTable()
         ids = tokens.ids.copy()
         ids[self._find(tokens, tags, dialogues)] = tokens.table.id_of(STAND_IN)
-        return Tokens(tokens.table, ids, tokens.offsets)
+        return tokens.with_ids(ids)
 
     def _find(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Ints:
         """Return the positions of the nicknames."""
-        keys = tokens.table.column(self._encode_keys)[tokens.ids]
+        keys = tokens.table.folded_column(self._encode_keys).take(tokens.ids)
         owners: Ints
         given: list[Names]
         if dialogues is None:
@@ -221,7 +219,7 @@ class Nicknames:
 
         is_name = np.zeros(len(self._keys), bool)
         is_name[names & 0xFFFFFFFF] = True
-        named = np.flatnonzero(is_name[keys])  # This spares sorting every token.
+        named = np.flatnonzero(is_name.take(keys))  # This spares sorting every token.
         named = named[np.isin(uses(named), names)]
         is_called = np.zeros(len(keys), bool)
         is_called[np.concatenate(calls)] = True
@@ -256,18 +254,11 @@ class Nicknames:
         return uses.compress(is_short_form)
 
     def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
-        meanings = self._keys.column(_unknown_meanings)  # Filled in for the few that are asked for.
-        new = np.unique(keys[meanings[keys] == _UNKNOWN])
-        meanings[new] = self._meanings.of(self._keys.words[new])
-        is_within: Bools = meanings[keys] <= limit
+        is_within: Bools = self._keys.describe_some(self._meanings.look_up, keys) <= limit
         return is_within
 
     def _encode_keys(self, words: list[str]) -> Ints:
-        return self._keys.encode(map(_normalize, words))
-
-
-def _unknown_meanings(words: list[str]) -> Ints:
-    return np.full(len(words), _UNKNOWN, np.int8)
+        return self._keys.encode(map(str.strip, words, repeat(_DECORATION)))
 
 
 def _list_names(messages: Messages) -> list[Names]:
@@ -292,4 +283,4 @@ def _split_name(name: str) -> list[str]:
 
 def _normalize(word: str) -> str:
     """Normalize a word, so that `Ann_` and `ann` are one person."""
-    return word.lower().strip("_-")
+    return word.lower().strip(_DECORATION)

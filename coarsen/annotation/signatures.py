@@ -30,7 +30,7 @@ def hide_signatures(tokens: Tokens) -> Tokens:
     )
     ids = tokens.ids.copy()
     ids[last[is_signature]] = tokens.table.id_of(STAND_IN)
-    return Tokens(tokens.table, ids, tokens.offsets)
+    return tokens.with_ids(ids)
 
 
 def _classify(words: list[str]) -> Ints:

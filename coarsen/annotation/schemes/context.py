@@ -16,7 +16,7 @@ import numpy as np
 
 from coarsen.annotation.schemes.shapes import SHAPES, shape_of
 from coarsen.annotation.tagging import TAG_IDS, Tags
-from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.tokenizers import Tokens, look_up
 from coarsen.core.ragged import Bools, Ints
 
 NOUN = "NN NNS NNP NNPS"
@@ -50,9 +50,7 @@ class Passage(NamedTuple):
 
     def look(self, positions: Ints, step: int) -> tuple[Ints, Ints]:
         """Return the class and the tag `step` tokens on: END and no tag beyond the utterance."""
-        others, rows = positions + step, self.tokens.rows.take(positions)
-        offsets = self.tokens.offsets
-        is_inside = others < offsets[1:].take(rows) if step > 0 else others >= offsets.take(rows)
+        others, is_inside = positions + step, self.tokens.can_step(positions, step)
         return (
             np.where(is_inside, self.classes.take(others, mode="clip"), SHAPES.index("END")),
             np.where(is_inside, self.tags.take(others, mode="clip"), _NO_TAG),
@@ -169,19 +167,19 @@ class Phrases:
 
     def known(self, tokens: Tokens) -> Bools:
         """Say which tokens are a form, or a word of one."""
-        is_known: Bools = tokens.table.column(self._encode_parts)[tokens.ids] > 0
+        is_known: Bools = self._parts_of(tokens).take(tokens.ids) > 0
         return is_known
 
     def singles(self, tokens: Tokens, positions: Ints) -> Ints:
         """Return the label of the word at each position, or NO_LABEL."""
-        labels: Ints = self._singles[tokens.table.column(self._encode_parts)[tokens.ids[positions]]]
+        labels: Ints = self._singles.take(self._parts_of(tokens).take(tokens.ids.take(positions)))
         return labels
 
     def pairs(self, tokens: Tokens, positions: Ints, reach: int = 1) -> Ints:
         """Return the label of the word at each position with the word `reach` on, or NO_LABEL."""
-        parts = tokens.table.column(self._encode_parts)
-        firsts = parts[tokens.ids[positions]]
-        openers = np.flatnonzero(self._opens_pair[firsts])
+        parts = self._parts_of(tokens)
+        firsts = parts.take(tokens.ids.take(positions))
+        openers = np.flatnonzero(self._opens_pair.take(firsts))
         seconds = parts[tokens.neighbours(positions[openers], reach)]
         keys = firsts[openers].astype(np.int64) << 32 | seconds
         nearest = np.searchsorted(self._pair_keys, keys, side="right") - 1
@@ -189,8 +187,11 @@ class Phrases:
         labels[openers] = self._pair_labels[nearest] * (self._pair_keys[nearest] == keys)
         return labels
 
+    def _parts_of(self, tokens: Tokens) -> Ints:
+        return tokens.table.folded_column(self._encode_parts)
+
     def _encode_parts(self, words: list[str]) -> Ints:
-        return np.array([self._part_ids.get(word.lower(), 0) for word in words], np.int32)
+        return look_up(words, self._part_ids, 0, np.int32)
 
 
 def outside_pairs(positions: Ints, opens_pair: Bools) -> Bools:

@@ -10,7 +10,6 @@ gnome. A release, a kernel, a device or a model of hardware is known by the patt
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 
 import numpy as np
 
@@ -29,7 +28,6 @@ from coarsen.annotation.schemes.context import (
 )
 from coarsen.annotation.schemes.shapes import shape_of
 from coarsen.annotation.tagging import IS_NOUN
-from coarsen.annotation.tokenizers import Tokens
 from coarsen.core.ragged import Ints
 
 SHAPES_WITH_NAMES = "FILE HYPHENATED DOTTED NUMBERED VERSION IP"
@@ -158,7 +156,6 @@ _TABLES = (
     BEFORE_A_PACKAGE,
     BEFORE_A_VERSION,
 )
-_REMEMBERED_WORDS = 1 << 16
 
 
 class EntityFinder:
@@ -189,7 +186,6 @@ class EntityFinder:
         for word in sorted(lexicon.commands | lexicon.ambiguous_commands):
             name = names.get(f"{word} command", names.get(word))
             self._as_commands[classes.ids[word]] = self._label(name)
-        self._derive = lru_cache(_REMEMBERED_WORDS)(self._derive_label)
 
     def find(self, passage: Passage, commands: Ints) -> Found:
         """Return the entities, given the positions of the words that are used as commands."""
@@ -221,11 +217,11 @@ class EntityFinder:
         tokens, tags, classes = passage
         shaped = np.flatnonzero(self._may_have_name.take(classes))
         shaped = shaped.compress(labels[shaped] == NO_LABEL)
-        labels[shaped] = _label_each_word(tokens, shaped, self._derive)
+        labels[shaped] = tokens.table.describe_some(self._derive_label, tokens.ids[shaped])
         verbs = np.flatnonzero(self._may_precede_package.take(classes))
         packages = verbs.compress(self._before_package.matches(passage, verbs)) + 1
         packages = packages.compress(IS_NOUN[tags[packages]] & (labels[packages] == NO_LABEL))
-        labels[packages] = _label_each_word(tokens, packages, self._label_argument)
+        labels[packages] = tokens.table.describe_some(self._label_argument, tokens.ids[packages])
 
     def _apply_habits_of_chat(
         self, passage: Passage, labels: Ints, reach: Ints, commands: Ints
@@ -251,12 +247,6 @@ class EntityFinder:
 def _overwrite(labels: Ints, positions: Ints, new_labels: Ints) -> None:
     is_given = new_labels != NO_LABEL
     labels[positions.compress(is_given)] = new_labels.compress(is_given)
-
-
-def _label_each_word(tokens: Tokens, positions: Ints, label: Callable[[str], int]) -> Ints:
-    """Return the labels at these positions, with one call for each distinct word."""
-    ids, places = np.unique(tokens.ids[positions], return_inverse=True)
-    return np.fromiter(map(label, tokens.table.words[ids].tolist()), np.intp).take(places)
 
 
 def derive_name(word: str, shape: str, names: Mapping[str, str]) -> str | None:

@@ -17,12 +17,12 @@ class NounScheme:
 
     def extract(self, tokens: Tokens, tags: Tags) -> Coarse:
         table = tokens.table
-        labels = table.related(self._as_nouns)[:, 0][tokens.ids] * IS_NOUN.take(tags)
+        labels = table.related(self._as_nouns).take(tokens.ids) * IS_NOUN.take(tags)
         if self._keeps_addresses:
-            kinds = table.column(address_kinds)[tokens.ids]
-            addresses = np.flatnonzero(kinds)
+            kinds = table.column(address_kinds).take(tokens.ids)
+            addresses = np.flatnonzero(kinds != 0)
             labels[addresses] = table.encode(ADDRESSES)[kinds[addresses]]
-        positions = np.flatnonzero(labels)
+        positions = np.flatnonzero(labels != 0)
         nouns = Found.at(tokens, positions, labels[positions])
         tenses = table.encode(TENSE_TOKENS)[tense_masks(tags, tokens.offsets)]
         parts = Found.own(tenses), nouns.or_else(table.id_of(NO_NOUNS), len(tokens))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from coarsen.annotation.tagging.network import UNSETTLED, Network, Vectors
 from coarsen.annotation.tagging.tagset import Tags
-from coarsen.annotation.tokenizers import Tokens
+from coarsen.annotation.tokenizers import Tokens, look_up
 from coarsen.core.paths import RESOURCES
 from coarsen.core.ragged import Ints
 
@@ -72,7 +72,7 @@ class BuiltinModel:
     def tag(self, tokens: Tokens) -> Tags:
         table, (padded, places) = tokens.table, with_gaps(tokens)
         vectors = table.column(self.embed)
-        tags: Tags = table.column(self._find_settled_tags).take(tokens.ids)
+        tags: Tags = table.folded_column(self._find_settled_tags).take(tokens.ids)
         for network in self.networks:
             unsettled = np.flatnonzero(tags == UNSETTLED)
             tags[unsettled] = network.tag(table, vectors, padded, places.take(unsettled))
@@ -86,9 +86,8 @@ class BuiltinModel:
             vectors += self.feature_vectors.take(feature, axis=0)
         return vectors
 
-    def _find_settled_tags(self, words: list[str]) -> Tags:
-        tags = self._settled_by_word
-        return np.array([tags.get(word.lower(), UNSETTLED) for word in words], np.uint8)
+    def _find_settled_tags(self, words: list[str]) -> Ints:
+        return look_up(words, self._settled_by_word, UNSETTLED, np.uint8)
 
     @cached_property
     def _settled_by_word(self) -> dict[str, int]:
@@ -103,7 +102,8 @@ def word_rows(word_keys: Hashes, keys: Hashes) -> Ints:
 
 def with_gaps(tokens: Tokens) -> tuple[Ints, Ints]:
     """Return the ids with empty words around each utterance, and each token's place among them."""
-    places = np.arange(len(tokens.ids)) + REACH * (tokens.rows + 1)
+    places = np.repeat(REACH * np.arange(1, len(tokens) + 1), np.diff(tokens.offsets))
+    places += np.arange(len(places))
     padded = np.zeros(len(tokens.ids) + REACH * (len(tokens) + 1), np.intp)
     padded[places] = tokens.ids
     return padded, places

@@ -33,7 +33,6 @@ _UNMARKED = {
 _CLITICS = tuple(_HOSTS_BY_CLITIC)
 _ENDINGS = frozenset(("t", "m", "ve", "re", "ll", "d", "s"))
 _APOSTROPHES = "'’`´"
-_APOSTROPHE_SET = frozenset(_APOSTROPHES)
 _IS_VERB_OR_MODAL = tags_starting("VB", "MD")
 
 
@@ -49,7 +48,7 @@ class Respelled:
 
     def original_tags(self, tags: Tags) -> Tags:
         """Return a tag for each original token. A contraction left whole takes its verb's."""
-        originals = tags[self.places]
+        originals = tags.take(self.places)
         clitics = tags[self.places[self.divided] + 1]
         is_verb = _IS_VERB_OR_MODAL[clitics] & ~_IS_VERB_OR_MODAL[originals[self.divided]]
         originals[self.divided[is_verb]] = clitics[is_verb]
@@ -58,14 +57,14 @@ class Respelled:
 
 def in_treebank_spelling(tokens: Tokens) -> Respelled:
     """Divide or join the tokens of each contraction as the Treebank does."""
-    changed = np.flatnonzero(tokens.table.column(_is_respelled).take(tokens.ids))
+    changed = np.flatnonzero(tokens.table.folded_column(_is_respelled).take(tokens.ids))
     distinct, which = np.unique(tokens.ids[changed], return_inverse=True)
     parts = chain.from_iterable(map(_divide, tokens.table.words[distinct].tolist()))
     hosts, clitics = tokens.table.encode(parts).reshape(-1, 2)[which].T
     ids = tokens.ids.copy()
     ids[changed] = hosts
     divided = changed[clitics != 0]
-    is_kept = _mend_split_contractions(Tokens(tokens.table, ids, tokens.offsets))
+    is_kept = _mend_split_contractions(tokens.with_ids(ids))
 
     widths = is_kept.astype(np.intp)
     widths[divided] = 2
@@ -88,9 +87,11 @@ def _mend_split_contractions(tokens: Tokens) -> Bools:
             ids[quote + 1] = table.id_of("'" + ending.lower())
 
     negations = np.flatnonzero(ids == table.id_of("'t"))
-    steps = np.where(is_kept[negations - 1], -1, -2)
-    hosts = table.words[tokens.neighbours(negations, steps)]
-    for negation, place, host in zip(negations, negations + steps, hosts, strict=True):
+    places = np.where(is_kept[negations - 1], negations - 1, negations - 2)
+    is_inside = places >= tokens.offsets[tokens.rows[negations]]
+    negations, places = negations[is_inside], places[is_inside]
+    hosts = table.words[ids[places]]
+    for negation, place, host in zip(negations.tolist(), places.tolist(), hosts, strict=True):
         if host.endswith(("n", "N")):
             ids[place], ids[negation] = table.id_of(host[:-1]), table.id_of("n't")
             is_kept[place] = len(host) > 1
@@ -98,11 +99,9 @@ def _mend_split_contractions(tokens: Tokens) -> Bools:
 
 
 def _is_respelled(words: list[str]) -> Bools:
-    return np.array([word.lower() in _UNMARKED or _has_apostrophe(word) for word in words], bool)
-
-
-def _has_apostrophe(word: str) -> bool:
-    return not word.isalnum() and not _APOSTROPHE_SET.isdisjoint(word)
+    return np.array(
+        [w in _UNMARKED or "'" in w or "`" in w or "’" in w or "´" in w for w in words], bool
+    )
 
 
 def _divide(word: str) -> tuple[str, str]:

@@ -69,9 +69,9 @@ class ChatRules:
         if not (chunk.isascii() and chunk.isprintable()):
             return self._token.findall(repair(chunk))
         # The rest are short cuts, which give the same tokens.
-        if chunk.isalpha():
+        if chunk.isalnum():
             return [chunk]
-        if chunk[-1] in ",?!:" and chunk[:-1].isalpha():
+        if chunk[-1] in ",?!:" and chunk[:-1].isalnum():
             return [chunk[:-1], chunk[-1]]
         pattern = self._ascii_token if _NOT_PROSE.search(chunk) else self._ascii_prose
         return pattern.findall(separate_words(chunk))

@@ -115,6 +115,7 @@ _LINK_START = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SIGN_OF_LINK = re.compile(r"[:.](?://|\w{2,3}/|(?<=[wW]{3}\.))")  # It is much faster to find.
 _SHORTCODES = re.compile(rf"(?<![\w:/=]) {patterns.SHORTCODE}{{2,}}+ (?![\w:/])", re.VERBOSE)
 # What a link belongs to: another link, a path, an e-mail address, or `git+` in `git+https://`.
 _OWNS_LINK = re.compile(r"://|(?:[/@]|\w\+)$")
@@ -144,8 +145,7 @@ def separate_words(chunk: str) -> str:
         chunk = _SHORTCODES.sub(lambda run: run[0].replace("::", ": :"), chunk)
     if "." not in chunk[:-1] and "://" not in chunk:
         return chunk
-    may_hold_link = "/" in chunk or "www." in chunk.lower()  # The search is slow.
-    link = _LINK_START.search(chunk) if may_hold_link else None
+    link = _SIGN_OF_LINK.search(chunk) and _LINK_START.search(chunk)
     if link and link.start() and not _OWNS_LINK.search(chunk, 0, link.start()):
         chunk = f"{chunk[: link.start()]} {chunk[link.start() :]}"
     return separate_sentences(chunk)

@@ -1,16 +1,16 @@
 """Hold tokens as columns of numbers, so that each distinct string is worked on once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, count, islice, repeat
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from coarsen.core.ragged import Ints, Strings, offsets_of, rows_of, split, strings
+from coarsen.core.ragged import Bools, Ints, Strings, offsets_of, rows_of, split, strings
 
 # Memory costs nothing until it is written, and room to spare saves copying.
 _FIRST_CAPACITY = 750_000
@@ -62,22 +62,44 @@ class WordTable:
 
     def column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         """One row a word. `describe` is given each word only once."""
-        return self._cached(describe, describe)
+        return self._cached(describe, describe, self.words)
+
+    def folded_column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
+        """Like `column`, but `describe` is given the words in lower case."""
+        return self._cached(describe, describe, self.column(_fold))
+
+    def describe_some(self, describe: Callable[[str], int], ids: Ints) -> Ints:
+        """Return a number from 0 for each id. `describe` is given only these words, each once."""
+        known = self._cached(describe, lambda some: np.full(len(some), -1, np.int32), self.words)
+        new = np.unique(ids.compress(known.take(ids) < 0))
+        known[new] = list(map(describe, self.words[new].tolist()))
+        return known.take(ids)
 
     def related(self, relate: Callable[[list[str]], list[str]]) -> Ints:
         """One row a word, of the ids of the words that `relate` gives for it, end to end."""
         return self._cached(
-            relate, lambda words: self.encode(relate(words)).reshape(len(words), -1)
+            relate, lambda words: self.encode(relate(words)).reshape(len(words), -1), self.words
         )
 
-    def _cached(self, key: Hashable, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
-        words = self.words
+    def _cached(
+        self, key: Hashable, describe: Callable[[list[str]], NDArray[Any]], words: Strings
+    ) -> NDArray[Any]:
         if key not in self._columns:
             self._columns[key] = GrowingArray(describe([""]))
         column = self._columns[key]
         for start in range(len(column.rows), len(words), _ROWS_AT_ONCE):
             column.extend(describe(words[start : start + _ROWS_AT_ONCE].tolist()))
         return column.rows
+
+
+def _fold(words: list[str]) -> Strings:
+    # A word that stays the same object takes no more memory, and has its hash already.
+    return strings([word if word.islower() else word.lower() for word in words])
+
+
+def look_up(words: list[str], values: Mapping[str, int], default: int, dtype: DTypeLike) -> Ints:
+    """Return the value of each word, or the default."""
+    return np.fromiter(map(values.get, words, repeat(default)), dtype, len(words))
 
 
 @dataclass(frozen=True)
@@ -103,11 +125,23 @@ class Tokens:
         """For each token, its utterance."""
         return rows_of(self.offsets)
 
-    def neighbours(self, positions: Ints, step: int | Ints) -> Ints:
+    def with_ids(self, ids: Ints) -> Self:
+        """Return other words in the same places."""
+        other = type(self)(self.table, ids, self.offsets)
+        vars(other)["rows"] = self.rows
+        return other
+
+    def neighbours(self, positions: Ints, step: int) -> Ints:
         """The id `step` tokens on from each position, or 0 where that leaves the utterance."""
-        others, rows = positions + step, self.rows[positions]
-        is_inside = (others >= self.offsets[rows]) & (others < self.offsets[rows + 1])
-        return np.where(is_inside, self.ids.take(others, mode="clip"), 0)
+        ids: Ints = self.ids.take(positions + step, mode="clip") * self.can_step(positions, step)
+        return ids
+
+    def can_step(self, positions: Ints, step: int) -> Bools:
+        """Say for each position whether its utterance has a token `step` on from it."""
+        rows = self.rows.take(positions)
+        if step > 0:
+            return positions + step < self.offsets[1:].take(rows)
+        return positions + step >= self.offsets.take(rows)
 
     def lists(self) -> list[list[str]]:
         return split(self.table.words[self.ids].tolist(), self.offsets)

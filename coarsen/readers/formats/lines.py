@@ -51,11 +51,14 @@ def read(source: Source) -> Found:
 
 def _check_lines(source: Source, corpus: Corpus) -> Iterator[tuple[int | None, str]]:
     """Yield each line with its number. One that is rejected has none, and is blank."""
+    # Most lines end so, and such a line cannot be another corpus's.
+    endings = () if corpus.marks_speakers else tuple(f" {marker}" for marker in corpus.markers)
     for number, line in source.lines():
         try:
             check_size(len(line))
             line = source.checked(line.rstrip(_PADDING))
-            _check_markers(line, corpus)
+            if not line.endswith(endings):
+                _check_markers(line, corpus)
         except BadRecord as fault:
             source.reject(number, fault)
             yield None, ""
