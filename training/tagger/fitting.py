@@ -20,10 +20,10 @@ from coarsen.annotation.tagging.builtin import (
 )
 from coarsen.annotation.tagging.contractions import in_treebank_spelling
 from coarsen.annotation.tokenizers import Tokens
-from coarsen.core.ragged import Ints, Strings, strings
+from coarsen.core.ragged import Ints
 from training.tagger.sentences import Sentence, words_of
 from training.tagger.student import Student
-from training.tagger.vocabulary import known_words, settled_words
+from training.tagger.vocabulary import known_words
 
 _NO_TAG = -100
 _BATCH = 4096
@@ -35,9 +35,8 @@ class Stream:
 
     ids: Tensor
     tags: Tensor
-    words: Strings
-    """This and the rest are indexed by id."""
     rows: Tensor
+    """This and the rest are indexed by id."""
     buckets: Tensor
     counts: Tensor
 
@@ -63,11 +62,10 @@ def fit(passes: Iterable[list[Sentence]], counts: Counter[str]) -> BuiltinModel:
         schedule.step()
         optimizer.zero_grad()
         student.layers.keep_in_range()
-    settled = settled_words(streams[0].words[streams[0].ids.numpy()], streams[0].tags.numpy())
     return BuiltinModel(
         word_keys=keys,
-        settled_words=np.array(list(settled)),
-        settled_tags=np.array(list(settled.values()), np.uint8),
+        settled_words=np.zeros(0, str),
+        settled_tags=np.zeros(0, np.uint8),
         **student.whole_numbers(),
     )
 
@@ -93,7 +91,7 @@ def _as_stream(sentences: list[Sentence], keys: Hashes, counts: Counter[str]) ->
     word_keys, buckets = featurize(words)
     word_counts = np.array([counts[word.lower()] if word else 1e9 for word in words], np.float32)
     by_word = map(torch.from_numpy, (word_rows(keys, word_keys), buckets, word_counts))
-    return Stream(torch.from_numpy(ids), torch.from_numpy(padded_tags), strings(words), *by_word)
+    return Stream(torch.from_numpy(ids), torch.from_numpy(padded_tags), *by_word)
 
 
 def _as_seen(sentences: list[Sentence]) -> tuple[Tokens, Ints]:

@@ -1,6 +1,6 @@
 """The words that the small model knows by name."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import torch
@@ -9,7 +9,6 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from coarsen.annotation.tagging.builtin import Hashes, featurize
-from coarsen.core.ragged import Ints, Strings
 
 ENCODER = "google-bert/bert-base-uncased"
 PRETRAINED_SIZE = 256
@@ -35,15 +34,3 @@ def _piece_vectors() -> torch.Tensor:
     axes = torch.linalg.eigh(table.T @ table).eigenvectors[:, -PRETRAINED_SIZE:]
     reduced: torch.Tensor = table @ axes
     return reduced / reduced.std() / 2
-
-
-def settled_words(words: Strings, tags: Ints) -> dict[str, int]:
-    """Frequent words that practically always have one tag. A negative tag is unknown."""
-    tallies: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for word, tag in zip(words[tags >= 0], tags[tags >= 0].tolist(), strict=True):
-        tallies[word.lower()][tag] += 1
-    return {
-        word: tally.most_common(1)[0][0]
-        for word, tally in sorted(tallies.items())
-        if tally.total() >= 300 and max(tally.values()) >= 0.995 * tally.total()
-    }
