@@ -7,14 +7,13 @@ only where it calls someone, so a speaker called `ubuntu` does not hide the syst
 """
 
 import re
-from bisect import bisect_left
-from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import chain, repeat
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from coarsen.annotation.lemmas import infinitives, is_ordinary
 from coarsen.annotation.lexicon import Lexicon
@@ -22,11 +21,8 @@ from coarsen.annotation.tagging import IS_NOUN, Tags, tags_starting
 from coarsen.annotation.tokenizers import Tokens, WordTable, look_up
 from coarsen.core.corpora import UBUNTU, Corpus
 from coarsen.core.english import general_english
-from coarsen.core.messages import Messages
-from coarsen.core.ragged import Bools, Ints
-
-Names: TypeAlias = Sequence[str]
-"""Those of one dialogue, sorted."""
+from coarsen.core.messages import Messages, as_mask
+from coarsen.core.ragged import Bools, Ints, Strings, offsets_of, ranges, strings
 
 STAND_IN = "someone"
 """A stop word in every corpus, which is no entity and no command."""
@@ -173,6 +169,44 @@ def _assign_roles(words: list[str]) -> Ints:
     return look_up(words, _ROLES, _WORD, np.uint8)
 
 
+class GivenNames:
+    """The words of each dialogue's authors and addressees."""
+
+    def __init__(self, messages: Messages) -> None:
+        people = pa.concat_arrays([messages["author"], messages["addressee"]])
+        owners = np.tile(messages.owners, 2)[as_mask(people.is_valid())]
+        distinct = people.drop_null().dictionary_encode()
+        split_names = list(map(_split_name, distinct.dictionary.to_pylist()))
+        words = list(chain.from_iterable(split_names))
+        ranks = {word: rank for rank, word in enumerate(sorted(set(words)))}
+        offsets, names = offsets_of(list(map(len, split_names))), distinct.indices.to_numpy()
+        lengths = np.diff(offsets)[names]
+        of_rows = look_up(words, ranks, 0, np.int64)[ranges(offsets[names], lengths)]
+        self._words = strings(list(ranks))
+        self._pairs = np.sort(owners.repeat(lengths) << 32 | of_rows)
+        """A number for each dialogue and the place of one of its words in `_words`."""
+
+    def encode(self, keys: WordTable) -> Ints:
+        """Return a number for each pair of a dialogue and one of its names that is among `keys`."""
+        found = keys.find(self._words.tolist())[self._pairs & 0xFFFFFFFF]
+        uses: Ints = (self._pairs >> 32 << 32 | found)[found > 0]
+        return uses
+
+    def allow(self, owners: Ints, words: Strings) -> Bools:
+        """Say where a dialogue has no names, or one that the word begins: `ann` and `annabel`."""
+        is_allowed = ~self._has_any(owners, 0, len(self._words))
+        owners, words = owners[asked := np.flatnonzero(~is_allowed)], words[asked]
+        lowest, beyond = (self._words.searchsorted(each) for each in (words, words + "\U0010ffff"))
+        is_long = np.fromiter(map(len, words), int) >= _SHORTEST_SHORT_FORM
+        is_allowed[asked] = is_long & self._has_any(owners, lowest, beyond)
+        return is_allowed
+
+    def _has_any(self, owners: Ints, lowest: Ints | int, beyond: Ints | int) -> Bools:
+        first, stop = (self._pairs.searchsorted(owners << 32 | rank) for rank in (lowest, beyond))
+        has_any: Bools = first < stop
+        return has_any
+
+
 class Nicknames:
     def __init__(self, corpus: Corpus, lexicon: Lexicon) -> None:
         self._meanings = Meanings(lexicon)
@@ -194,28 +228,18 @@ class Nicknames:
     def _find(self, tokens: Tokens, tags: Tags, dialogues: Messages | None) -> Ints:
         """Return the positions of the nicknames."""
         keys = tokens.table.folded_column(self._encode_keys).take(tokens.ids)
-        owners: Ints
-        given: list[Names]
-        if dialogues is None:
-            owners, given = np.arange(len(tokens)), [()] * len(tokens)
-        else:
-            owners, given = dialogues.owners, _list_names(dialogues)
+        owners = np.arange(len(tokens)) if dialogues is None else dialogues.owners
+        given = GivenNames(dialogues or Messages.from_rows([]))
 
         def uses(positions: Ints) -> Ints:
             """Return a number for each pair of a dialogue and a word."""
-            pairs: Ints = owners[tokens.rows[positions]] << 32 | keys[positions]
+            pairs: Ints = owners.take(tokens.rows.take(positions)) << 32 | keys.take(positions)
             return pairs
 
         calls = find_calls(tokens, tags)
-        openings = self._find_opening_names(calls, keys)
-        has_names = np.array(list(map(bool, given)), bool)[owners[tokens.rows[openings]]]
-        names = np.concatenate(
-            (
-                self._encode_uses(given),
-                uses(openings[~has_names]),
-                self._keep_short_forms(uses(openings[has_names]), given),
-            )
-        )
+        openings = uses(self._find_opening_names(calls, keys))
+        is_allowed = given.allow(openings >> 32, self._keys.words[openings & 0xFFFFFFFF])
+        names = np.concatenate((given.encode(self._keys), openings[is_allowed]))
 
         is_name = np.zeros(len(self._keys), bool)
         is_name[names & 0xFFFFFFFF] = True
@@ -239,40 +263,12 @@ class Nicknames:
             ]
         return np.concatenate([at[self._means_at_most(limit, keys[at])] for at, limit in limits])
 
-    def _encode_uses(self, given: list[Names]) -> Ints:
-        """Return a number for each pair of a dialogue and one of its given names."""
-        owners = np.repeat(np.arange(len(given)), list(map(len, given)))
-        keys = self._keys.find(name for names in given for name in names)
-        uses: Ints = (owners << 32 | keys)[keys > 0]
-        return uses
-
-    def _keep_short_forms(self, uses: Ints, given: list[Names]) -> Ints:
-        """Keep the words that begin a name of their dialogue, as `ann` does `annabel`."""
-        words = self._keys.words[uses & 0xFFFFFFFF].tolist()
-        names = (given[owner] for owner in (uses >> 32).tolist())
-        is_short_form = list(map(_is_short_form, words, names))
-        return uses.compress(is_short_form)
-
     def _means_at_most(self, limit: Meaning, keys: Ints) -> Bools:
         is_within: Bools = self._keys.describe_some(self._meanings.look_up, keys) <= limit
         return is_within
 
     def _encode_keys(self, words: list[str]) -> Ints:
         return self._keys.encode(map(str.strip, words, repeat(_DECORATION)))
-
-
-def _list_names(messages: Messages) -> list[Names]:
-    """Return the words of each dialogue's authors and addressees."""
-    columns = [messages.by_dialogue(name) for name in ("author", "addressee") if messages.has(name)]
-    return [
-        sorted({part for name in set(chain(*lists)) if name for part in _split_name(name)})
-        for lists in zip(*columns, strict=True)
-    ] or [()] * messages.dialogue_count
-
-
-def _is_short_form(word: str, names: Names) -> bool:
-    at = bisect_left(names, word)
-    return len(word) >= _SHORTEST_SHORT_FORM and at < len(names) and names[at].startswith(word)
 
 
 @lru_cache(maxsize=1 << 14)

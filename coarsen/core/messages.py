@@ -241,20 +241,23 @@ class Messages:
     def bodies(self) -> list[str]:
         """The texts that are tokenized: each without its leading addressee or reasoning."""
         texts = self.values("text")
-        if self.has("role"):
-            thinks = pc.and_(
-                pc.equal(self["role"], ASSISTANT), pc.match_substring(self["text"], "</think>")
-            )
-            for row in np.flatnonzero(as_mask(thinks)).tolist():
-                texts[row] = THINKING.sub("", texts[row], count=1)
+        for row in self._find_thinking():
+            texts[row] = THINKING.sub("", texts[row], count=1)
         if not self.has("addressee"):
             return texts
         return list(map(without_addressee, texts, self.values("addressee")))
 
     def body_column(self) -> pa.Array:
         """Return `bodies` as Arrow's strings."""
-        may_differ = self.has("role") or self.has("addressee")
+        may_differ = self.has("addressee") or self._find_thinking()
         return pa.array(self.bodies, pa.string()) if may_differ else self["text"]
+
+    def _find_thinking(self) -> list[int]:
+        """Return the rows of the replies whose text holds their reasoning."""
+        if not self.has("role"):
+            return []
+        has_tag = pc.match_substring_regex(self["text"], "</think>")  # Faster than a plain search.
+        return list(np.flatnonzero(as_mask(pc.and_(pc.equal(self["role"], ASSISTANT), has_tag))))
 
     def with_speakers(self, senders: Ints) -> "Messages":
         """Fill `speaker`, `turn` and `utterance` from a number for each row's sender.

@@ -92,8 +92,20 @@ def _choose_keys(messages: Messages) -> Iterator[str | None]:
             yield group or prompt or root
 
 
-def _find_prompts(messages: Messages) -> Iterator[str | None]:
-    """Yield what each dialogue's user says up to the first message that is more than a greeting."""
+def _find_prompts(messages: Messages) -> list[str | None]:
+    """List what each dialogue's user says up to the first message that is more than a greeting."""
+    texts, roles = (
+        messages[name].take(messages.offsets[:-1]).to_pylist() for name in ("text", "role")
+    )
+    is_first = [
+        r in (USER, None) and not _is_greeting(t) for t, r in zip(texts, roles, strict=True)
+    ]
+    later = _find_later_prompts(messages.dialogues_where(~np.array(is_first, bool)))
+    return [_squeeze(t) if first else next(later) for t, first in zip(texts, is_first, strict=True)]
+
+
+def _find_later_prompts(messages: Messages) -> Iterator[str | None]:
+    """Yield the prompts of dialogues that open with something else, such as a system's message."""
     texts, roles = messages.values("text"), messages.values("role")
     starts, stops = messages.offsets[:-1], messages.offsets[1:]
     # The chains of one record must agree, so only what comes before their ranked replies counts.
