@@ -40,3 +40,17 @@ def test_a_bridge_is_known_also_by_what_it_does():
 )
 def test_one_who_quotes_is_no_bridge(bodies):
     assert read(*bodies)[0][0] == "bo"
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        "-!- qzork [~q@host] has joined #help",
+        "*** Quits: qzork (~q@host) (Ping timeout)",
+        "-!- qzork is now known as qzork_away",
+    ],
+)
+def test_a_nick_that_only_comes_or_goes_is_masked(run, save_logs, event):
+    logs = save_logs({"a.log": f"10:00 {event}\n10:01 <bo> maybe qzork knows\n10:01 <cy> bo: no\n"})
+    printed = run("tokenize", logs, "--mask", "names", "--min-turns", 1).stdout
+    assert "maybe <name> knows" in printed

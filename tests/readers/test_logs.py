@@ -137,7 +137,7 @@ def test_every_dialect_gives_the_same_messages(dialect, saved, save_logs, read_f
         ("2016-06-08 10:00:00\t\t****  End of log  ****", Event("notices")),
         ("2016-06-08 10:00:00\t=!=\tirc: lost", Event("notices")),
         ("=== Topic for #help: be nice", Event("notices")),
-        ("=== ann was kicked off #help by bob (flood)", Event("joins and parts")),
+        ("=== ann was kicked off #help by bob (flood)", Event("joins and parts", who="ann")),
         ("[10:00] -ann:#help- a notice", Event("notices")),
         ("10:00 CTCP PING reply from ann: 0.1 seconds", Event("notices")),
         ("10:00 ann [~a@host] requested unknown CTCP X from #help: ", Event("notices")),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from coarsen.core.messages import Row
+from coarsen.readers.formats.log_lines import NICK_WORD
 
 _NO_SMILEY = r"(?![)(/]|-[)(]|[DPp]\b)"
 _BEFORE_MARK = re.compile(rf"@?([^:,;>\n]{{1,40}}?) ?[:,;>]{_NO_SMILEY}")
@@ -11,7 +12,6 @@ _AFTER_AT = [
     re.compile(rf"@((?:\S+ ){{{more}}}\S+?)(?:[:,;]? |[:,;]\n|\n)(?![:,;>])") for more in (2, 1, 0)
 ]
 _DISCORD_MENTION = re.compile(r"<@!?(\d+)>")
-_NICK = re.compile(r"[\w\[\]\\`^{}|-]+")
 _HANDLE = re.compile(r"@([^:]+):.+|(.+)#\d{4}")
 
 
@@ -33,7 +33,7 @@ class Participants:
 
     def find_mentions(self, text: str) -> tuple[str, ...]:
         """Return the one-word names anywhere in a text."""
-        words = dict.fromkeys(_NICK.findall(text))
+        words = dict.fromkeys(NICK_WORD.findall(text))
         return tuple(word for word in words if word.casefold() in self._names)
 
 

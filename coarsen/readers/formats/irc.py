@@ -23,7 +23,15 @@ from coarsen.core.terminal import shown
 from coarsen.files.inputs import InputFile
 from coarsen.files.streams import decompressed
 from coarsen.readers.format import Format, Joining
-from coarsen.readers.formats.log_lines import Event, Said, Stamp, parse, recognizes, without_host
+from coarsen.readers.formats.log_lines import (
+    NICK_WORD,
+    Event,
+    Said,
+    Stamp,
+    parse,
+    recognizes,
+    without_host,
+)
 from coarsen.readers.source import BadRecord, Source
 
 HOUR = 3600
@@ -166,6 +174,26 @@ class Speakers:
             self._by_nick[new.casefold()] = speaker
 
 
+_BYSTANDERS_REMEMBERED = 1000
+
+
+class Bystanders:
+    """Those who have lately come, gone or changed their nick. Others may name them unheard."""
+
+    def __init__(self) -> None:
+        self._nicks: dict[str, None] = {}
+
+    def meet(self, event: Event) -> None:
+        for nick in map(str.casefold, filter(None, event.nicks or [event.who])):
+            self._nicks[nick] = self._nicks.pop(nick, None)  # The most recent come last.
+            if len(self._nicks) > _BYSTANDERS_REMEMBERED:
+                del self._nicks[next(iter(self._nicks))]
+
+    def find_mentions(self, text: str) -> list[str] | None:
+        words = NICK_WORD.findall(text) if self._nicks else []
+        return [word for word in words if word.casefold() in self._nicks] or None
+
+
 Line: TypeAlias = tuple[int, tuple[Stamp, Said | Event]]
 _STYLE = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d-\x1f\u200b-\u200d\u2060\ufeff]")
 _RELAYED = re.compile(
@@ -232,12 +260,15 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
     for log in logs:
         file, is_night = log.file, _opens_at_midnight(log, settings, counts_to_twelve)
         clock, channel = Clock(log.day, opens_at_midnight=is_night), _name_channel(file)
+        bystanders = Bystanders()
         for number, (stamp, content) in bridges.unwrap(
             _drop_signs(_parse_file(file, settings, report))
         ):
             clock.advance(stamp)
             if isinstance(content, Event):
                 report.drop(content.reason, file.name, number)
+                if settings.mask:
+                    bystanders.meet(content)
                 if content.nicks:
                     speakers.rename(*content.nicks)
             elif not content.text:
@@ -254,6 +285,7 @@ def read_channel(logs: Iterable[Log], settings: Settings, report: Report) -> Ite
                     "channel": channel,
                     "minute": clock.now // 60,
                     "is_action": content.is_action,
+                    "mentions": bystanders.find_mentions(content.text),
                 }
         counts_to_twelve = clock.may_count_to_twelve and clock.now % DAY >= HALF_DAY + HOUR
 

@@ -51,6 +51,8 @@ _JOIN_OR_PART = re.compile(
     r"\s*(?:-->|<--|[→←⇐])|\s*\S+\s+(?:Joins: |Parts: |Quits: |\S+(?:\s+[\[(].*?[\])])?\s+"
     r"(?:has (?:joined|left|quit)|was kicked|(?:joined|left) (?:the channel|from IRC))\b)"
 )
+NICK_WORD = re.compile(r"[\w\[\]\\`^{}|-]+")
+_SUBJECT = re.compile(rf"\s*\S+\s+(?:Joins: |Parts: |Quits: )?{_RANK}({NICK_WORD.pattern})")
 _NICK_CHANGE = re.compile(
     r"\s*\S+\s+(?P<old>\S+) +(?:is now known as|changed nick(?:name)? to) (?P<new>\S+)\s*$"
 )
@@ -109,6 +111,8 @@ class Event(NamedTuple):
     """What it is counted as."""
     nicks: tuple[str, str] | None = None
     """The old nick and the new one."""
+    who: str | None = None
+    """The nick that comes or goes."""
 
 
 def recognizes(head: Sequence[str]) -> bool:
@@ -207,7 +211,9 @@ def _read_event(body: str) -> Event:
         return Event(NICK_CHANGES, (without_host(change["old"]), without_host(change["new"])))
     if _OWN_NICK_CHANGE.match(body):
         return Event(NICK_CHANGES)
-    return Event(JOINS_AND_PARTS if _JOIN_OR_PART.match(body) else NOTICES)
+    if not _JOIN_OR_PART.match(body):
+        return Event(NOTICES)
+    return Event(JOINS_AND_PARTS, who=(found := _SUBJECT.match(body)) and found[1])
 
 
 def _find_date(line: str) -> date | None:
