@@ -244,7 +244,9 @@ class Nicknames:
         is_name = np.zeros(len(self._keys), bool)
         is_name[names & 0xFFFFFFFF] = True
         named = np.flatnonzero(is_name.take(keys))  # This spares sorting every token.
-        named = named[np.isin(uses(named), names)]
+        names.sort()
+        asked = uses(named)
+        named = named.compress(names.take(names.searchsorted(asked), mode="clip") == asked)
         is_called = np.zeros(len(keys), bool)
         is_called[np.concatenate(calls)] = True
         is_person = self._means_at_most(Meaning.RARE, keys[named]) & ~follow_article(tokens, named)

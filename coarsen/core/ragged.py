@@ -30,8 +30,15 @@ def rows_of(offsets: Ints) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Return every `range(start, start + length)`, end to end."""
     offsets = offsets_of(lengths)
-    positions: Ints = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    positions: Ints = np.repeat(starts - offsets[:-1], lengths)
+    positions += np.arange(offsets[-1])
     return positions
+
+
+def distinct(values: Ints) -> Ints:
+    """Return what `np.unique` does, which hashes whole numbers and so takes ten times as long."""
+    ordered = np.sort(values)
+    return np.append(ordered[:1], ordered[1:].compress(ordered[1:] != ordered[:-1]))
 
 
 def split(flat: Sequence[T], offsets: Ints) -> list[list[T]]:

@@ -38,7 +38,7 @@ from coarsen.readers.dialogues import concat_dialogues
 from coarsen.readers.inputs import Inputs
 from coarsen.readers.tasks import ReadTask
 
-TASK_CHARACTERS = 1_000_000
+TASK_CHARACTERS = 1_500_000
 EMPTY_DIALOGUES = "blank lines and empty dialogues"
 _TASKS_WORTH_WORKERS = 4  # Fewer are done before a worker has started.
 _CLUSTER_AHEAD = 256

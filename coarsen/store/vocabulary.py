@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from coarsen.core.corpora import Corpus
-from coarsen.core.ragged import Ints
+from coarsen.core.ragged import Ints, distinct
 from coarsen.files.folders import replacing
 from coarsen.store.columns import as_numpy, numbers, texts
 from coarsen.store.layout import reserved_tokens
@@ -39,20 +39,18 @@ def count_ids(tokens: pa.Array, ids: Ints, owners: Ints) -> Counts:
     bits = len(tokens).bit_length()
     is_narrow = int(owners.max(initial=0)).bit_length() + bits < 32  # Then they are sorted faster.
     pairs = (owners << bits | ids).astype(np.int32 if is_narrow else np.int64)
-    pairs.sort()
-    distinct = np.append(pairs[:1], pairs[1:].compress(pairs[1:] != pairs[:-1]))
-    once_a_dialogue = distinct & (1 << bits) - 1
+    once_a_dialogue = distinct(pairs) & (1 << bits) - 1
     return Counts(tokens, *(np.bincount(x, minlength=len(tokens)) for x in (ids, once_a_dialogue)))
 
 
 def merged(all_counts: list[Counts]) -> Counts:
     """Return the sums, with the tokens in order of first appearance."""
     tokens, occurrences, dialogues = zip(*all_counts, strict=True)
-    distinct = pa.concat_arrays([t.cast(pa.large_string()) for t in tokens]).dictionary_encode()
-    sums = np.zeros((2, len(distinct.dictionary)), np.int64)
+    both = pa.concat_arrays([t.cast(pa.large_string()) for t in tokens]).dictionary_encode()
+    sums = np.zeros((2, len(both.dictionary)), np.int64)
     for total, addends in zip(sums, (occurrences, dialogues), strict=True):
-        np.add.at(total, as_numpy(distinct.indices), np.concatenate(addends))
-    return Counts(distinct.dictionary, *sums)
+        np.add.at(total, as_numpy(both.indices), np.concatenate(addends))
+    return Counts(both.dictionary, *sums)
 
 
 class Tally:

@@ -161,9 +161,11 @@ class ActivityFinder:
         # A pair that the lexicon lists is meant, even if it is an idiom.
         singles = self._phrases.singles(tokens, positions)
         singles[self._idioms.matches(passage, positions)] = NO_LABEL
-        reach = np.select((adjacent != NO_LABEL, separated != NO_LABEL), (1, 2))
-        labels = np.choose(reach, (singles, adjacent, separated))
-        kept = (labels != NO_LABEL) & outside_pairs(positions, reach == 1)
+        labels, reach = singles, np.zeros(len(positions), np.intp)
+        for step, pairs in (2, separated), (1, adjacent):
+            found = np.flatnonzero(pairs != NO_LABEL)
+            labels[found], reach[found] = pairs[found], step
+        kept = np.flatnonzero((labels != NO_LABEL) & outside_pairs(positions, reach == 1))
         return Found.at(tokens, positions[kept], labels[kept], reach[kept])
 
 
@@ -171,7 +173,7 @@ def _mark_verbs(passage: Passage) -> Bools:
     """Mark the verbs, and the opening noun of an utterance with none: taggers miss imperatives."""
     tokens, tags, _ = passage
     is_verb = IS_VERB.take(tags)
-    lacks_verb = np.bincount(tokens.rows[is_verb], minlength=len(tokens)) == 0
+    lacks_verb = np.bincount(tokens.rows.compress(is_verb), minlength=len(tokens)) == 0
     openings = tokens.offsets[:-1][lacks_verb & (np.diff(tokens.offsets) > 0)]
     is_verb[openings] = IS_NOUN[tags[openings]]
     return is_verb

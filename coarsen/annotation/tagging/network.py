@@ -29,7 +29,7 @@ UNSETTLED = 255
 
 KEPT_WORDS = 32_768
 _CACHE_LINE = 64
-_AT_ONCE = 1024  # The sums of so many tokens or words stay in the processor's cache.
+_AT_ONCE = 8192  # Tokens or words. Their sums still fit in the processor's cache.
 _ZERO, _LARGEST_ACTIVATION = np.int16(0), np.int16(LARGEST_ACTIVATION)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from coarsen.core.ragged import Bools, Ints, Strings, offsets_of, rows_of, split, strings
+from coarsen.core.ragged import Bools, Ints, Strings, distinct, offsets_of, rows_of, split, strings
 
 # Memory costs nothing until it is written, and room to spare saves copying.
 _FIRST_CAPACITY = 750_000
@@ -36,17 +36,18 @@ class WordTable:
     """Distinct strings in order of first appearance, with cached facts about each."""
 
     def __init__(self) -> None:
-        self._ids: defaultdict[str, int] = defaultdict(count().__next__)
+        # With one key that is no string, a dictionary holds its keys' hashes, and is faster.
+        self._ids: defaultdict[Any, int] = defaultdict(count().__next__, {None: -1})
         self._words = GrowingArray(strings([]))
         self._columns: dict[Hashable, GrowingArray] = {}
         self.id_of("")  # No token is empty, so id 0 can stand for "no word".
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._ids) - 1
 
     @property
     def words(self) -> Strings:
-        if unlisted := len(self._ids) - len(self._words.rows):
+        if unlisted := len(self) - len(self._words.rows):
             self._words.extend(strings(list(islice(reversed(self._ids), unlisted)))[::-1])
         return self._words.rows
 
@@ -58,7 +59,7 @@ class WordTable:
 
     def find(self, words: Iterable[str]) -> Ints:
         """The id of each word, or 0 if the table lacks it. Unlike `encode`, this adds none."""
-        return np.array([self._ids.get(word, 0) for word in words], np.intp)
+        return np.fromiter(map(self._ids.get, words, repeat(0)), np.intp)
 
     def column(self, describe: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         """One row a word. `describe` is given each word only once."""
@@ -70,8 +71,10 @@ class WordTable:
 
     def describe_some(self, describe: Callable[[str], int], ids: Ints) -> Ints:
         """Return a number from 0 for each id. `describe` is given only these words, each once."""
-        known = self._cached(describe, lambda some: np.full(len(some), -1, np.int32), self.words)
-        new = np.unique(ids.compress(known.take(ids) < 0))
+        column = self._columns.setdefault(describe, GrowingArray(np.zeros(0, np.int32)))
+        column.extend(np.full(len(self) - len(column.rows), -1))
+        known = column.rows
+        new = distinct(ids.compress(known.take(ids) < 0))
         known[new] = list(map(describe, self.words[new].tolist()))
         return known.take(ids)
 
