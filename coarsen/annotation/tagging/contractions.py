@@ -90,11 +90,12 @@ def _mend_split_contractions(tokens: Tokens) -> Bools:
     places = np.where(is_kept[negations - 1], negations - 1, negations - 2)
     is_inside = places >= tokens.offsets[tokens.rows[negations]]
     negations, places = negations[is_inside], places[is_inside]
-    hosts = table.words[ids[places]]
-    for negation, place, host in zip(negations.tolist(), places.tolist(), hosts, strict=True):
-        if host.endswith(("n", "N")):
-            ids[place], ids[negation] = table.id_of(host[:-1]), table.id_of("n't")
-            is_kept[place] = len(host) > 1
+    hosts, which = np.unique(ids[places], return_inverse=True)
+    spelt = table.words[hosts].tolist()
+    stems = np.array([table.id_of(w[:-1]) if w.endswith(("n", "N")) else -1 for w in spelt], int)
+    has_n = np.flatnonzero((stems := stems[which]) >= 0)
+    ids[places[has_n]], ids[negations[has_n]] = stems[has_n], table.id_of("n't")
+    is_kept[places[has_n]] = stems[has_n] != 0
     return is_kept
 
 

@@ -22,6 +22,9 @@ _CLITIC = r"""
 _WORD = r"\.? [\w-]++ (?: (?: \. | (?<=\d),(?=\d) ) [\w-]++ )*+"
 _PROSE = "\n|".join((_ABBREVIATION, _CLITIC, r"\.\.++", _WORD, patterns.SYMBOL))
 
+# Trying these first spares the other kinds, none of which can begin so.
+_PLAIN = r"""[A-Za-z]++ (?![^ ,?!")\]]) | [,?!")\]]"""
+
 # Each kind of token other than prose holds one of these. Most chunks have none.
 _NOT_PROSE = re.compile(r"[/\\@+#*<>^=[]|[:;].|\(-?[:;]|-\)|\d\.\d|__|(?i:www)\.")
 
@@ -57,7 +60,9 @@ class ChatRules:
     def __init__(self, corpus: Corpus) -> None:
         token = _token_pattern(corpus)
         self._token = regex.compile(f"{patterns.EMOJI} | {token}", regex.VERBOSE)
-        self._ascii_token, self._ascii_prose = _for_ascii(token), _for_ascii(_PROSE)
+        self._ascii_token, self._ascii_prose = (
+            _for_ascii(f"{_PLAIN} | {pattern}") for pattern in (token, _PROSE)
+        )
 
     def prepare(self, texts: Sequence[str]) -> Sequence[str]:
         return without_styles(texts)

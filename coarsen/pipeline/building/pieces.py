@@ -4,7 +4,6 @@ A piece holds the rows of the Parquet files, with their strings in dictionaries.
 what it holds, so a resumed build can trust a piece that it finds. The driver gets only numbers.
 """
 
-from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -50,12 +49,11 @@ class Selection(NamedTuple):
     dialogues: Ints
     """Their rising numbers in the piece."""
 
-    def rows(self, job: Job, columns: Sequence[str] = ()) -> pa.RecordBatch:
-        """Read their rows, with these columns or else with all."""
+    def rows(self, job: Job) -> pa.RecordBatch:
         rows = read_rows(job, self.piece)
         offsets = dialogue_offsets(rows)
         starts, ends = offsets[self.dialogues], offsets[self.dialogues + 1]
-        return take_runs(rows.select(columns) if columns else rows, starts, ends)
+        return take_runs(rows, starts, ends)
 
 
 def store_piece(
@@ -65,15 +63,17 @@ def store_piece(
     messages, as_read, settings = batch.messages, batch.as_read, job.settings
     stays, is_joined = messages.firsts().numbers("dialogue_id"), as_read.has("position")
     splits = np.full(as_read.dialogue_count, SPLITS.index(ready_made or "train"), np.int8)
+    hashes = text_hashes(messages, settings.seed)
     if is_joined and not ready_made:
         splits[:] = choose_splits(as_read, job)
     elif len(stays) and not ready_made:
         as_drawn = as_read.where(np.isin(as_read.owners, stays))
-        splits[stays] = draw_splits(as_drawn, settings, job.split_rule)
+        is_same = as_drawn["text"].equals(messages["text"])
+        splits[stays] = draw_splits(as_drawn, settings, job.split_rule, hashes if is_same else None)
     remembered = remember(job, batch, splits) if is_joined else None
     if not len(messages):
         return None, remembered
-    firsts, hashes = messages.firsts(), text_hashes(messages, settings.seed)
+    firsts = messages.firsts()
     content = (
         f"{ready_made} {batch.task}".encode()
         + hashes.tobytes()

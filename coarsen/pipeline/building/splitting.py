@@ -60,8 +60,22 @@ def checked_shares(split: str) -> str:
     )
 
 
-def draw_splits(messages: Messages, settings: Settings, rule: int) -> Ints:
-    """Return each dialogue's index into SPLITS."""
+def draw_splits(
+    messages: Messages, settings: Settings, rule: int, known: Hashes | None = None
+) -> Ints:
+    """Return each dialogue's index into SPLITS. `known` spares working out their `text_hashes`."""
+    are_lines = rule != 1 and not messages.firsts().is_null("opening").any()
+    if are_lines and known is not None:
+        draws = known[:, _TEXT]
+    else:
+        draws = _hash(_list_keys(messages, rule), settings.seed)
+    totals = accumulate(map(Decimal, str(settings.split).split("/")))
+    # A draw loses a bit so that the bound of a 100% share fits in 64.
+    bounds = np.array([int(total * 2**63 / 100) for total in totals], np.uint64)
+    return np.searchsorted(bounds, draws >> 1, side="right")
+
+
+def _list_keys(messages: Messages, rule: int) -> list[str]:
     keys = _join_texts(messages)
     if rule == 1:
         keys = pc.coalesce(messages.firsts()["root"], pa.array(keys, pa.string())).to_pylist()
@@ -69,10 +83,7 @@ def draw_splits(messages: Messages, settings: Settings, rule: int) -> Ints:
         others = messages.dialogues_where(is_other)
         for place, key in zip(np.flatnonzero(is_other), _choose_keys(others), strict=True):
             keys[place] = key or _squeeze(keys[place])
-    totals = accumulate(map(Decimal, str(settings.split).split("/")))
-    # A draw loses a bit so that the bound of a 100% share fits in 64.
-    bounds = np.array([int(total * 2**63 / 100) for total in totals], np.uint64)
-    return np.searchsorted(bounds, _hash(keys, settings.seed) >> 1, side="right")
+    return keys
 
 
 def _choose_keys(messages: Messages) -> Iterator[str | None]:

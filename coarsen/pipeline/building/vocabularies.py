@@ -17,11 +17,11 @@ import pyarrow as pa
 from coarsen.annotation.annotator import release_annotator
 from coarsen.core.corpora import Corpus
 from coarsen.core.errors import CoarsenError
-from coarsen.core.ragged import Ints, rows_of
+from coarsen.core.ragged import Ints, ranges, rows_of
 from coarsen.core.settings import Settings
 from coarsen.pipeline.building.job import Job
 from coarsen.pipeline.building.options import cut_off_of
-from coarsen.pipeline.building.pieces import Selection
+from coarsen.pipeline.building.pieces import Selection, read_rows
 from coarsen.store.columns import as_numpy, dialogue_offsets
 from coarsen.store.hashes import Locate, vocabulary_digest
 from coarsen.store.layout import (
@@ -93,9 +93,10 @@ def _count_pieces(job: Job, selections: list[Selection]) -> str:
     release_annotator()
     tallies = {stream: Tally() for stream in job.streams}
     for selection in selections:
-        rows = selection.rows(job, ["utterance", *map(column_of, job.streams)])
+        rows = read_rows(job, selection.piece)
+        offsets, dialogues = dialogue_offsets(rows), selection.dialogues
         for stream, tally in tallies.items():
-            tally.add(_count(rows, column_of(stream)))
+            tally.add(_count(rows[column_of(stream)], offsets[dialogues], offsets[dialogues + 1]))
     name = _name_after(selection.piece for selection in selections)
     for stream, tally in tallies.items():
         _store(job, f"{name}.{stream}", tally.total())
@@ -120,10 +121,12 @@ def _choose(job: Job, assigned: tuple[str, list[str], bool]) -> None:
         _store(job, stream, choose_vocabulary(counts, job.corpus, own_tokens, cut_off))
 
 
-def _count(rows: pa.RecordBatch, column: str) -> Counts:
-    tokens = rows[column].flatten()
-    owners = rows_of(as_numpy(rows[column].offsets)[dialogue_offsets(rows)])
-    counts = count_ids(tokens.dictionary, as_numpy(tokens.indices), owners)
+def _count(column: pa.Array, starts: Ints, ends: Ints) -> Counts:
+    """Count the tokens of the dialogues that start and end at these rows."""
+    tokens, offsets = column.values, as_numpy(column.offsets)
+    lengths = offsets[ends] - offsets[starts]
+    ids = as_numpy(tokens.indices).take(ranges(offsets[starts], lengths))
+    counts = count_ids(tokens.dictionary, ids, np.arange(len(starts)).repeat(lengths))
     # A piece's dictionary also holds the tokens of the dialogues that were not selected.
     return counts.take(np.flatnonzero(counts.occurrences))
 
