@@ -38,7 +38,7 @@ def count_ids(tokens: pa.Array, ids: Ints, owners: Ints) -> Counts:
     """Count the tokens. `ids` index them, and `owners` numbers the dialogue of each."""
     bits = len(tokens).bit_length()
     is_narrow = int(owners.max(initial=0)).bit_length() + bits < 32  # Then they are sorted faster.
-    pairs = (owners << bits | ids).astype(np.int32 if is_narrow else np.int64)
+    pairs: Ints = (owners << bits | ids).astype(np.int32 if is_narrow else np.int64)
     once_a_dialogue = distinct(pairs) & (1 << bits) - 1
     return Counts(tokens, *(np.bincount(x, minlength=len(tokens)) for x in (ids, once_a_dialogue)))
 
