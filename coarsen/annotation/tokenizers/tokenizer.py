@@ -142,7 +142,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 # Past either limit the caches start afresh, which keeps memory flat and changes no token.
-MOST_CACHED_STRINGS = 500_000
+MOST_CACHED_STRINGS = 750_000
 MOST_CACHED_CHARACTERS = 16_000_000
 
 
