@@ -14,10 +14,11 @@ import numpy as np
 
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints, offsets_of, ranges
-from coarsen.exporters.common import WITH_BAD_REPLY, Create, find_bad_dialogues
+from coarsen.exporters.common import WITH_BAD_REPLY, Create
 from coarsen.store.layout import id_dtype
 from coarsen.store.manifest import Manifest
 from coarsen.store.mapping import map_part
+from coarsen.store.rows import find_bad_dialogues
 from coarsen.store.snapshot import Snapshot
 
 _SEQUENCES = ("dialogue", "utterance")

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.corpora import Corpus, escape
-from coarsen.exporters.common import WITH_BAD_REPLY, Create, find_bad_dialogues
+from coarsen.exporters.common import WITH_BAD_REPLY, Create
 from coarsen.store.columns import texts
 from coarsen.store.layout import column_of
 from coarsen.store.manifest import Manifest
-from coarsen.store.rows import read_rows
+from coarsen.store.rows import find_bad_dialogues, read_rows
 from coarsen.store.snapshot import Snapshot
 
 _PLACE = ["dialogue_id", "speaker", "turn"]

@@ -16,7 +16,7 @@ from coarsen.core.ragged import Ints, offsets_of
 from coarsen.loaders.batches import FEWEST_TOKENS, Batch, Grid, cut, require_at_least
 from coarsen.store import layout
 from coarsen.store.mapping import Span, gather, join_views, map_part
-from coarsen.store.rows import read_tokens
+from coarsen.store.rows import find_bad_dialogues, read_tokens
 from coarsen.store.snapshot import open_data_set, replaced
 
 # Linux allows a process 65,530 maps, so three splits fit with room over.
@@ -154,6 +154,15 @@ class Dataset:
                 bounds = np.asarray(part.offsets[layout.WORDS])[bounds]
             lengths.append(np.diff(bounds))
         return np.concatenate(lengths)
+
+    def with_bad_replies(self) -> Ints:
+        """List the numbers of the dialogues with a reply of weight 0, such as a rejected one."""
+        numbers = [
+            start + place
+            for start, part in zip(self._part_starts.tolist(), self._parts, strict=False)
+            for place in find_bad_dialogues(self._snapshot, part)
+        ]
+        return np.array(numbers, np.intp)
 
     def vocabulary(self, stream: str = layout.WORDS) -> tuple[str, ...]:
         """List a stream's tokens, in the order of their ids.

@@ -13,6 +13,7 @@ import numpy as np
 from coarsen.core.errors import CoarsenError
 from coarsen.core.ragged import Ints
 from coarsen.loaders.batches import require_at_least
+from coarsen.loaders.dataset import Dataset
 from coarsen.loaders.feeding import Source
 
 STEPS_A_BUCKET = 50
@@ -23,7 +24,8 @@ class Sampler:
     """Yields one rank's batches as lists of dialogue numbers, or of packed rows' numbers.
 
     The order follows from the arguments and the epoch alone, so ranks need not talk to each
-    other, and an epoch and a count of finished batches are all that resuming takes.
+    other, and an epoch and a count of finished batches are all that resuming takes. A
+    `Dataset` has no loss mask, so its dialogues with a reply of weight 0 are passed over.
 
     Args:
         dataset: A `Dataset` or a `Packed`.
@@ -55,7 +57,15 @@ class Sampler:
         self.batch_size, self.drop_last = batch_size, drop_last
         self.rank, self.world_size = rank, world_size
         self._shuffle, self._seed = shuffle, seed
-        self._items = len(dataset)
+        self._passed_over = (
+            dataset.with_bad_replies() if isinstance(dataset, Dataset) else np.zeros(0, np.intp)
+        )
+        self._items = len(dataset) - len(self._passed_over)
+        if len(self._passed_over) and not self._items:
+            raise CoarsenError(
+                f"Every dialogue of {dataset} has a reply of weight 0, which a batch cannot mark. "
+                "Train on the rows of `coarsen pack`, which have a loss mask."
+            )
         self._lengths = dataset.lengths(bucket_by) if bucket_by else None
         full_steps, rest = divmod(self._items, batch_size * world_size)
         self._steps = full_steps + 1 if rest and not drop_last else full_steps
@@ -109,6 +119,9 @@ class Sampler:
         bits = np.random.PCG64([self._seed, self._epoch])
         # Dropping before bucketing drops items at random, and not always the longest.
         order = self._permute(self._items, bits)[: self._steps * self.batch_size * self.world_size]
+        if len(self._passed_over):
+            numbers = np.arange(self._items + len(self._passed_over))
+            order = np.delete(numbers, self._passed_over)[order]
         order, cuts = self._cut(self._bucket(order))
         # A step's batches stay together, so that no rank waits for another's longer dialogues.
         steps: Ints = np.arange(self._steps)

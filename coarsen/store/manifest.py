@@ -103,6 +103,8 @@ class Part(Struct, frozen=True):
     """How many ids each stream had when it was written. A token with a later id is <unk> in it."""
     last_id: Count = 0
     """That of its last dialogue, by which an append finds a dialogue's part. Since format 3."""
+    bad_replies: Count = 0
+    """Those of weight 0. Only where there are some must a loader read the Parquet file."""
 
 
 class Run(Struct, frozen=True):

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from coarsen.core.messages import Messages
+from coarsen.core.messages import ASSISTANT, Messages
 from coarsen.store.layout import PartPaths, vocabulary_path
 from coarsen.store.manifest import Manifest, Part
 from coarsen.store.schema import stored_names
@@ -68,6 +69,26 @@ def read_messages(
         if last:
             yield messages.slice(0, last)
     yield from unfinished
+
+
+def are_bad_replies(roles: pa.Array, weights: pa.Array) -> pa.Array:
+    return pc.and_(pc.less_equal(weights, 0), pc.equal(roles, ASSISTANT))
+
+
+def find_bad_dialogues(
+    snapshot: Snapshot[Manifest], part: tuple[PartPaths, Part]
+) -> dict[int, int]:
+    """Map the place in this part of each dialogue with a reply of weight 0 to its id.
+
+    A form with no loss mask must leave them out.
+    """
+    if not part[1].bad_replies:
+        return {}
+    weight = stored_names(snapshot.manifest.streams, snapshot.manifest.kept_columns)["weight"]
+    batches = read_rows(snapshot, part, ["dialogue_id", "role", weight])
+    ids, roles, weights = (each.combine_chunks() for each in pa.Table.from_batches(batches).columns)
+    bad = ids.filter(are_bad_replies(roles, weights)).unique()
+    return dict(zip(pc.index_in(bad, ids.unique()).to_pylist(), bad.to_pylist(), strict=True))
 
 
 def read_tokens(snapshot: Snapshot[Manifest], stream: str) -> tuple[str, ...]:

@@ -107,3 +107,18 @@ def test_drop_last_gives_full_batches_and_drops_others_each_epoch(ubuntu, bucket
 def test_drop_last_never_gives_an_empty_epoch(ubuntu):
     with pytest.raises(CoarsenError, match="drop_last leaves no batch"):
         Sampler(Dataset(ubuntu), 1000, drop_last=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"bucket_by": "tokens"}, {"shuffle": False}])
+def test_a_dialogue_with_a_rejected_reply_is_passed_over(pairs, options):
+    indices = [index for batch in Sampler(pairs, 4, **options) for index in batch]
+    assert sorted([*indices, *pairs.with_bad_replies()]) == list(range(18))
+    words = Counter(word for index in indices for word in pairs.decode(pairs[index]["words"]))
+    assert (words["right"], words["wrong"]) == (9, 0)
+
+
+@pytest.fixture(scope="module")
+def pairs(build):
+    pair = '{"prompt": "sum %d", "chosen": "right", "rejected": "wrong", "weight": 2}'
+    options = ["--format", "preference", "--split", "100/0/0", "--shard-size", 30]
+    return Dataset(build([pair % number for number in range(9)], *options, "--keep", "weight"))

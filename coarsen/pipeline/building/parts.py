@@ -35,6 +35,8 @@ from coarsen.store.columns import (
 from coarsen.store.hashes import file_sha256
 from coarsen.store.layout import SPLITS, UNK_ID, PartPaths, column_of, id_dtype, reserved_tokens
 from coarsen.store.manifest import Manifest, Part
+from coarsen.store.rows import are_bad_replies
+from coarsen.store.schema import stored_names
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.vocabulary import read_vocabulary
 
@@ -79,7 +81,9 @@ class PartArrays:
         paths: PartPaths,
         vocabularies: dict[str, pa.Array],
         corpus: Corpus,
+        weight_column: str,
     ) -> None:
+        self._weight_column, self._bad_replies = weight_column, 0
         self._vocabularies = vocabularies
         self._corpus = corpus
         self._dialogues = OffsetsWriter(files[paths.dialogues])
@@ -96,6 +100,7 @@ class PartArrays:
         dialogues = dialogue_offsets(rows)
         self._dialogues.append(np.diff(dialogues))
         self._speakers.append(as_numpy(rows["speaker"]))
+        self._bad_replies += are_bad_replies(rows["role"], rows[self._weight_column]).true_count
         markers = markers_around(rows, self._corpus)
         for stream, vocabulary in self._vocabularies.items():
             packed = pack(rows[column_of(stream)], markers, vocabulary, self._corpus)
@@ -114,6 +119,7 @@ class PartArrays:
             unknown={stream: counts[stream][UNK_ID] for stream in ids},
             run=run,
             last_id=last_id,
+            bad_replies=self._bad_replies,
             vocabularies={stream: len(tokens) for stream, tokens in self._vocabularies.items()},
         )
 
@@ -220,7 +226,8 @@ def _write_files(job: Job, paths: PartPaths, groups: Iterable[pa.RecordBatch]) -
             (job.staged / name).parent.mkdir(parents=True, exist_ok=True)
             draft = stack.enter_context(replacing(job.staged / name))
             files[name] = stack.enter_context(draft.open("wb"))
-        arrays = PartArrays(files, paths, vocabularies, job.corpus)
+        names = stored_names(job.streams, [name for name, _ in job.settings.kept])
+        arrays = PartArrays(files, paths, vocabularies, job.corpus, names["weight"])
         parquet = None
         for rows in groups:
             parquet = parquet or stack.enter_context(_parquet(files[paths.parquet], rows, job))
