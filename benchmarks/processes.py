@@ -18,7 +18,8 @@ start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 if done.returncode:
     sys.exit(done.stderr)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)
 """
 
 
@@ -26,6 +27,7 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     """The peak resident memory of the largest process."""
+    processor_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
@@ -37,15 +39,19 @@ def coarsen_in(checkout: Path) -> list[str]:
 
 
 def side_by_side(commands: list[list[str | Path]], cores: list[int]) -> Cost:
-    """Run the commands at the same time, on these cores alone."""
+    """The highest costs of commands that run at the same time."""
+    return Cost(*map(max, zip(*run_together(commands, cores), strict=True)))
+
+
+def run_together(commands: list[list[str | Path]], cores: list[int]) -> list[Cost]:
+    """Run the commands at the same time, on these cores alone, and give the cost of each."""
     pinned = ["taskset", "--cpu-list", ",".join(map(str, cores)), sys.executable, "-c", _MEASURE]
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     processes = [
         subprocess.Popen([*pinned, *command], stdout=subprocess.PIPE, env=environment)
         for command in commands
     ]
-    costs = [Cost(*map(float, process.communicate()[0].split())) for process in processes]
-    return Cost(*map(max, zip(*costs, strict=True)))
+    return [Cost(*map(float, process.communicate()[0].split())) for process in processes]
 
 
 def on_one_core(*command: str | Path, repeats: int = 1) -> Cost:
