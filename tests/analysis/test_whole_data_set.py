@@ -93,6 +93,7 @@ def test_a_part_from_another_build_is_refused(run, copy, small, monkeypatch, com
     assert "coarsen verify" in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["words.offsets.npy", "dialogues.offsets.npy"])
 @pytest.mark.parametrize("zeroed", [slice(None), slice(2, 4)])
 def test_zeroed_offsets_are_named(copy, name, zeroed):

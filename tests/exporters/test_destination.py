@@ -35,6 +35,7 @@ def test_the_data_set_or_a_file_is_no_place_to_export_to(run, folder):
     assert contents(folder) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("to", FORMATS)
 def test_replacing_takes_force_and_leaves_no_old_file(run, example, folder, out, tmp_path, to):
     export(example, out, to=to)

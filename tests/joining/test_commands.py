@@ -63,6 +63,7 @@ def test_an_addressee_is_in_the_text_but_not_in_the_tokens_or_the_chat(built, ru
     assert "marlo" not in chats
 
 
+@pytest.mark.slow
 def test_it_does_not_matter_who_reads_a_log(run, examples, tmp_path, monkeypatch):
     monkeypatch.setattr(stretches, "BLOCK_MESSAGES", 20)
     monkeypatch.setattr(stretches, "STRETCH_BLOCKS", 2)

@@ -149,6 +149,7 @@ def test_one_endless_dialogue_counts_as_several_threads():
     assert Usage([[message("parcel")] * 250]).words == {"parcel": 3}
 
 
+@pytest.mark.slow
 def test_workers_and_task_cuts_change_no_byte(run, corpus, mined, tmp_path, monkeypatch):
     monkeypatch.setattr(driver, "TASK_CHARACTERS", 300)
     run("lexicon", "mine", corpus, "-o", tmp_path, "--workers", 2)

@@ -57,6 +57,7 @@ def test_real_dialogues_keep_their_markers(data, scheme):
     )
 
 
+@pytest.mark.slow
 def test_output_does_not_depend_on_batches_or_workers(examples, monkeypatch):
     expected = list(coarsen.tag(examples / "ubuntu.txt"))
     monkeypatch.setattr("coarsen.pipeline.driver.TASK_CHARACTERS", 500)

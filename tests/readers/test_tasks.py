@@ -56,6 +56,7 @@ def test_workers_read_their_own_ranges(write, name, content):
     assert len(list(read_tasks(Inputs(path), 100))) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joined_by", [["dialogue=ticket"], ["id=id", "parent=parent"]])
 def test_a_table_gives_the_same_wherever_it_is_cut(write, joined_by, monkeypatch):
     texts = ["plain", 'a 5" disk', "two\nlines, and a comma", '""', 'ends with "\n"', ""]

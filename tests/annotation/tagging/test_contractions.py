@@ -14,6 +14,7 @@ SPELLINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tokenizer", ["chat", "moses", "none"])
 @pytest.mark.parametrize(("frame", "spellings", "tense"), SPELLINGS)
 def test_every_spelling_gives_the_same_tense(frame, spellings, tense, tokenizer):

@@ -11,6 +11,7 @@ from coarsen.core.settings import TOKENIZERS
 texts = st.lists(st.text(st.sampled_from(" ab.,'@#1<3:)\n\0") | st.characters(codec="utf-8")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", CORPORA)
 @pytest.mark.parametrize("name", TOKENIZERS)
 @given(batch=texts)

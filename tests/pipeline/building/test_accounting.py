@@ -16,6 +16,7 @@ from tests.pipeline.building.helpers import contents, manifest_of
 from tests.pipeline.building.test_verify import edit_manifest
 
 
+@pytest.mark.slow
 def test_a_change_of_code_under_one_version_is_seen(arguments, copy, tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(PACKAGE, clone / "coarsen")

@@ -129,6 +129,7 @@ def test_new_words_take_the_free_ids_up_to_the_cut_off(tmp_path):
     assert vocabulary["count"] == [0, 5, 3, 3, 3, 1, 3, 2]
 
 
+@pytest.mark.slow
 def test_old_parts_are_written_again_when_the_ids_need_more_bytes(tmp_path):
     options = {"output": tmp_path / "data", "append": True, "workers": 1, "split": "100/0/0"}
     many = " ".join(f"w{number}" for number in range(1 << 16))

@@ -59,6 +59,7 @@ def test_a_kill_while_annotating_keeps_the_finished_pieces(killed, resume, refer
     assert contents(folder) == contents(reference)
 
 
+@pytest.mark.slow
 def test_a_kill_while_writing_keeps_the_finished_parts(killed, resume, reference):
     folder = killed("train/part-00002/words.tokens.npy")
     assert_unfinished(folder)
@@ -99,6 +100,7 @@ def test_other_settings_do_not_resume_from_old_work(killed, resume, tmp_path):
     assert contents(folder) == contents(tmp_path / "fresh")
 
 
+@pytest.mark.slow
 def test_a_killed_replacement_keeps_the_old_data_set(copy, killed, reference):
     verify(killed("publishing.json", "--seed", 1, "--force"), expect=reference, workers=1)
 

@@ -127,6 +127,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
 def test_tables_and_threads(tmp_path, append, seed, case):
     fields, options = case
@@ -209,6 +210,7 @@ def test_what_is_refused_cannot_be_read_in_the_folder(tmp_path, append, option):
     assert_equals_one_build(tmp_path, **options)
 
 
+@pytest.mark.slow
 def test_a_rebuild_seals_the_history_and_needs_the_key_only_to_change_it(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     rows, options = invent_messages(3, 12), {"workers": 1, "filter": is_answered}
@@ -269,6 +271,7 @@ def test_a_channel_in_exports_that_overlap(tmp_path, append, options):
     assert_equals_one_build(tmp_path, **options)
 
 
+@pytest.mark.slow
 def test_a_private_chat_that_is_exported_again(tmp_path, append):
     said = ["are you there", "yes", "lunch?", "sure", "thanks for lunch", "any time", "bye"]
     lines = [

@@ -17,6 +17,7 @@ from tests.pipeline.building.helpers import (
 TEXT = "my wifi broke __eou__ __eot__ reboot it __eou__\nthanks __eou__\n"
 
 
+@pytest.mark.slow
 def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference, tmp_path):
     moved = shutil.copy(examples / "ubuntu.txt", tmp_path)
     options = ["--shard-size", 500, "--workers", 3, "-o", tmp_path / "elsewhere"]
