@@ -63,5 +63,5 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]' >&2
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[$*]' >&2
 	@touch $@
