@@ -13,6 +13,8 @@ from coarsen import CoarsenError
 from coarsen.analysis import report, statistics
 from coarsen.exporters import jsonl, megatron, text
 
+pytestmark = pytest.mark.slow
+
 FORMAT_1 = Path(__file__).parents[1] / "released/format-1"
 PART = "parquet/train/part-00000.parquet"
 REBUILT = "built again after it was opened"
@@ -93,7 +95,6 @@ def test_a_part_from_another_build_is_refused(run, copy, small, monkeypatch, com
     assert "coarsen verify" in line
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["words.offsets.npy", "dialogues.offsets.npy"])
 @pytest.mark.parametrize("zeroed", [slice(None), slice(2, 4)])
 def test_zeroed_offsets_are_named(copy, name, zeroed):

@@ -12,6 +12,8 @@ from coarsen.mining.misspellings import is_another_name, one_edit_from
 from coarsen.mining.usage import Kind, Message, Usage
 from coarsen.pipeline import driver
 
+pytestmark = pytest.mark.slow
+
 SENTENCES = [
     "I cancelled the {} yesterday",
     "they are cancelling my {} again",
@@ -149,7 +151,6 @@ def test_one_endless_dialogue_counts_as_several_threads():
     assert Usage([[message("parcel")] * 250]).words == {"parcel": 3}
 
 
-@pytest.mark.slow
 def test_workers_and_task_cuts_change_no_byte(run, corpus, mined, tmp_path, monkeypatch):
     monkeypatch.setattr(driver, "TASK_CHARACTERS", 300)
     run("lexicon", "mine", corpus, "-o", tmp_path, "--workers", 2)

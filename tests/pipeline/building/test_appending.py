@@ -22,6 +22,8 @@ from tests.pipeline.building.helpers import (
     vocabulary_of,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def days(examples, tmp_path):
@@ -129,7 +131,6 @@ def test_new_words_take_the_free_ids_up_to_the_cut_off(tmp_path):
     assert vocabulary["count"] == [0, 5, 3, 3, 3, 1, 3, 2]
 
 
-@pytest.mark.slow
 def test_old_parts_are_written_again_when_the_ids_need_more_bytes(tmp_path):
     options = {"output": tmp_path / "data", "append": True, "workers": 1, "split": "100/0/0"}
     many = " ".join(f"w{number}" for number in range(1 << 16))
@@ -229,7 +230,6 @@ def test_an_open_data_set_outlives_an_append(days, grown):
         assert list(each.vocabulary("noun")) == nouns
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ending", [".arrow", "publishing.json"])
 def test_a_kill_leaves_the_old_data_set_whole_and_a_rerun_finishes(days, grown, ending):
     fingerprint = manifest_of(grown.folder)["fingerprint"]

@@ -13,6 +13,8 @@ from coarsen.store.snapshot import open_data_set
 from coarsen.store.verify import verify
 from tests.pipeline.building.helpers import contents, kill_at_rename, start_coarsen, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def killed(arguments, tmp_path):
@@ -59,7 +61,6 @@ def test_a_kill_while_annotating_keeps_the_finished_pieces(killed, resume, refer
     assert contents(folder) == contents(reference)
 
 
-@pytest.mark.slow
 def test_a_kill_while_writing_keeps_the_finished_parts(killed, resume, reference):
     folder = killed("train/part-00002/words.tokens.npy")
     assert_unfinished(folder)
@@ -71,7 +72,6 @@ def test_a_kill_while_writing_keeps_the_finished_parts(killed, resume, reference
     assert contents(folder) == contents(reference)
 
 
-@pytest.mark.slow
 def test_a_piece_that_a_power_cut_emptied_is_annotated_again(killed, resume, reference):
     folder = killed("words.parquet")
     next(folder.rglob("*.arrow")).write_bytes(b"")
@@ -79,7 +79,6 @@ def test_a_piece_that_a_power_cut_emptied_is_annotated_again(killed, resume, ref
     assert contents(folder) == contents(reference)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ending", "characters"), [("words.parquet", 3000), ("train/part-00002.parquet", 700)]
 )
@@ -92,7 +91,6 @@ def test_another_task_size_resumes_to_the_same_bytes(
     assert contents(folder) == contents(reference)
 
 
-@pytest.mark.slow
 def test_other_settings_do_not_resume_from_old_work(killed, resume, tmp_path):
     folder = killed("train/part-00002.parquet")
     resume(folder, tokenizer="none")
@@ -100,12 +98,10 @@ def test_other_settings_do_not_resume_from_old_work(killed, resume, tmp_path):
     assert contents(folder) == contents(tmp_path / "fresh")
 
 
-@pytest.mark.slow
 def test_a_killed_replacement_keeps_the_old_data_set(copy, killed, reference):
     verify(killed("publishing.json", "--seed", 1, "--force"), expect=reference, workers=1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["copy/parquet/train/part-00001.parquet", "copy/manifest.json"])
 def test_a_kill_amid_the_swap_is_finished_by_a_rerun(copy, killed, resume, tmp_path, ending):
     folder = killed(ending, "--seed", 1, "--force")
@@ -115,7 +111,6 @@ def test_a_kill_amid_the_swap_is_finished_by_a_rerun(copy, killed, resume, tmp_p
     assert contents(folder) == contents(tmp_path / "fresh")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("limit", [1000, 8000, "manifest"])
 def test_a_full_disk_is_named_and_resumed_from(arguments, resume, reference, tmp_path, limit):
     if limit == "manifest":
@@ -137,7 +132,6 @@ def workers_of(pid):
     return [worker for child in busy for worker in workers_of(child) or [child]]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not Path("/proc/thread-self/children").exists(), reason="needs Linux's /proc")
 def test_a_dead_worker_fails_the_run(examples, tmp_path):
     source, folder = tmp_path / "long.txt", tmp_path / "built"
@@ -150,7 +144,6 @@ def test_a_dead_worker_fails_the_run(examples, tmp_path):
     assert_unfinished(folder)
 
 
-@pytest.mark.slow
 def test_cleaned_logs_are_the_same_after_a_kill(run, examples, tmp_path):
     cleaning = ["--drop", "bots", "--mask", "all", "--min-turns", 3, "--dedup", "near"]
     command = ["build", examples / "logs", *cleaning, "--workers", 1, "-o"]

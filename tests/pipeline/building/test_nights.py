@@ -23,6 +23,8 @@ from tests.pipeline.building.helpers import (
     rows_of,
 )
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = ["Zorvan", "quilla_m", "Ana Brevik", "tibo42", "ubottu"]
 SAYINGS = [
     "my disk is full",
@@ -127,7 +129,6 @@ CASES = [
 ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
 def test_tables_and_threads(tmp_path, append, seed, case):
     fields, options = case
@@ -210,7 +211,6 @@ def test_what_is_refused_cannot_be_read_in_the_folder(tmp_path, append, option):
     assert_equals_one_build(tmp_path, **options)
 
 
-@pytest.mark.slow
 def test_a_rebuild_seals_the_history_and_needs_the_key_only_to_change_it(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     rows, options = invent_messages(3, 12), {"workers": 1, "filter": is_answered}
@@ -259,7 +259,6 @@ def test_lines_that_grow_and_are_rotated(tmp_path, append, examples):
     assert append(**options).was_up_to_date
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"mask": "names"}])
 def test_a_channel_in_exports_that_overlap(tmp_path, append, options):
     fields = {"text": "text", "speaker": "who", "time": "sent"}
@@ -271,7 +270,6 @@ def test_a_channel_in_exports_that_overlap(tmp_path, append, options):
     assert_equals_one_build(tmp_path, **options)
 
 
-@pytest.mark.slow
 def test_a_private_chat_that_is_exported_again(tmp_path, append):
     said = ["are you there", "yes", "lunch?", "sure", "thanks for lunch", "any time", "bye"]
     lines = [
@@ -305,7 +303,6 @@ def test_only_the_part_of_a_dialogue_that_goes_on_is_written_again(tmp_path, app
     assert [row for row in rows_of(tmp_path / "nightly") if row["text"] != "hi"] == old_rows
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"mask": "all", "pseudonyms": True, "drop": "bots"}])
 def test_a_log_that_grows_and_goes_on_the_next_day(tmp_path, append, examples, options):
     for path in sorted((examples / "logs").rglob("*.txt")):

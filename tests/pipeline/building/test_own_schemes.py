@@ -11,6 +11,8 @@ from tests.pipeline.building.helpers import (
     vocabulary_of,
 )
 
+pytestmark = pytest.mark.slow
+
 SHOUT = """
 def shout(utterance):
     found = [(token.lower(), [i]) for i, token in enumerate(utterance.tokens) if token.isupper()]
@@ -76,7 +78,6 @@ def test_an_edit_rebuilds_and_readers_never_import_it(run, scheme, tmp_path):
     assert not any(str(tmp_path).encode() in data for data in contents(folder).values())
 
 
-@pytest.mark.slow
 def test_workers_give_the_same_bytes(examples, scheme, tmp_path, small_pieces):
     for workers in (1, 2):
         output = tmp_path / str(workers)

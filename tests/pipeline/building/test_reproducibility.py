@@ -14,10 +14,11 @@ from tests.pipeline.building.helpers import (
     start_coarsen,
 )
 
+pytestmark = pytest.mark.slow
+
 TEXT = "my wifi broke __eou__ __eot__ reboot it __eou__\nthanks __eou__\n"
 
 
-@pytest.mark.slow
 def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference, tmp_path):
     moved = shutil.copy(examples / "ubuntu.txt", tmp_path)
     options = ["--shard-size", 500, "--workers", 3, "-o", tmp_path / "elsewhere"]
@@ -27,7 +28,6 @@ def test_workers_folder_locale_and_hash_seed_change_no_byte(examples, reference,
     assert contents(tmp_path / "elsewhere") == contents(reference)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["ubuntu", "twitter"])
 def test_the_pieces_change_no_byte_of_any_row_group(examples, tmp_path, monkeypatch, corpus):
     monkeypatch.setattr(parts, "ROW_GROUP_BYTES", 2500)

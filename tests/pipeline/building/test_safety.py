@@ -11,6 +11,8 @@ from coarsen.pipeline.building.build import build
 from coarsen.store.verify import verify
 from tests.pipeline.building.helpers import contents, rows_of, start_coarsen
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rerun(run, arguments):
@@ -119,7 +121,6 @@ def test_a_second_build_is_refused_while_the_first_runs(rerun, tmp_path, referen
     assert contents(tmp_path) == contents(reference)
 
 
-@pytest.mark.slow
 def test_racing_builds_leave_one_whole_data_set(arguments, tmp_path):
     options = ["-o", tmp_path / "built", "--force", "--workers", 1]
     processes = [start_coarsen(*arguments, *options, "--seed", seed) for seed in range(2)]
