@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from coarsen.core.messages import Messages
 from coarsen.core.ragged import Bools
 
+ATTACHMENTS = "attachments, such as images"
 BAD_RECORDS = "bad records"
 EMPTY_MESSAGES = "empty messages"
 STRAY_FILES = "files that are not data"

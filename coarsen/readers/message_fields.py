@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coarsen.core.messages import ASSISTANT, KEPT, TOOL, Messages, as_mask
+from coarsen.core.report import ATTACHMENTS
 from coarsen.core.terminal import quoted
 from coarsen.readers.chats import (
     CALL_ROLES,
     INDISPENSABLE,
     MEDIA,
+    REASONING,
     Parts,
     holds_parts,
     read_chat_columns,
@@ -40,8 +42,8 @@ from coarsen.readers.times import UNCLEAR_TIMES, AmbiguousTime, parse_time, plai
 
 _NOT_CARRIED = {
     **dict.fromkeys(("tool_calls", "function_call"), "tool calls"),
-    **dict.fromkeys(("reasoning", "reasoning_content", "thinking"), "reasoning beside a message"),
-    **dict.fromkeys((*MEDIA, "attachments"), "attachments, such as images"),
+    **dict.fromkeys(REASONING, "reasoning beside a message"),
+    **dict.fromkeys((*MEDIA, "attachments"), ATTACHMENTS),
     TEMPLATE_SETTINGS: "settings for a chat template",
     "reasoning_details": "details of reasoning",
 }

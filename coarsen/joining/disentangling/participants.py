@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 
 from coarsen.core.messages import Row
-from coarsen.readers.formats.log_lines import NICK_WORD
+from coarsen.readers.formats.log_lines import find_nicks
 
 _NO_SMILEY = r"(?![)(/]|-[)(]|[DPp]\b)"
 _BEFORE_MARK = re.compile(rf"@?([^:,;>\n]{{1,40}}?) ?[:,;>]{_NO_SMILEY}")
@@ -33,8 +33,7 @@ class Participants:
 
     def find_mentions(self, text: str) -> tuple[str, ...]:
         """Return the one-word names anywhere in a text."""
-        words = dict.fromkeys(NICK_WORD.findall(text))
-        return tuple(word for word in words if word.casefold() in self._names)
+        return tuple(find_nicks(text, self._names))
 
 
 def _find_openings(text: str) -> Iterator[tuple[str, re.Match[str]]]:

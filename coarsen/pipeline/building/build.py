@@ -37,7 +37,7 @@ from coarsen.pipeline.building.corpus_files import CorpusFiles
 from coarsen.pipeline.building.job import Job, Naming, tools_of
 from coarsen.pipeline.building.options import by_split, normalized, recorded
 from coarsen.pipeline.building.rebuilding import StoredDialogues, choose_cleaning, find_data_sets
-from coarsen.pipeline.building.secret import Secret, choose_secret
+from coarsen.pipeline.building.secret import Secret, choose_secret, seals_history
 from coarsen.pipeline.building.sources import Sources
 from coarsen.pipeline.building.splitting import SPLIT_RULE
 from coarsen.pipeline.building.steps import Steps
@@ -173,7 +173,7 @@ def build(
             check_fits(old, plan.recipe([]))
             check_history(old)
         files.hash_files()
-        is_keyed = settings.mask or settings.filter or settings.exclude
+        is_keyed = settings.mask or seals_history(settings)
         if is_keyed and not (old and all(are_in(old, files.describe()))):
             first = old.manifest.inputs[: old.manifest.runs[0].inputs] if old else []
             hash_first = partial(files.hash_for_key, [file.sha256 for file in first])
@@ -211,7 +211,7 @@ class _Plan:
     def use_secret(self, secret: Secret, *, was_sealed: bool = False) -> None:
         settings, self.key_digest = self.settings, secret.digest
         self.key = secret.key if settings.mask else b""
-        self._seal = secret.seal if settings.filter or settings.exclude or was_sealed else b""
+        self._seal = secret.seal if seals_history(settings) or was_sealed else b""
         self.notes += secret.save()
 
     def recipe(self, inputs: list[Input]) -> Recipe:
@@ -300,8 +300,8 @@ def _rebuild(
     plan = _Plan(settings, client, before.split is None)
     cleaning = choose_cleaning(plan.settings, options)
     plan.key_digest = stored.first.manifest.key_digest
-    was_sealed = bool(before.filter or before.exclude)
-    if cleaning.mask or ((cleaning.filter or cleaning.exclude) and not was_sealed):
+    was_sealed = seals_history(before)
+    if cleaning.mask or (seals_history(cleaning) and not was_sealed):
         manifests = partial(map, lambda each: each.folder.read(MANIFEST) or b"", stored.data_sets)
         secret = choose_secret(stored.first if stored.keeps_history else None, manifests)
         plan.use_secret(secret, was_sealed=was_sealed)

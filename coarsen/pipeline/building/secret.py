@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import cast
 
 from coarsen.core.errors import CoarsenError
+from coarsen.core.settings import Settings
 from coarsen.files.inputs import InputFile
 from coarsen.store.manifest import Manifest
 from coarsen.store.snapshot import Snapshot
@@ -60,6 +61,11 @@ def hash_input(file: InputFile) -> bytes:
     """Return a hash that does not follow from the SHA-256 in the manifest."""
     with file.opened() as stream:
         return file_digest(cast(BufferedReader, stream), blake2b).digest()
+
+
+def seals_history(settings: Settings) -> bool:
+    """Whether these settings may refuse text, which `history/` must then keep encrypted."""
+    return bool(settings.filter or settings.exclude)
 
 
 def choose_secret(

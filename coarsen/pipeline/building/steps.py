@@ -39,7 +39,7 @@ from coarsen.pipeline.building.vocabularies import (
     note_poor_fit,
     write_vocabularies,
 )
-from coarsen.pipeline.driver import Driver
+from coarsen.pipeline.driver import TASK_CHARACTERS, Driver
 from coarsen.readers.tasks import ReadTask
 from coarsen.store import layout
 from coarsen.store.card import card
@@ -59,8 +59,6 @@ from coarsen.store.manifest import Manifest, Part, Recipe, Run
 from coarsen.store.snapshot import Snapshot
 from coarsen.store.verify import imbalance
 from coarsen.store.vocabulary import Counts, read_vocabulary, write_vocabulary
-
-TASK_CHARACTERS = 1_500_000
 
 
 class Steps:

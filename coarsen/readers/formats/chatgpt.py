@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from coarsen.core.corpora import CHAT
 from coarsen.core.messages import ASSISTANT, KEPT, ROLES, TOOL, Row
+from coarsen.core.report import ATTACHMENTS
 from coarsen.core.terminal import quoted
 from coarsen.readers.containers.json_files import (
     Object,
@@ -30,7 +31,6 @@ from coarsen.readers.source import BadRecord, Source
 from coarsen.readers.times import time_if_clear
 
 OFF_BRANCH = "messages off the current branch"
-PICTURES = "attachments, such as images"
 HIDDEN = "hidden messages and uses of tools"
 
 # Characters for private use open, divide and close what ChatGPT shows as a link or a widget.
@@ -85,7 +85,9 @@ def _parse(conversation: Object, source: Source, left_out: Counter[str]) -> Iter
         elif not text.strip():
             left_out[MEDIA] += 1
         else:
-            left_out[PICTURES] += sum(isinstance(each, dict) and not _spell(each) for each in parts)
+            left_out[ATTACHMENTS] += sum(
+                isinstance(each, dict) and not _spell(each) for each in parts
+            )
             yield {
                 "text": text,
                 "sender": role,

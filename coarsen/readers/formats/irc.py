@@ -24,10 +24,10 @@ from coarsen.files.inputs import InputFile
 from coarsen.files.streams import decompressed
 from coarsen.readers.format import Format, Joining
 from coarsen.readers.formats.log_lines import (
-    NICK_WORD,
     Event,
     Said,
     Stamp,
+    find_nicks,
     parse,
     recognizes,
     without_host,
@@ -190,8 +190,7 @@ class Bystanders:
                 del self._nicks[next(iter(self._nicks))]
 
     def find_mentions(self, text: str) -> list[str] | None:
-        words = NICK_WORD.findall(text) if self._nicks else []
-        return [word for word in words if word.casefold() in self._nicks] or None
+        return (find_nicks(text, self._nicks) or None) if self._nicks else None
 
 
 Line: TypeAlias = tuple[int, tuple[Stamp, Said | Event]]

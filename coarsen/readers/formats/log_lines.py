@@ -11,7 +11,7 @@ Ubuntu's `===` lines, and the lines with which a client opens a session, have no
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -51,8 +51,8 @@ _JOIN_OR_PART = re.compile(
     r"\s*(?:-->|<--|[→←⇐])|\s*\S+\s+(?:Joins: |Parts: |Quits: |\S+(?:\s+[\[(].*?[\])])?\s+"
     r"(?:has (?:joined|left|quit)|was kicked|(?:joined|left) (?:the channel|from IRC))\b)"
 )
-NICK_WORD = re.compile(r"[\w\[\]\\`^{}|-]+")
-_SUBJECT = re.compile(rf"\s*\S+\s+(?:Joins: |Parts: |Quits: )?{_RANK}({NICK_WORD.pattern})")
+_NICK_WORD = re.compile(r"[\w\[\]\\`^{}|-]+")
+_SUBJECT = re.compile(rf"\s*\S+\s+(?:Joins: |Parts: |Quits: )?{_RANK}({_NICK_WORD.pattern})")
 _NICK_CHANGE = re.compile(
     r"\s*\S+\s+(?P<old>\S+) +(?:is now known as|changed nick(?:name)? to) (?P<new>\S+)\s*$"
 )
@@ -204,6 +204,11 @@ def _read_body(body: str, is_xchat: bool = False) -> Said | Event:
 def without_host(nick: str) -> str:
     """Return `ann` for `ann!n=ann@example.org`. No nick has a "!" of its own."""
     return nick.partition("!")[0] or nick
+
+
+def find_nicks(text: str, nicks: Container[str]) -> list[str]:
+    """Return the distinct words of a text that are among these nicks, which are case-folded."""
+    return [word for word in dict.fromkeys(_NICK_WORD.findall(text)) if word.casefold() in nicks]
 
 
 def _read_event(body: str) -> Event:
